@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto
-NATIVE := CMakeLists.txt $(wildcard tfmeta/_native/src/*)
+NATIVE := CMakeLists.txt $(wildcard tfmeta/_native/src/*.cpp tfmeta/_native/src/*/*)
 # Generated code from this release loads without a warning on protobuf 4.25 to 7. It needs Python 3.11 or 3.12.
 PROTOC := grpcio-tools==1.62.3 "setuptools<80"
 FUZZ_SECONDS ?= 600

@@ -12,7 +12,7 @@ import tfmeta
 from benchmarks import table
 from benchmarks.__main__ import DATA
 from benchmarks.races.validation import table_schema
-from tfmeta.io.shards import SHARD_BYTES
+from tfmeta.io.sources.shards import SHARD_BYTES
 
 SHARDS = 100
 TERABYTE, WORKERS = 10**12, 100

@@ -23,10 +23,10 @@ def build() -> Path:
 
     runtime = Path(nanobind.source_dir())
     folders = [nanobind.include_dir(), runtime.parent / "ext/robin_map/include", sysconfig.get_path("include")]
-    command = [COMPILER, *FLAGS, *(f"-I{folder}" for folder in folders)]
+    command = [COMPILER, *FLAGS, *(f"-I{folder}" for folder in [SOURCES, *folders])]
     BUILD.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        sources = [runtime / "nb_combined.cpp", *sorted(SOURCES.glob("*.cpp"))]
+        sources = [runtime / "nb_combined.cpp", *sorted(SOURCES.rglob("*.cpp"))]
         objects = list(pool.map(lambda source: _compiled(command, source), sources))
     module = BUILD / "_core.so"
     subprocess.run([COMPILER, *FLAGS, "-shared", *objects, "-o", module], check=True)

@@ -1,7 +1,7 @@
 """Fuzzes the CSV, JSON and number parsers: python -m fuzz.text --seconds N [--only csv|tables|json|numbers]
 
 Each input is read by the kernels and by their fallback, whole and in tiny pieces. All readings must agree, with each
-other and with a plain reference, and no value may be a fault under the types that a survey finds.
+other and with a plain reference, and no value may be a fault under the types that type inference finds.
 """
 
 import argparse
@@ -36,10 +36,10 @@ from tests.text import reference
 from tfmeta._native import text as kernels
 from tfmeta.columns import Kind
 from tfmeta.errors import Notice, ReadError
+from tfmeta.io.formats.text import csv, json_layouts, jsonl, numbers, pieces, type_inference
+from tfmeta.io.formats.text.csv_syntax import Syntax
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import Expected, ReadRequest
-from tfmeta.io.text import csv, json_layouts, jsonl, numbers, pieces, survey
-from tfmeta.io.text.csv_syntax import Syntax
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Reading:
     lines: list[int] = field(default_factory=list)
     records: list[bytes] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)
-    faults: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    failures: dict[tuple[Any, ...], Any] = field(default_factory=dict)
     error: str | None = None
 
 
@@ -95,9 +95,9 @@ def _read(module: Any, content: bytes, request: ReadRequest) -> Reading:
             reading.lines += batch.original.lines(rows).tolist()
             reading.records += batch.original.records(rows).to_pylist()
             reading.columns.update(batch.data.schema.names)
-            for fault in batch.faults:
-                for row, raw in zip(fault.rows.tolist(), fault.raw.to_pylist(), strict=True):
-                    reading.faults[batch.first_row + row, fault.feature, fault.type] = raw
+            for failure in batch.failures:
+                for row, raw in zip(failure.rows.tolist(), failure.raw.to_pylist(), strict=True):
+                    reading.failures[batch.first_row + row, failure.feature, failure.type] = raw
     except ReadError as error:
         return Reading(error=str(error))
     return reading
@@ -114,7 +114,7 @@ def _difference(one: Any, other: Any) -> Any:
 
 def _mixes_depths(reading: Reading, request: ReadRequest) -> bool:
     """Without value counts, most rows of the first block set the depth, so the cuts may show."""
-    for _, path, anomaly_type in reading.faults:
+    for _, path, anomaly_type in reading.failures:
         if anomaly_type == "VALUE_NESTEDNESS_MISMATCH":
             expected = Expected(None, children=request.types)
             for step in path:
@@ -139,19 +139,21 @@ def _agreed(module: Any, content: bytes, request: ReadRequest, random: Random) -
     return whole
 
 
-def _fits_its_survey(module: Any, content: bytes, options: ReadOptions, random: Random) -> None:
-    def surveyed() -> ReadRequest:
+def _fits_its_inferred_types(module: Any, content: bytes, options: ReadOptions, random: Random) -> None:
+    def with_inferred_types() -> ReadRequest:
         request = ReadRequest(options)
-        return survey.settle(request, survey.merge_all(task() for task in module.survey(File(content), request)))
+        return type_inference.settle(
+            request, type_inference.merge_all(task() for task in module.inference_tasks(File(content), request))
+        )
 
     try:
-        request = surveyed()
+        request = with_inferred_types()
     except ReadError:
         return
     with _configured(random.random() < 0.5, random.choice([1, 50]), 1 << 20):
-        assert surveyed() == request
-    faults = [fault for fault in _read(module, content, request).faults if fault[1]]
-    assert not faults, (faults, request.types)
+        assert with_inferred_types() == request
+    failures = [failure for failure in _read(module, content, request).failures if failure[1]]
+    assert not failures, (failures, request.types)
 
 
 def _expected(random: Random, depth: int = 0) -> Expected:
@@ -200,7 +202,7 @@ def fuzz_csv(random: Random) -> tuple[bytes, Callable[[], None]]:
         kernel_agrees(partial(csv_parts, syntax), body, random, CSV_TOKENS)
         _agreed(csv, content, ReadRequest(types=_types(random), keep_others=random.random() < 0.8), random)
         _agreed(csv, content.replace(b'""', b'\\"'), ReadRequest(ReadOptions(escape="\\")), random)
-        _fits_its_survey(csv, content, ReadOptions(), random)
+        _fits_its_inferred_types(csv, content, ReadOptions(), random)
         options = ReadOptions(
             delimiter=delimiter, quote='"', escape='"', encoding="latin-1", skip_rows=1, column_names=[*names]
         )
@@ -208,7 +210,9 @@ def fuzz_csv(random: Random) -> tuple[bytes, Callable[[], None]]:
         expected = reference.csv_rows(body.decode("latin-1"), delimiter, len(names))
         assert reading.error is None, reading.error
         assert reading.lines == [line + 1 for line, _ in expected]
-        assert {row for row, *_ in reading.faults} == {row for row, (_, cells) in enumerate(expected) if cells is None}
+        assert {row for row, *_ in reading.failures} == {
+            row for row, (_, cells) in enumerate(expected) if cells is None
+        }
         assert reading.rows == [_leaves(dict(zip(names, cells or (), strict=False)))[0] for _, cells in expected]
 
     return content, check
@@ -225,7 +229,7 @@ def _check_lines(content: bytes, reading: Reading) -> None:
     assert reading.lines == [number for number, _ in lines]
     for row, (_, line) in enumerate(lines):
         members = reference.json_object(line.decode()) if line.decode(errors="ignore").encode() == line else None
-        assert (members is None) == ((row, (), "UNEXPECTED_DATA_TYPE") in reading.faults), line
+        assert (members is None) == ((row, (), "UNEXPECTED_DATA_TYPE") in reading.failures), line
         assert set(reading.rows[row]) <= set(members or ())
         assert all(_same_token(reading.rows[row].get(key, []), value) for key, value in (members or {}).items())
 
@@ -235,7 +239,7 @@ def _check_array(content: bytes, reading: Reading) -> None:
         items = json.loads(content.decode(), parse_int=len)
     except ValueError:
         # Only a spare comma is forgiven.
-        assert reading.error or reading.faults or re.search(rb"[\[,]\s*,|,\s*\]", content)
+        assert reading.error or reading.failures or re.search(rb"[\[,]\s*,|,\s*\]", content)
     else:
         assert reading.error or len(reading.rows) == len(items)
         assert not reading.error or "deeper" in reading.error
@@ -257,7 +261,7 @@ def fuzz_json(random: Random) -> tuple[bytes, Callable[[], None]]:
         options = ReadOptions(encoding="utf-8")
         typed = content.removeprefix(b"{}\n")
         _agreed(jsonl, typed, ReadRequest(options, _types(random), random.random() < 0.8), random)
-        _fits_its_survey(jsonl, content, options, random)
+        _fits_its_inferred_types(jsonl, content, options, random)
         reading = _agreed(jsonl, content, ReadRequest(options), random)
         if layout == "lines" and not reading.error:
             _check_lines(content, reading)

@@ -15,9 +15,9 @@ import pyarrow as pa
 from fuzz.mutation import mutate
 from tests.text import reference
 from tfmeta._native import text as kernels
-from tfmeta.io.text import csv_syntax, json_layouts, json_tokens, numbers
-from tfmeta.io.text.csv_syntax import Syntax
-from tfmeta.io.text.numbers import Notation
+from tfmeta.io.formats.text import csv_syntax, json_layouts, json_tokens, numbers
+from tfmeta.io.formats.text.csv_syntax import Syntax
+from tfmeta.io.formats.text.numbers import Notation
 
 KERNEL_ROUNDS = 40
 NUMBER_PARTS = [

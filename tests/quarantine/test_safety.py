@@ -13,7 +13,7 @@ from pyarrow import fs
 import tfmeta
 from tests.quarantine.rows import SCHEMA, SCHEMA_TEXT, quarantined, texts_of
 from tests.support import command
-from tfmeta.io.text.csv import CsvReader
+from tfmeta.io.formats.text.csv import CsvReader
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 

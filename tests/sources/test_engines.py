@@ -160,7 +160,7 @@ def test_a_workers_notice_reaches_the_caller(tmp_path, engine):
 
 
 def test_a_large_parquet_file_is_shared_out_by_row_groups(tmp_path, monkeypatch, threads):
-    monkeypatch.setattr("tfmeta.io.shards.SHARD_BYTES", 1000)
+    monkeypatch.setattr("tfmeta.io.sources.shards.SHARD_BYTES", 1000)
     file = put(tmp_path / "data", parquet_bytes(xs(*[0, 0, 100] * 33), row_group_size=7))
     for engine in (None, threads):
         report = tfmeta.validate(file, SMALL_X, engine=engine, max_examples=50)

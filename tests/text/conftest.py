@@ -1,6 +1,6 @@
 import pytest
 
-from tfmeta.io.text import numbers, pieces
+from tfmeta.io.formats.text import numbers, pieces
 
 
 @pytest.fixture(params=[16, 1 << 22], ids=["tiny-pieces", "one-piece"])

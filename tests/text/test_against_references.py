@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.text import reference
 from tests.text.support import cells_file, checked, column, found, rows_of, saved, x_of
-from tfmeta.io.text import pieces
+from tfmeta.io.formats.text import pieces
 
 TWO_STRINGS = 'feature { name: "x" type: BYTES } feature { name: "y" type: BYTES }'
 PIECE_SIZES = st.sampled_from([1, 7, 1 << 20])

@@ -4,7 +4,7 @@ import pytest
 
 import tfmeta
 from tests.text.support import PEOPLE, checked, found, rows_of, saved
-from tfmeta.io.text import pieces
+from tfmeta.io.formats.text import pieces
 
 MALFORMED = ("", "UNEXPECTED_DATA_TYPE")
 TOO_OLD = ("age", "INT_TYPE_BIG_INT")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import tfmeta
 from tests.support import schema_of
 from tests.text.support import cells_file, checked, column, found, values_file
-from tfmeta.io.text import pieces
+from tfmeta.io.formats.text import pieces
 
 MISNESTED = ("x", "VALUE_NESTEDNESS_MISMATCH")
 NESTED = st.recursive(st.sampled_from([1, None]), lambda items: st.lists(items, max_size=2), max_leaves=3)

@@ -11,7 +11,7 @@ from fuzz import text_kernels as fuzzing
 from tests.support import schema_of
 from tests.text.support import PEOPLE, checked, found, rows_of, saved
 from tfmeta._native import text as kernels
-from tfmeta.io.text import pieces
+from tfmeta.io.formats.text import pieces
 
 UNTYPED = "UNEXPECTED_DATA_TYPE"
 SCORES = ["0.1", "-0.0", "123456789.012345", "9007199254740993", "-.5", "7.", "0.30000000000000004", "1e-3", ""]

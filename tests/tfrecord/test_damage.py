@@ -77,7 +77,7 @@ def test_one_record_with_over_a_million_entries_is_refused(tmp_path):
 
 
 def test_scattered_keys_give_short_batches_with_the_same_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfmeta.io.tfrecord.examples._BATCH_CELLS", 20)
+    monkeypatch.setattr("tfmeta.io.formats.tfrecord.examples._BATCH_CELLS", 20)
     (tmp_path / "data.tfrecord").write_bytes(framed(*(example(**{f"k{row % 7}": [row]}) for row in range(30))))
     batches = list(tfmeta.read(tmp_path / "data.tfrecord"))
     assert len(batches) > 1

@@ -23,9 +23,9 @@ class Excerpt(NamedTuple):
 
 
 class Screened(NamedTuple):
-    """`census` has (position, line, entries present, values) for each column that is clear but for its excerpt."""
+    """`feature_counts` has (position, line, entries present, values) for each column clear but for its excerpt."""
 
-    census: NDArray[np.int64]
+    feature_counts: NDArray[np.int64]
     excerpts: Mapping[int, Excerpt]
 
 
@@ -61,12 +61,12 @@ class PageScreener:
 
     def sift(self, groups: Sequence[tuple[int, int]], columns: Sequence[int], room: int) -> Screened:
         """Screen columns over consecutive row groups, given as (number, rows), with `room` for suspects in each."""
-        census, found = self._compiled.sift(groups, columns, room)
+        feature_counts, found = self._compiled.sift(groups, columns, room)
         excerpts = {
             position: Excerpt(np.frombuffer(rows, np.int64), np.frombuffer(valid, np.bool_), offsets, values)
             for position, rows, valid, offsets, values in found
         }
-        return Screened(np.frombuffer(census, np.int64).reshape(-1, 4), excerpts)
+        return Screened(np.frombuffer(feature_counts, np.int64).reshape(-1, 4), excerpts)
 
 
 def _unzstd(address: int, stored_size: int, size: int) -> Any:

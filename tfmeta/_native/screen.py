@@ -63,7 +63,7 @@ class Screen:
 
 
 class Screener:
-    """The screens of a schema by column name, each with its feature's line in the census."""
+    """The screens of a schema by column name, each with its feature's line in the feature counts."""
 
     def __init__(self, screens: Mapping[str, tuple[int, Screen]]) -> None:
         self._screens = screens
@@ -79,16 +79,19 @@ class Screener:
         return Screener({name: kept for name, kept in self._screens.items() if name not in names}) if names else self
 
     def sift(
-        self, batch: pa.RecordBatch, census: NDArray[np.int64], excused: NDArray[np.int64] | None = None
+        self, batch: pa.RecordBatch, feature_counts: NDArray[np.int64], excused: NDArray[np.int64] | None = None
     ) -> dict[str, NDArray[np.int64] | None]:
         """The columns that are not clear, each with its suspect rows in order, or None if all of it must be examined.
 
-        For all but the latter, `census` gets (1, entries present, values). `excused` rows ascend, and may be null.
+        For all but the latter, `feature_counts` gets (1, entries present, values).
+        `excused` rows ascend, and may be null.
         """
         names = batch.schema.names
         if self.compiled is None:
             return dict.fromkeys(names)
-        unclear = self.compiled.sift(names, *batch.__arrow_c_array__(), census, 0 if excused is None else len(excused))
+        unclear = self.compiled.sift(
+            names, *batch.__arrow_c_array__(), feature_counts, 0 if excused is None else len(excused)
+        )
         if excused is None:
             return {
                 name: rows and np.sort(np.frombuffer(rows, np.int64), kind="stable") for name, rows in unclear.items()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from tfmeta.engines import EngineLike
 from tfmeta.inference.infer import Extras, infer
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike
+from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.statistics import facts_of
 from tfmeta.proto import Schema
 from tfmeta.schema.loading import SchemaLike, as_schema

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike, open_source
+from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.io.table import as_reader
 from tfmeta.schema.loading import SchemaLike, as_schema
 
@@ -27,5 +27,5 @@ def read(
         ReadError: An input is absent, damaged, ambiguous or past a limit.
     """
     loaded = None if schema is None else as_schema(schema)
-    source = open_source(data, loaded, read_options, keep_others=loaded is None, survey=True)
+    source = open_source(data, loaded, read_options, keep_others=loaded is None, infer_types=True)
     return as_reader(source, None if loaded is None else source.request.types)

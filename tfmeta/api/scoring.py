@@ -8,7 +8,7 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.graph import Graph
 from tfmeta.graph.onnx_file import ModelLike, OnnxFile
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike
+from tfmeta.io.sources.opening import DataLike
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.materialize import open_feed
 from tfmeta.jobs.scoring import (

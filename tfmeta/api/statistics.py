@@ -3,7 +3,7 @@
 from tfmeta import storage
 from tfmeta.engines import EngineLike
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike
+from tfmeta.io.sources.opening import DataLike
 from tfmeta.proto import DatasetFeatureStatisticsList
 from tfmeta.schema.loading import SchemaLike, as_schema
 from tfmeta.schema.messages import save_message

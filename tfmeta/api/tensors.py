@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike
+from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.materialize import Batching, OnInvalid, TensorBatches, open_feed
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema import representations

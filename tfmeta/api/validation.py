@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
-from tfmeta.io.source import DataLike, open_source
+from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.jobs.validate import Controls, Settings, validate_beside, validate_source, validate_stored
 from tfmeta.proto import Schema
 from tfmeta.report import Report
@@ -85,7 +85,7 @@ class Validator:
             if splits:
                 raise UsageError("statistics have no rows to write to good or bad outputs; validate the data itself")
             return self._judge_statistics(data, settings)
-        source = open_source(data, request, survey=with_statistics or splits)
+        source = open_source(data, request, infer_types=with_statistics or splits)
         if not splits:
             return validate_source(self._rules, source, settings)
 

@@ -13,9 +13,9 @@ from tfmeta.concurrency import thread_count
 from tfmeta.engines.tasks import UNKNOWN_SLOTS, Outcome, Task, failing, packed, perform, tasks_of
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.batch import Shard
-from tfmeta.io.frames import SparkSource, is_of
-from tfmeta.io.origin import Source
 from tfmeta.io.progress import Meter
+from tfmeta.io.sources.base import Source
+from tfmeta.io.sources.frames import SparkSource, is_of
 
 _TASKS_FOR_EACH_SLOT = 4
 

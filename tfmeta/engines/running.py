@@ -9,8 +9,8 @@ from tfmeta._native.screen import Screener
 from tfmeta.concurrency import ordered_map
 from tfmeta.engines.job import Job, State
 from tfmeta.io.batch import Block, Shard
-from tfmeta.io.origin import Source
 from tfmeta.io.progress import Meter
+from tfmeta.io.sources.base import Source
 
 # A Dask client, a SparkSession or a concurrent.futures.Executor. None and "local" are this machine's threads.
 EngineLike = Any
@@ -40,11 +40,11 @@ def run(
     if source.single is not None and engine is None:
         return job.scan(source.single)
     if is_local(engine, source):
-        states = _shard_states(job, source.surveyed(), until, spare_thread, screener)
+        states = _shard_states(job, source.with_inferred_types(), until, spare_thread, screener)
     else:
         from tfmeta.engines.clusters import map_shards
 
-        source = source.surveyed(partial(map_shards, engine=engine))
+        source = source.with_inferred_types(partial(map_shards, engine=engine))
         states = map_shards(partial(_shard_state, job, screener), source, engine)
     whole = job.empty()
     with closing(states):

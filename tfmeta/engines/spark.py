@@ -9,10 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from tfmeta.engines.tasks import UNKNOWN_SLOTS, Outcome, Task, failing, perform, perform_on
-from tfmeta.io.frames import SparkSource
-from tfmeta.io.memory import StreamShard
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import no_rows
+from tfmeta.io.sources.frames import SparkSource
+from tfmeta.io.sources.memory import StreamShard
 
 _WAVE_BYTES = 256 << 20
 

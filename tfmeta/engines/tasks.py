@@ -10,7 +10,7 @@ from typing import Any
 from tfmeta.engines.notices import collecting
 from tfmeta.errors import Error, UsageError
 from tfmeta.io.batch import Shard
-from tfmeta.io.origin import Source
+from tfmeta.io.sources.base import Source
 from tfmeta.storage import cause_of
 
 # For a cluster that cannot say how large it is, or that starts its workers only once there is work.

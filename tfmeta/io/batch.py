@@ -15,7 +15,7 @@ from tfmeta.paths import FeaturePath
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class ParseFailure:
     """Rows of a batch in which a feature could not be typed, and so is null.
 
     With an empty `feature` the rows are malformed, and null in every column. `rows` ascends, and `raw` holds
@@ -51,12 +51,12 @@ class Original(Protocol):
 class Sifted:
     """What a reader found in the columns that it cleared with a job's screener, and left out of the data.
 
-    `names` are those of all the file's columns. `census` has (line, entries present, values) for each cleared one.
+    `names` are those of all the file's columns. `feature_counts` has (line, entries present, values) if cleared.
     `suspects` has the rows of a column that may still be at fault, ascending, and their values.
     """
 
     names: Container[str]
-    census: NDArray[np.int64]
+    feature_counts: NDArray[np.int64]
     suspects: Mapping[str, tuple[Indices, pa.Array]]
 
     def between(self, start: int, stop: int) -> "Sifted":
@@ -66,7 +66,7 @@ class Sifted:
             first, last = rows.searchsorted((start, stop)).tolist()
             if first < last:
                 suspects[name] = rows[first:last] - start, values.slice(first, last - first)
-        return Sifted(self.names, self.census * (1, 0, 0) if start else self.census, suspects)
+        return Sifted(self.names, self.feature_counts * (1, 0, 0) if start else self.feature_counts, suspects)
 
 
 class Strip(NamedTuple):
@@ -88,7 +88,7 @@ class Batch:
     data: pa.RecordBatch
     file: str | None = None
     first_row: int = 0
-    faults: tuple[Fault, ...] = ()
+    failures: tuple[ParseFailure, ...] = ()
     original: Original | None = None
     size: int = 0
     sifted: Sifted | None = None
@@ -96,9 +96,9 @@ class Batch:
 
     def columns(self) -> Columns:
         unreadable: dict[FeaturePath, Indices] = {}
-        for fault in self.faults:
-            earlier = unreadable.get(fault.feature)
-            unreadable[fault.feature] = fault.rows if earlier is None else np.union1d(earlier, fault.rows)
+        for failure in self.failures:
+            earlier = unreadable.get(failure.feature)
+            unreadable[failure.feature] = failure.rows if earlier is None else np.union1d(earlier, failure.rows)
         return Columns(self.data, unreadable)
 
     def examples(self, rows: Indices, values: Sequence[object]) -> tuple[Example, ...]:

@@ -44,7 +44,7 @@ def compression_of(head: bytes, suffix: str) -> str | None:
 def is_tfrecord(head: bytes) -> bool:
     if head[5:8] != b"\0\0\0":  # The top of a record's length. Other files are spared the import.
         return False
-    from tfmeta.io.tfrecord import recognises
+    from tfmeta.io.formats.tfrecord import recognises
 
     return recognises(head)
 

@@ -15,7 +15,7 @@ from tfmeta.columns.layouts import takeable
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch, Block
-from tfmeta.io.origin import Source
+from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import common_flat, filled, item_type, shown_type, unify
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.storage import cause_of
@@ -32,7 +32,7 @@ class _Seen(NamedTuple):
 
 def fixed_schema(source: Source) -> tuple[Source, pa.Schema]:
     """The source to read from, and one schema that all its batches fit. Text and TFRecord files take a pass."""
-    source = source.surveyed()
+    source = source.with_inferred_types()
     whole, last = pa.schema([]), None
     guesses: list[pa.Schema] = []
     for name, typed, shown, exact_kinds in _schemas(source):
@@ -82,20 +82,21 @@ def place_of(batch: Batch, row: int) -> str:
     return where if example.file is None else f"{example.file}, {where}"
 
 
-def raise_faults(batch: Batch) -> None:
+def raise_failures(batch: Batch) -> None:
     """Raise a DataError for the first cell or row of the batch that could not be read, if there is one."""
-    faults = [fault for fault in batch.faults if len(fault.rows)]
-    if not faults:
+    failures = [failure for failure in batch.failures if len(failure.rows)]
+    if not failures:
         return
-    fault = min(faults, key=lambda fault: int(fault.rows[0]))
-    holder = f"feature {dotted(fault.feature)!r}" if fault.feature else "the row"
-    raw = fault.raw[0].as_py()
+    failure = min(failures, key=lambda failure: int(failure.rows[0]))
+    holder = f"feature {dotted(failure.feature)!r}" if failure.feature else "the row"
+    raw = failure.raw[0].as_py()
     with suppress(UnicodeDecodeError):
         raw = raw.decode() if isinstance(raw, bytes) else raw
     found = repr(raw)
     raise DataError(
-        f"{place_of(batch, int(fault.rows[0]))}: {holder} holds {fault.cause}: {found[:80]}{'...' * (len(found) > 80)}"
-        f"; {fault.hint or 'validate the data to find every such row, or to set them aside'}"
+        f"{place_of(batch, int(failure.rows[0]))}: {holder} holds {failure.cause}: "
+        f"{found[:80]}{'...' * (len(found) > 80)}"
+        f"; {failure.hint or 'validate the data to find every such row, or to set them aside'}"
     )
 
 

@@ -23,7 +23,7 @@ class Expected:
         counts: Its int domain reaches beyond 0 and 1, so that "true" is no value of it.
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
-        dtype: Never from a schema: a survey says "bool" of JSON's booleans.
+        dtype: Never from a schema: type inference says "bool" of JSON's booleans.
     """
 
     kind: Kind | None

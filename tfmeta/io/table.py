@@ -8,9 +8,9 @@ import pyarrow as pa
 from tfmeta.columns import Kind, column_type
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch
-from tfmeta.io.conform import conform, fixed_schema, place_of, raise_faults
-from tfmeta.io.origin import Source
+from tfmeta.io.conform import conform, fixed_schema, place_of, raise_failures
 from tfmeta.io.request import Expected
+from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import decoded_type, item_type
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 
@@ -41,7 +41,7 @@ def _are_all_typed(features: Mapping[str, Expected]) -> bool:
 def _conformed(source: Source, schema: pa.Schema, keep_all: bool) -> Iterator[pa.RecordBatch]:
     with closing(source.batches()) as batches:
         for batch in batches:
-            raise_faults(batch)
+            raise_failures(batch)
             if keep_all and not source.rereadable:
                 _refuse_late_columns(batch, schema)
             if batch.data.num_rows:

@@ -17,7 +17,7 @@ from tfmeta.inference.generate.plan import plan
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.io.batch import Batch
 from tfmeta.io.progress import Meter, reporting
-from tfmeta.io.source import open_source
+from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers import Target, open_writer, target_of
 from tfmeta.jobs.lint import groups_of, tensors_of
 from tfmeta.paths import FeaturePath, dotted
@@ -158,7 +158,7 @@ def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
         for batch in open_source(path, rules.schema).batches():
-            for found in rules.offences(batch, certain=True):
+            for found in rules.violations(batch, certain=True):
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "
                     f"{target.format} ({found.cause.type}); state each level of its lists in value_counts, "

@@ -6,7 +6,7 @@ from tfmeta import engines
 from tfmeta.errors import UsageError
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.request import Expected
-from tfmeta.io.source import DataLike, Source, open_source
+from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import DatasetFeatureStatisticsList, Schema
 from tfmeta.statistics.job import StatisticsJob, StatisticsState
@@ -27,7 +27,7 @@ def compute(
     if not isinstance(slice_by, str | None):
         raise UsageError(f"slice_by is {slice_by!r}; it must be the name of one feature, such as 'user.land'")
     job = StatisticsJob(schema, slice_by=slice_by)
-    source = open_source(data, schema, read_options, survey=True, in_strips=job.takes_strips)
+    source = open_source(data, schema, read_options, infer_types=True, in_strips=job.takes_strips)
     return job.finish(*_run(job, source, engine))
 
 
@@ -45,7 +45,12 @@ def facts_of(
     everything = features is None
     job = StatisticsJob(schema, features=features)
     source = open_source(
-        data_or_statistics, schema, read_options, keep_others=everything, survey=everything, in_strips=job.takes_strips
+        data_or_statistics,
+        schema,
+        read_options,
+        keep_others=everything,
+        infer_types=everything,
+        in_strips=job.takes_strips,
     )
     return job.facts(*_run(job, source, engine))
 
@@ -59,5 +64,5 @@ def _run(
     job: StatisticsJob, source: Source, engine: engines.EngineLike
 ) -> tuple[StatisticsState, Mapping[str, Expected]]:
     state = engines.run(job, source, engine)
-    job.warn_of_faults(state)
-    return state, source.surveyed().request.types
+    job.warn_of_failures(state)
+    return state, source.with_inferred_types().request.types

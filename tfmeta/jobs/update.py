@@ -8,7 +8,7 @@ from tfmeta.errors import DataError, Notice, UsageError
 from tfmeta.findings import Anomaly
 from tfmeta.inference.update import repaired
 from tfmeta.io.options import ReadOptionsLike
-from tfmeta.io.source import DataLike, Source, open_source
+from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.statistics import stored_facts
 from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
 from tfmeta.paths import FeaturePath, dotted
@@ -63,12 +63,12 @@ class _DataExaminer:
     def __call__(self, rules: Rules) -> tuple[Sequence[Anomaly], StoredDataset]:
         job, source = StatisticsJob(rules.schema), self._source(rules.schema)
         report, states = validate_beside(rules, source, self._settings, {"facts": job})
-        return report.anomalies, job.facts(states["facts"], source.surveyed().request.types)
+        return report.anomalies, job.facts(states["facts"], source.with_inferred_types().request.types)
 
     def _source(self, schema: Schema) -> Source:
         if self._kept is not None:
             return self._kept
-        source = open_source(self._data, schema, self._read_options, survey=True)
+        source = open_source(self._data, schema, self._read_options, infer_types=True)
         if not source.rereadable:
             source = self._kept = open_source([batch.data for batch in source.batches()])
         elif isinstance(self._data, Iterator) or any(file.spooled for file in source.files):

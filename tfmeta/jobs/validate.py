@@ -11,7 +11,7 @@ from tfmeta import engines
 from tfmeta.engines.job import Job
 from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.io.batch import Batch
-from tfmeta.io.source import Source
+from tfmeta.io.sources.opening import Source
 from tfmeta.jobs.together import Together
 from tfmeta.report import Report
 from tfmeta.validation import Rules
@@ -36,7 +36,7 @@ class ValidationJob:
         return self.rules.scan(batch, self.max_examples)
 
     def merge(self, earlier: Evidence, later: Evidence) -> Evidence:
-        if not earlier.rows and not earlier.labelled and not earlier.census.any():
+        if not earlier.rows and not earlier.labelled and not earlier.feature_counts.any():
             return later
         earlier.absorb(later, self.max_examples)
         return earlier

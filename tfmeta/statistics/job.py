@@ -62,7 +62,7 @@ class StatisticsJob:
     def scan(self, batch: Batch) -> StatisticsState:
         batch = _with_sequence_column(batch)
         data = batch.data
-        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.faults and not batch.strip
+        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and not batch.strip
         if small and (size := data.get_total_buffer_size()) < _SMALL_BYTES:
             return StatisticsState(waiting=[data], waiting_rows=data.num_rows, waiting_bytes=size)
         return self._measure(batch)
@@ -101,10 +101,10 @@ class StatisticsJob:
         dataset = DatasetFeatureStatistics()
         return read_dataset(dataset, write_dataset(self._settle(state).whole, self._plan, types or {}, dataset))
 
-    def warn_of_faults(self, state: StatisticsState) -> None:
+    def warn_of_failures(self, state: StatisticsState) -> None:
         """For a caller that does not report the readers' faults itself."""
         summary = state.whole
-        for path, first in sorted(summary.first_faults.items()):
+        for path, first in sorted(summary.first_failures.items()):
             if path:
                 left_out = (
                     f"{dotted(path)!r} could not be typed in {counted(summary.features[path].unreadable_rows, 'row')}"
@@ -135,9 +135,9 @@ def _with_sequence_column(batch: Batch) -> Batch:
     if batch.original is None or batch.original.format != "tfrecord" or SEQUENCE_COLUMN in data.schema.names:
         return batch
     parsed = np.ones(data.num_rows, np.bool_)
-    for fault in batch.faults:
-        if not fault.feature:
-            parsed[fault.rows] = False
+    for failure in batch.failures:
+        if not failure.feature:
+            parsed[failure.rows] = False
     structs = pa.Array.from_buffers(pa.struct([]), data.num_rows, [to_arrow(parsed).buffers()[1]])
     return replace(batch, data=data.append_column(SEQUENCE_COLUMN, structs))
 

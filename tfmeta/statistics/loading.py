@@ -45,7 +45,7 @@ def load_statistics(path: storage.PathLike) -> DatasetFeatureStatisticsList:
 
 def _from_records(file: InputFile) -> DatasetFeatureStatisticsList:
     """TFDV may spread the features of a data set over several records."""
-    from tfmeta.io.tfrecord import records
+    from tfmeta.io.formats.tfrecord import records
 
     datasets: dict[str, DatasetFeatureStatistics] = {}
     for record in records(file):

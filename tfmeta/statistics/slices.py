@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tfmeta.columns import Column, Columns, Indices, Kind, to_arrow, to_numpy
 from tfmeta.columns.layouts import takeable
 from tfmeta.errors import UsageError
-from tfmeta.io.batch import Batch, Fault
+from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.statistics.strings import decimal_text
 
 MAX_SLICES = 1000
@@ -40,8 +40,8 @@ def slices(batch: Batch, name: str) -> Iterator[tuple[bytes, Batch]]:
     data = pa.RecordBatch.from_arrays(arrays, batch.data.schema.names)
     for value, start, stop in zip(values, bounds[:-1], bounds[1:], strict=True):
         chosen = rows[start:stop]
-        faults = tuple(_within(fault, chosen) for fault in batch.faults)
-        yield value, Batch(data.take(to_arrow(chosen)), faults=faults)
+        failures = tuple(_within(failure, chosen) for failure in batch.failures)
+        yield value, Batch(data.take(to_arrow(chosen)), failures=failures)
 
 
 def _find(columns: Columns, name: str) -> Column | None:
@@ -59,6 +59,6 @@ def _coded_values(column: Column) -> tuple[list[bytes], Indices]:
     return coded.dictionary.cast(pa.large_binary()).to_pylist(), to_numpy(coded.indices)
 
 
-def _within(fault: Fault, rows: Indices) -> Fault:
-    _, places, kept = np.intersect1d(rows, fault.rows, assume_unique=True, return_indices=True)
-    return replace(fault, rows=places, raw=fault.raw.take(to_arrow(kept)))
+def _within(failure: ParseFailure, rows: Indices) -> ParseFailure:
+    _, places, kept = np.intersect1d(rows, failure.rows, assume_unique=True, return_indices=True)
+    return replace(failure, rows=places, raw=failure.raw.take(to_arrow(kept)))

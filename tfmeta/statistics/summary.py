@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from tfmeta.columns import Column, Columns, Kind
-from tfmeta.io.batch import Batch, Fault
+from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Schema
 from tfmeta.schema.domains import Domains
@@ -67,14 +67,14 @@ class Summary:
     malformed_rows: int = 0
     features: dict[FeaturePath, FeatureSummary] = field(default_factory=dict)
     agreements: dict[Composite, Agreement] = field(default_factory=dict)
-    first_faults: dict[FeaturePath, str] = field(default_factory=dict)
+    first_failures: dict[FeaturePath, str] = field(default_factory=dict)
 
     def merge(self, other: "Summary") -> "Summary":
         self.rows += other.rows
         self.malformed_rows += other.malformed_rows
         merge_by_key(self.features, other.features)
         merge_by_key(self.agreements, other.agreements)
-        self.first_faults = other.first_faults | self.first_faults
+        self.first_failures = other.first_failures | self.first_failures
         return self
 
 
@@ -116,8 +116,8 @@ class Plan:
         for name in columns:
             if self._wants((name,)):
                 self._scan_column(columns[name], summary)
-        if batch.faults:
-            self._count_faults(batch, columns, summary)
+        if batch.failures:
+            self._count_failures(batch, columns, summary)
         return summary
 
     def _wants(self, path: FeaturePath) -> bool:
@@ -144,15 +144,15 @@ class Plan:
             measures.append(self._languages[path].measure(column))
         return measures
 
-    def _count_faults(self, batch: Batch, columns: Columns, summary: Summary) -> None:
-        by_feature: dict[FeaturePath, list[Fault]] = {}
-        for fault in batch.faults:
-            if len(fault.rows) and (not fault.feature or self._wants(fault.feature)):
-                by_feature.setdefault(fault.feature, []).append(fault)
-        for path, faults in by_feature.items():
-            rows = len(np.unique(np.concatenate([fault.rows for fault in faults])))
-            first = min(faults, key=lambda fault: int(fault.rows[0]))
-            summary.first_faults[path] = f"{batch.examples(first.rows[:1], [None])[0].place}, holds {first.cause}"
+    def _count_failures(self, batch: Batch, columns: Columns, summary: Summary) -> None:
+        by_feature: dict[FeaturePath, list[ParseFailure]] = {}
+        for failure in batch.failures:
+            if len(failure.rows) and (not failure.feature or self._wants(failure.feature)):
+                by_feature.setdefault(failure.feature, []).append(failure)
+        for path, failures in by_feature.items():
+            rows = len(np.unique(np.concatenate([failure.rows for failure in failures])))
+            first = min(failures, key=lambda failure: int(failure.rows[0]))
+            summary.first_failures[path] = f"{batch.examples(first.rows[:1], [None])[0].place}, holds {first.cause}"
             if path:
                 feature = summary.features.setdefault(path, FeatureSummary())
                 column = columns.find(path)

@@ -15,7 +15,7 @@ from tfmeta.columns.samples import MAX_ITEMS, sample
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.statistics.custom import STORED_AS
-from tfmeta.validation.constraint import Cause, Offence
+from tfmeta.validation.constraint import Cause, Violation
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Composite:
             Cause(self.feature, f"{family}_LENGTH_MISMATCH", "lists of unequal lengths", expected, hint),
         )
 
-    def offences(self, columns: Columns) -> Iterator[Offence]:
+    def violations(self, columns: Columns) -> Iterator[Violation]:
         if (parts := aligned(columns, self.paths)) is None:
             return
         lengths = np.array(parts.lengths)
@@ -58,7 +58,7 @@ class Composite:
 
         for cause, marked in zip(self._causes, faults, strict=True):
             if (judged := marked & parts.judged).any():
-                yield Offence(cause, parts.rows_holding(judged), row_of)
+                yield Violation(cause, parts.rows_holding(judged), row_of)
 
     def judge(self, tallies: Mapping[Hashable, Tally], rereadable: bool) -> Iterable[Finding]:
         return ()

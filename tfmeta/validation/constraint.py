@@ -1,4 +1,4 @@
-"""What a constraint is, and the offences that it finds in a batch."""
+"""What a constraint is, and the violations that it finds in a batch."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Cause(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Offence:
+class Violation:
     """The rows of one batch that a cause applies to. `value_at(row)` is what to show of one.
 
     Without a `label`, a single such row is an anomaly. With one, the rows are only tallied under it, with
@@ -65,8 +65,8 @@ class Offence:
     amount: int = 0
     among: Indices | None = None
 
-    def over_all(self, rows: int) -> Offence:
-        """The same offence, counted within all the rows of its batch."""
+    def over_all(self, rows: int) -> Violation:
+        """The same violation, counted within all the rows of its batch."""
         if (among := self.among) is None:
             return self
         marked = np.zeros(rows, np.bool_)
@@ -74,10 +74,10 @@ class Offence:
         return replace(self, rows=marked, value_at=lambda row: self.value_at(int(among.searchsorted(row))), among=None)
 
 
-def offence(
+def violation(
     cause: Cause, column: Column, marked: Mask | None, level: int | None = None, label: Hashable | None = None
-) -> list[Offence]:
-    """The offence, if any, of the rows that hold a marked value of the column, or a marked list of a level."""
+) -> list[Violation]:
+    """The violation, if any, of the rows that hold a marked value of the column, or a marked list of a level."""
     if marked is None or not (amount := int(marked.sum() if label else marked.any())):
         return []
 
@@ -87,7 +87,7 @@ def offence(
         start, stop = column.row_splits(level)[row : row + 2].tolist()
         return sample(column, start + int(marked[start:stop].argmax()), level)
 
-    return [Offence(cause, column.rows_holding(marked, level), first_marked, label, amount)]
+    return [Violation(cause, column.rows_holding(marked, level), first_marked, label, amount)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Constraint:
 
     feature: FeaturePath
 
-    def offences(self, column: Column) -> Iterable[Offence]:
+    def violations(self, column: Column) -> Iterable[Violation]:
         """What is wrong in one batch."""
         return ()
 
@@ -109,7 +109,7 @@ class Constraint:
         raise NotImplementedError
 
     def narrow(self, screen: Screen) -> bool:
-        """Make the screen refuse every batch in which `offences` would find anything. False if it cannot."""
+        """Make the screen refuse every batch in which `violations` would find anything. False if it cannot."""
         return False
 
 
@@ -120,7 +120,7 @@ class JointConstraint(Protocol):
     def paths(self) -> Iterable[FeaturePath]:
         """The columns that it reads."""
 
-    def offences(self, columns: Columns) -> Iterable[Offence]: ...
+    def violations(self, columns: Columns) -> Iterable[Violation]: ...
 
     def judge(self, tallies: Mapping[Hashable, Tally], rereadable: bool) -> Iterable[Finding]:
         """Judge what was tallied under the empty feature. `rereadable` is False for a stream that passes once."""

@@ -48,24 +48,24 @@ class Tally:
 class Evidence:
     """The state of a validation.
 
-    `census` has a line for each feature: the batches that had its column, the entries that were not missing, and
-    the values. `offences` are keyed by feature and anomaly type, and `labelled` tallies by feature and label.
+    `feature_counts` has a line for each feature: the batches that had its column, the entries not missing, and
+    the values. `violations` are keyed by feature and anomaly type, and `labelled` tallies by feature and label.
     """
 
-    census: NDArray[np.int64]
+    feature_counts: NDArray[np.int64]
     rows: int = 0
     malformed_rows: int = 0
-    offences: dict[tuple[FeaturePath, str], Tally] = field(default_factory=dict)
+    violations: dict[tuple[FeaturePath, str], Tally] = field(default_factory=dict)
     labelled: dict[FeaturePath, dict[Hashable, Tally]] = field(default_factory=dict)
     distinct: dict[FeaturePath, Distinct] = field(default_factory=dict)
 
     def absorb(self, later: "Evidence", max_examples: int) -> None:
-        _absorb(self.offences, later.offences, max_examples, self.rows)
+        _absorb(self.violations, later.violations, max_examples, self.rows)
         for path, tallies in later.labelled.items():
             _absorb(self.labelled.setdefault(path, {}), tallies, max_examples, self.rows)
         for path, distinct in later.distinct.items():
             self.distinct[path] = self.distinct[path].merge(distinct) if path in self.distinct else distinct
-        self.census += later.census
+        self.feature_counts += later.feature_counts
         self.rows += later.rows
         self.malformed_rows += later.malformed_rows
 

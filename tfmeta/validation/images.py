@@ -12,7 +12,7 @@ from tfmeta.columns.images import SIGNATURES
 from tfmeta.columns.strings import byte_lengths, matches
 from tfmeta.findings import Finding
 from tfmeta.schema.domains import as_written, lower_bound
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.wording import counted, percent
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ class ImageShare(Constraint):
         hint = "encode the images again, or lower minimum_supported_image_fraction"
         return Cause(self.feature, "LOW_SUPPORTED_IMAGE_FRACTION", "values that are no image", expected, hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
+    def violations(self, column: Column) -> Iterable[Violation]:
         others = column.values_where(lambda strings: ~matches(strings, "|".join(SIGNATURES.values())))
-        return offence(self.cause, column, others, label=None if self.min_fraction >= 1 else _NO_IMAGE)
+        return violation(self.cause, column, others, label=None if self.min_fraction >= 1 else _NO_IMAGE)
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         if tally := evidence.tallies.get(_NO_IMAGE):
@@ -64,8 +64,10 @@ class ImageSize(Constraint):
         size, hint = counted(self.max_bytes, "byte"), "shrink the images, or raise max_image_byte_size"
         return Cause(self.feature, "MAX_IMAGE_BYTE_SIZE_EXCEEDED", f"images over {size}", f"at most {size}", hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
-        return offence(self.cause, column, column.values_where(lambda strings: byte_lengths(strings) > self.max_bytes))
+    def violations(self, column: Column) -> Iterable[Violation]:
+        return violation(
+            self.cause, column, column.values_where(lambda strings: byte_lengths(strings) > self.max_bytes)
+        )
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         sizes = stored.proto.bytes_stats

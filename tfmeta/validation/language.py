@@ -17,7 +17,7 @@ from tfmeta.columns.tokens import Tokens, per_sequence
 from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.proto import NaturalLanguageStatistics
 from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.validation.sizes import TOO_FEW, TOO_MANY, lists_where
 from tfmeta.wording import between, counted, number, percent
 
@@ -59,17 +59,17 @@ class Coverage(_Language):
         expected = f"at least {percent(as_written(self.min_coverage))} of the tokens in the vocabulary"
         return Cause(self.feature, _TOO_LOW, "out-of-vocabulary tokens", expected, _HINT)
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         if column.kind is not Kind.BYTES:
             return
         counted_tokens, unknown = self.excluded.others(column), self.unknown.among(column)
         known = counted_tokens & ~unknown
         label = None if self.min_coverage >= 1 else "unknown tokens"
-        yield from offence(self.cause, column, counted_tokens & unknown, label=label)
+        yield from violation(self.cause, column, counted_tokens & unknown, label=label)
         characters = column.per_value(character_lengths(column.words))[known].sum()
         no_rows = np.zeros(column.rows, np.bool_)
-        yield Offence(self.cause, no_rows, label="known tokens", amount=int(known.sum()))
-        yield Offence(self.cause, no_rows, label="characters", amount=int(characters))
+        yield Violation(self.cause, no_rows, label="known tokens", amount=int(known.sum()))
+        yield Violation(self.cause, no_rows, label="characters", amount=int(characters))
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         if "known tokens" not in evidence.tallies:
@@ -126,17 +126,17 @@ class TokenUse(_Language):
             Cause(self.feature, "SEQUENCE_VALUE_TOO_LARGE_FRACTION", token, shares, _HINT),
         )
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         too_few, too_many, lacking, holding = self._causes
         uses = per_sequence(column, self._tokens.among(column))
-        yield from offence(too_few, column, lists_where(column, 0, uses < self.least), 0)
+        yield from violation(too_few, column, lists_where(column, 0, uses < self.least), 0)
         if self.most is not None:
-            yield from offence(too_many, column, uses > self.most, 0)
+            yield from violation(too_many, column, uses > self.most, 0)
         if self.min_fraction > 0:
             label = None if self.min_fraction >= 1 else lacking
-            yield from offence(lacking, column, lists_where(column, 0, uses == 0), 0, label)
+            yield from violation(lacking, column, lists_where(column, 0, uses == 0), 0, label)
         if self.max_fraction < 1:
-            yield from offence(holding, column, uses > 0, 0, None if self.max_fraction <= 0 else holding)
+            yield from violation(holding, column, uses > 0, 0, None if self.max_fraction <= 0 else holding)
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         lacking, holding = (evidence.tallies.get(cause) for cause in self._causes[2:])
@@ -177,11 +177,11 @@ class SequenceLength(_Language):
             Cause(self.feature, TOO_MANY, f"more than {counted(self.most or 0, 'token')}", expected, _HINT),
         )
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         lengths = per_sequence(column, self.excluded.others(column))
-        yield from offence(self._causes[0], column, lists_where(column, 0, lengths < self.least), 0)
+        yield from violation(self._causes[0], column, lists_where(column, 0, lengths < self.least), 0)
         if self.most is not None:
-            yield from offence(self._causes[1], column, lengths > self.most, 0)
+            yield from violation(self._causes[1], column, lengths > self.most, 0)
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.language is not None:

@@ -16,7 +16,7 @@ from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.findings import Finding
 from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.validation.strings import listed_words
 from tfmeta.wording import between, number
 
@@ -41,14 +41,14 @@ class _Range(Constraint):
         """The numbers that break each bound. A bound that a cheap test clears need not be yielded."""
         raise NotImplementedError
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         marks: _Marks
         if column.kind is Kind.BYTES:
             marks = ((cause, column.per_value(marked)) for cause, marked in self._string_marks(column.words))
         else:
             marks = self._marks(column.numbers)
         for cause, marked in marks:
-            yield from offence(cause, column, column.among_valid(marked))
+            yield from violation(cause, column, column.among_valid(marked))
 
     def _string_marks(self, strings: pa.Array) -> _Marks:
         numbers, parsed = self._parse(strings)
@@ -190,8 +190,8 @@ class ZeroOrOne(Constraint):
         hint = "correct the values, or replace bool_domain with a float_domain"
         return Cause(self.feature, "BOOL_TYPE_UNEXPECTED_FLOAT", "values other than 0 and 1", "0 or 1", hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
-        return offence(self.cause, column, column.among_valid((column.numbers != 0) & (column.numbers != 1)))
+    def violations(self, column: Column) -> Iterable[Violation]:
+        return violation(self.cause, column, column.among_valid((column.numbers != 0) & (column.numbers != 1)))
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         numbers, ends = stored.proto.num_stats, set(stored.range or ())

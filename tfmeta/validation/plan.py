@@ -17,7 +17,7 @@ from tfmeta.validation.uniques import Uniques
 class FeaturePlan:
     """`structure` applies to any column, and `content` only to one of the feature's `kind`.
 
-    `line` is the feature's place in the census. A child that is None is skipped. A feature with no `kind` has
+    `line` is the feature's place in the feature_counts. A child that is None is skipped. A feature with no `kind` has
     only its structure checked.
     """
 

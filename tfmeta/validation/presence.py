@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tfmeta.columns import Column, Kind
 from tfmeta.findings import Anomaly, Finding
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.wording import counted, percent
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ class Presence(Constraint):
         hint = "fill in the missing values, or lower presence.min_fraction in the schema"
         return Cause(self.feature, LOW_FRACTION, "a value", "a value " + " and ".join(demands), hint, verb="lack")
 
-    def offences(self, column: Column) -> Iterable[Offence]:
-        return offence(self.cause, column, column.missing, 0, None if self.min_fraction == 1 else MISSING)
+    def violations(self, column: Column) -> Iterable[Violation]:
+        return violation(self.cause, column, column.missing, 0, None if self.min_fraction == 1 else MISSING)
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         if MISSING in evidence.tallies and (share := evidence.present / evidence.expected) < self.min_fraction:
@@ -91,11 +91,11 @@ class OfKind(Constraint):
 
     kind: Kind
 
-    def offences(self, column: Column) -> Iterable[Offence]:
+    def violations(self, column: Column) -> Iterable[Violation]:
         if column.kind is self.kind or column.kind is Kind.NULL:
             return ()
         found = "a union or interval" if column.kind is Kind.UNSUPPORTED else column.kind.name
-        return offence(self._cause(found), column, column.present_mask(), 0)
+        return violation(self._cause(found), column, column.present_mask(), 0)
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         for found in (stored.kind.name, *stored.other_types):
@@ -124,8 +124,8 @@ class OutOfEnvironment(Constraint):
         hint = "drop the column, or add the environment to the feature's in_environment"
         return Cause(self.feature, NEW_COLUMN, "values", f"no values in environment {self.environment!r}", hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
-        return offence(self.cause, column, column.present_mask(), 0, NEW_COLUMN)
+    def violations(self, column: Column) -> Iterable[Violation]:
+        return violation(self.cause, column, column.present_mask(), 0, NEW_COLUMN)
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         return out_of_environment(evidence.tallies)

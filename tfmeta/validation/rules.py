@@ -13,11 +13,11 @@ from tfmeta.columns import Column, Indices, Kind
 from tfmeta.columns.layouts import picked
 from tfmeta.columns.samples import plain_text
 from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.io.batch import Batch, Fault
+from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Schema
 from tfmeta.schema.features import walk
-from tfmeta.validation.constraint import Cause, JointConstraint, Offence, offence
+from tfmeta.validation.constraint import Cause, JointConstraint, Violation, violation
 from tfmeta.validation.distinct import Distinct
 from tfmeta.validation.evidence import Evidence, Tally
 from tfmeta.validation.plan import FeaturePlan, descend
@@ -83,24 +83,24 @@ class Rules:
     def scan(self, batch: Batch, max_examples: int) -> Evidence:
         evidence = self.no_evidence()
         evidence.rows = batch.data.num_rows
-        if batch.faults:
-            evidence.malformed_rows = sum(len(fault.rows) for fault in batch.faults if not fault.feature)
-        together: dict[tuple[FeaturePath, str, Hashable], list[Offence]] = {}
+        if batch.failures:
+            evidence.malformed_rows = sum(len(failure.rows) for failure in batch.failures if not failure.feature)
+        together: dict[tuple[FeaturePath, str, Hashable], list[Violation]] = {}
         for found in self._examine(batch, evidence):
             together.setdefault((found.cause.feature, found.cause.type, found.label), []).append(found)
-        for (feature, anomaly_type, label), offences in together.items():
-            tally = _tally(offences, batch, max_examples)
+        for (feature, anomaly_type, label), violations in together.items():
+            tally = _tally(violations, batch, max_examples)
             if label is None:
-                evidence.offences[feature, anomaly_type] = tally
+                evidence.violations[feature, anomaly_type] = tally
             else:
                 evidence.labelled.setdefault(feature, {})[label] = tally
         return evidence
 
-    def offences(self, batch: Batch, *, certain: bool = False) -> Iterator[Offence]:
+    def violations(self, batch: Batch, *, certain: bool = False) -> Iterator[Violation]:
         """The faults for which a single row is an error. Rows that could not be read are always among them.
 
         An optional feature with a shape may be null in all rows, though not in some. With `certain` such nulls
-        are left out, so that data which passes validation has no offence at all.
+        are left out, so that data which passes validation has no violation at all.
         """
         for found in self._examine(batch, None):
             cause = found.cause
@@ -133,21 +133,30 @@ class Rules:
         plans = [plan for plan in self.plans.values() if plan is not None and (plan.presence or plan.shape)]
         return np.array([plan.line for plan in plans], np.int64), plans
 
-    def _examine(self, batch: Batch, evidence: Evidence | None) -> Iterator[Offence]:
-        """Every offence, labelled or not. The census and the distinct values go into `evidence`."""
-        census = (evidence or self.no_evidence()).census
-        unclear = self._sift_with_faults(batch, census) if batch.faults else self._screener.sift(batch.data, census)
+    def _examine(self, batch: Batch, evidence: Evidence | None) -> Iterator[Violation]:
+        """Every violation, labelled or not. The feature counts and the distinct values go into `evidence`."""
+        feature_counts = (evidence or self.no_evidence()).feature_counts
+        unclear = (
+            self._sift_with_failures(batch, feature_counts)
+            if batch.failures
+            else self._screener.sift(batch.data, feature_counts)
+        )
         suspects: dict[str, tuple[Indices, pa.Array]] = {}
         if (sifted := batch.sifted) is not None:
-            census[sifted.census[:, 0], 0], census[sifted.census[:, 0], 1:] = 1, sifted.census[:, 1:]
+            feature_counts[sifted.feature_counts[:, 0], 0], feature_counts[sifted.feature_counts[:, 0], 1:] = (
+                1,
+                sifted.feature_counts[:, 1:],
+            )
             suspects.update(sifted.suspects)
         lines, minding = self._minding_absence
-        seen = census[lines, 0]
-        if not (unclear or suspects or self.joint or batch.faults) and seen.all():
+        seen = feature_counts[lines, 0]
+        if not (unclear or suspects or self.joint or batch.failures) and seen.all():
             return
         columns = batch.columns()
-        examiner = _Examiner(census, None if evidence is None else evidence.distinct)
-        yield from (_fault_offence(fault, columns.rows) for fault in batch.faults if self._minds(fault.feature))
+        examiner = _Examiner(feature_counts, None if evidence is None else evidence.distinct)
+        yield from (
+            _failure_violation(failure, columns.rows) for failure in batch.failures if self._minds(failure.feature)
+        )
         yield from examiner.among(self.plans, columns, [name for name, rows in unclear.items() if rows is None])
         for name, rows in unclear.items():
             if rows is not None:
@@ -158,14 +167,14 @@ class Rules:
             if (name := minding[place].path[0]) not in columns:
                 yield from examiner.absent(minding[place], columns.stand_in(name))
         for joint in self.joint:
-            yield from joint.offences(columns)
+            yield from joint.violations(columns)
 
-    def _sift_with_faults(self, batch: Batch, census: NDArray[np.int64]) -> dict[str, Indices | None]:
-        malformed = [fault.rows for fault in batch.faults if not fault.feature]
+    def _sift_with_failures(self, batch: Batch, feature_counts: NDArray[np.int64]) -> dict[str, Indices | None]:
+        malformed = [failure.rows for failure in batch.failures if not failure.feature]
         excused = np.unique(np.concatenate(malformed)).astype(np.int64) if malformed else None
         # The screen knows nothing of unreadable cells, which it would count as missing.
-        unreadable = {fault.feature[0] for fault in batch.faults if fault.feature}
-        unclear = self._screener.sift(batch.data, census, excused)
+        unreadable = {failure.feature[0] for failure in batch.failures if failure.feature}
+        unclear = self._screener.sift(batch.data, feature_counts, excused)
         return unclear | dict.fromkeys(name for name in batch.data.schema.names if name in unreadable)
 
     def _minds(self, feature: FeaturePath) -> bool:
@@ -177,34 +186,38 @@ class Rules:
 class _Examiner:
     """Goes down the columns of one batch beside their plans."""
 
-    census: NDArray[np.int64]
+    feature_counts: NDArray[np.int64]
     distinct: dict[FeaturePath, Distinct] | None
 
     def among(
         self, plans: Mapping[str, FeaturePlan | None], columns: Mapping[str, Column], names: Iterable[str]
-    ) -> Iterator[Offence]:
+    ) -> Iterator[Violation]:
         for name in names:
             if name not in plans:
                 yield _unknown(columns[name])
             elif (plan := plans[name]) is not None:
                 yield from self._column(plan, columns[name])
 
-    def absent(self, plan: FeaturePlan, stand_in: Column) -> Iterator[Offence]:
+    def absent(self, plan: FeaturePlan, stand_in: Column) -> Iterator[Violation]:
         for constraint in (plan.presence, plan.shape):
             if constraint is not None:
-                yield from constraint.offences(stand_in)
+                yield from constraint.violations(stand_in)
 
-    def _column(self, plan: FeaturePlan, column: Column) -> Iterator[Offence]:
+    def _column(self, plan: FeaturePlan, column: Column) -> Iterator[Violation]:
         is_typed = column.kind is plan.kind
-        self.census[plan.line] = 1, column.present_count + column.unreadable_count, column.value_count * is_typed
+        self.feature_counts[plan.line] = (
+            1,
+            column.present_count + column.unreadable_count,
+            column.value_count * is_typed,
+        )
         for constraint in plan.structure:
-            yield from constraint.offences(column)
+            yield from constraint.violations(column)
         if column.kind is Kind.NULL and plan.kind in _STAND_INS:
             column = column.typed_as(_STAND_INS[plan.kind])
         elif not is_typed:
             return
         for constraint in plan.content:
-            yield from constraint.offences(column)
+            yield from constraint.violations(column)
         if self.distinct is not None and plan.counts_distinct is not None and column.value_count:
             self.distinct[plan.path] = Distinct.of(column, plan.counts_distinct.cap)
         if column.kind is Kind.STRUCT:
@@ -214,45 +227,45 @@ class _Examiner:
                     yield from self.absent(child, column.stand_in(name))
 
 
-def _among_suspects(plan: FeaturePlan, suspects: Indices, values: pa.Array) -> Iterator[Offence]:
-    """The offences of a column that the screen has cleared, and counted, but for these rows."""
+def _among_suspects(plan: FeaturePlan, suspects: Indices, values: pa.Array) -> Iterator[Violation]:
+    """The violations of a column that the screen has cleared, and counted, but for these rows."""
     column = Column(values, plan.path)
-    for found in (found for constraint in plan.constraints for found in constraint.offences(column)):
-        yield Offence(found.cause, found.rows, found.value_at, found.label, found.amount, suspects)
+    for found in (found for constraint in plan.constraints for found in constraint.violations(column)):
+        yield Violation(found.cause, found.rows, found.value_at, found.label, found.amount, suspects)
 
 
-def _unknown(column: Column) -> Offence:
+def _unknown(column: Column) -> Violation:
     cause = Cause(column.path, NEW_COLUMN, "values")
-    found = offence(cause, column, column.present_mask(), 0, UNKNOWN)
-    return found[0] if found else Offence(cause, np.zeros(column.rows, np.bool_), label=UNKNOWN)
+    found = violation(cause, column, column.present_mask(), 0, UNKNOWN)
+    return found[0] if found else Violation(cause, np.zeros(column.rows, np.bool_), label=UNKNOWN)
 
 
 @dataclass(frozen=True, slots=True)
 class _RawText:
     """What a reader found in a row that it could not read."""
 
-    fault: Fault
+    failure: ParseFailure
 
     def __call__(self, row: int) -> object:
-        raw = self.fault.raw[int(np.searchsorted(self.fault.rows, row))].as_py()
+        raw = self.failure.raw[int(np.searchsorted(self.failure.rows, row))].as_py()
         return plain_text(raw) if isinstance(raw, bytes | str) else raw
 
 
-def _fault_offence(fault: Fault, rows: int) -> Offence:
+def _failure_violation(failure: ParseFailure, rows: int) -> Violation:
     marked = np.zeros(rows, np.bool_)
-    marked[fault.rows] = True
-    return Offence(Cause(fault.feature, fault.type, fault.cause, hint=fault.hint), marked, _RawText(fault))
+    marked[failure.rows] = True
+    return Violation(Cause(failure.feature, failure.type, failure.cause, hint=failure.hint), marked, _RawText(failure))
 
 
-def _tally(offences: list[Offence], batch: Batch, max_examples: int) -> Tally:
-    """Offences of one kind together: a row is counted once, however many of them it is in."""
-    if len(offences) > 1:
-        offences = [found.over_all(batch.data.num_rows) for found in offences]
-    rows = np.flatnonzero(reduce(np.logical_or, (found.rows for found in offences)))
+def _tally(violations: list[Violation], batch: Batch, max_examples: int) -> Tally:
+    """Violations of one kind together: a row is counted once, however many of them it is in."""
+    if len(violations) > 1:
+        violations = [found.over_all(batch.data.num_rows) for found in violations]
+    rows = np.flatnonzero(reduce(np.logical_or, (found.rows for found in violations)))
     first = rows[:max_examples]
-    values = [next(found for found in offences if found.rows[row]).value_at(row) for row in first.tolist()]
-    if offences[0].among is not None:
-        first = offences[0].among[first]
+    values = [next(found for found in violations if found.rows[row]).value_at(row) for row in first.tolist()]
+    if violations[0].among is not None:
+        first = violations[0].among[first]
     examples = tuple(zip(first.tolist(), batch.examples(first, values), strict=True))
-    causes = frozenset(found.cause for found in offences)
-    return Tally(causes, len(rows), sum(found.amount for found in offences), examples)
+    causes = frozenset(found.cause for found in violations)
+    return Tally(causes, len(rows), sum(found.amount for found in violations), examples)

@@ -13,7 +13,7 @@ import numpy as np
 from tfmeta.columns import Column, Indices, Kind, Mask
 from tfmeta.columns.buffers import sums_between
 from tfmeta.findings import Finding
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.wording import between, counted
 
 if TYPE_CHECKING:
@@ -42,17 +42,17 @@ class ValueCounts(Constraint):
 
     bounds: tuple[tuple[int, int | None], ...]
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         depth = len(column.levels) or 1
         if not self._fits_depth(depth, column.kind):
-            yield from offence(self._wrong_depth(depth), column, column.present_mask(), 0)
+            yield from violation(self._wrong_depth(depth), column, column.present_mask(), 0)
             return
         for level, (least, most) in enumerate(self.bounds[:depth]):
             lengths = column.lengths(level)
             if least and (short := lists_where(column, level, lengths < least)).any():
-                yield from offence(self._too_few(level), column, short, level)
+                yield from violation(self._too_few(level), column, short, level)
             if most is not None and (long := lengths > most).any():
-                yield from offence(self._too_many(level), column, long, level)
+                yield from violation(self._too_many(level), column, long, level)
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         for depth in (len(stored.levels), *stored.other_depths):
@@ -107,14 +107,14 @@ class Shape(Constraint):
         hint = "fill in the missing values, or replace the shape with a value_count"
         return self._cause("the value that a fixed shape needs")._replace(verb="lack", hint=hint)
 
-    def offences(self, column: Column) -> Iterator[Offence]:
-        yield from offence(self.null_cause, column, column.missing, 0)
+    def violations(self, column: Column) -> Iterator[Violation]:
+        yield from violation(self.null_cause, column, column.missing, 0)
         if not column.levels:
             if self.size != 1:
-                yield from offence(self._cause("values of another shape"), column, column.present_mask(), 0)
+                yield from violation(self._cause("values of another shape"), column, column.present_mask(), 0)
             return
         fitting, layouts = self._grids(column)
-        yield from offence(self._cause("values of another shape"), column, lists_where(column, 0, ~fitting), 0)
+        yield from violation(self._cause("values of another shape"), column, lists_where(column, 0, ~fitting), 0)
         if len(column.levels) > 1:
             yield from self._by_layout(column, fitting, layouts)
 
@@ -155,13 +155,13 @@ class Shape(Constraint):
             fitting = fitting & (sums_between(~column.valid, splits) == 0)
         return fitting & (np.diff(splits) == self.size), layout
 
-    def _by_layout(self, column: Column, remaining: Mask, lengths: list[Indices]) -> Iterator[Offence]:
+    def _by_layout(self, column: Column, remaining: Mask, lengths: list[Indices]) -> Iterator[Violation]:
         """Grids of 2 by 3 and of 3 by 2 each fit the shape, but not together."""
         while remaining.any():
             layout = tuple(int(level[remaining.argmax()]) for level in lengths)
             alike = reduce(np.logical_and, (level == size for level, size in zip(lengths, layout, strict=True)))
             cause = self._cause(f"lists nested as {list(layout)}")
-            yield from offence(cause, column, remaining & alike, 0, _Layout(layout))
+            yield from violation(cause, column, remaining & alike, 0, _Layout(layout))
             remaining = remaining & ~alike
 
     def _cause(self, found: str) -> Cause:
@@ -181,9 +181,9 @@ class EmbeddingLength(Constraint):
         expected = f"whole embeddings of {counted(self.dimension, 'value')}"
         return Cause(self.feature, "EMBEDDING_SHAPE_INVALID", found, expected, "correct the rows, or embedding_dim")
 
-    def offences(self, column: Column) -> Iterable[Offence]:
+    def violations(self, column: Column) -> Iterable[Violation]:
         level = max(len(column.levels) - 1, 0)
-        return offence(self.cause, column, column.lengths(level) % self.dimension != 0, level)
+        return violation(self.cause, column, column.lengths(level) % self.dimension != 0, level)
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         lists = stored.levels[-1]

@@ -12,7 +12,7 @@ from tfmeta.columns import Column, Mask
 from tfmeta.columns.strings import is_utf8
 from tfmeta.findings import Finding
 from tfmeta.statistics import custom
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.wording import counted, listed, percent
 
 if TYPE_CHECKING:
@@ -57,13 +57,13 @@ class InDomain(Constraint):
         hint = "encode the column as UTF-8, or remove its string domain"
         return Cause(self.feature, "ENUM_TYPE_INVALID_UTF8", "bytes that are not UTF-8", "UTF-8 text", hint)
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         if (outside := _strangers(column, self.words)) is None:
             return
         if (garbled := column.values_where(lambda strings: ~is_utf8(strings))) is not None:
-            yield from offence(self._not_text, column, garbled)
+            yield from violation(self._not_text, column, garbled)
             outside &= ~garbled
-        yield from offence(self.cause, column, outside, label=None if self.min_mass >= 1 else _OUTSIDE)
+        yield from violation(self.cause, column, outside, label=None if self.min_mass >= 1 else _OUTSIDE)
 
     def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
         if tally := evidence.tallies.get(_OUTSIDE):
@@ -103,8 +103,8 @@ class TrueOrFalse(Constraint):
         hint = "correct the values, or set true_value and false_value in the bool_domain"
         return Cause(self.feature, "BOOL_TYPE_UNEXPECTED_STRING", "text that is neither true nor false", expected, hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
-        return offence(self.cause, column, _strangers(column, self.words))
+    def violations(self, column: Column) -> Iterable[Violation]:
+        return violation(self.cause, column, _strangers(column, self.words))
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         words, complete = listed_words(stored)

@@ -23,7 +23,7 @@ from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import columns_along
 from tfmeta.tensors.plans import Breach, MisfitError, RaggedPlan
 from tfmeta.tensors.recipes import Recipe, recipes_of
-from tfmeta.validation.constraint import Cause, Offence
+from tfmeta.validation.constraint import Cause, Violation
 from tfmeta.validation.evidence import Tally
 from tfmeta.validation.presence import LOW_FRACTION, WRONG_TYPE
 
@@ -83,17 +83,17 @@ class TensorNeeds:
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_last": None}
 
-    def offences(self, columns: Columns) -> Iterator[Offence]:
+    def violations(self, columns: Columns) -> Iterator[Violation]:
         conversion = self._fixed
         if conversion is None:
             conversion, labels = self._suited_to(columns)
             yield from (_type_seen(conversion.builders[label.tensor], label, columns) for label in labels)
         for builder, breach in conversion.breaches(columns):
             if (rows := breach.rows & ~_unreadable_rows(columns, builder.plan.paths)).any():
-                yield Offence(self._cause_of(builder, breach), rows, partial(_value_at, columns, breach.feature))
+                yield Violation(self._cause_of(builder, breach), rows, partial(_value_at, columns, breach.feature))
         for path, tensor in self._unminded.items():
             if (rows := _unreadable_rows(columns, [path])).any():
-                yield Offence(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
+                yield Violation(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
 
     def _cause_of(self, builder: Builder, breach: Breach) -> Cause:
         """Worded and placed like the schema's own constraints, so that one fault makes one anomaly."""
@@ -148,12 +148,12 @@ class TensorNeeds:
             yield from judge_tensor(recipe, dataset)
 
 
-def _type_seen(builder: Builder, label: _Seen, columns: Columns) -> Offence:
+def _type_seen(builder: Builder, label: _Seen, columns: Columns) -> Violation:
     path = builder.plan.paths[label.position]
     rows = builder.plan.typed_rows(columns, path)
     if builder.needs(label.position, label.form):
         rows = np.zeros_like(rows)  # They do not even fit their own batch's builder, which blames them.
-    return Offence(_TYPES_SEEN, rows, partial(_value_at, columns, path), label)
+    return Violation(_TYPES_SEEN, rows, partial(_value_at, columns, path), label)
 
 
 def _builder_for(recipe: Recipe, form: Form) -> Builder:

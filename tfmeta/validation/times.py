@@ -14,7 +14,7 @@ from tfmeta.columns.strings import parse_integers, strings_of
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import TimeDomain, TimeOfDayDomain
-from tfmeta.validation.constraint import Cause, Constraint, Offence, offence
+from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
 from tfmeta.validation.numbers import IntRange
 from tfmeta.validation.strings import FOREIGN, listed_words
 from tfmeta.validation.time_formats import TimeFormat
@@ -65,11 +65,11 @@ class InTimeFormat(Constraint):
         expected, hint = f"the format {self.format.text!r}", f"correct the values, or the {self.field}'s string_format"
         return Cause(self.feature, FOREIGN, "values that are no valid time in the format", expected, hint)
 
-    def offences(self, column: Column) -> Iterable[Offence]:
+    def violations(self, column: Column) -> Iterable[Violation]:
         if column.kind is Kind.BYTES:
-            return offence(self.cause, column, column.values_where(lambda strings: ~self.format.fits(strings)))
+            return violation(self.cause, column, column.values_where(lambda strings: ~self.format.fits(strings)))
         digits = to_arrow(column.numbers).cast(pa.large_string())
-        return offence(self.cause, column, column.among_valid(~self.format.fits(digits)))
+        return violation(self.cause, column, column.among_valid(~self.format.fits(digits)))
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         words, complete = listed_words(stored)
@@ -90,14 +90,14 @@ class PackedFields(Constraint):
         found = "minutes, seconds or nanoseconds out of range"
         return Cause(self.feature, "INT_TYPE_BIG_INT", found, _PACKED, "correct the values")
 
-    def offences(self, column: Column) -> Iterator[Offence]:
+    def violations(self, column: Column) -> Iterator[Violation]:
         if column.kind is Kind.BYTES:
             packed = column.per_value(parse_integers(column.words)[0])
         else:
             packed = column.numbers.astype("int64")
         for start, width, greatest in (_MINUTES, _SECONDS, _NANOSECONDS):
             overflowing = (packed >= 0) & ((packed >> start) & (2**width - 1) > greatest)
-            yield from offence(self.cause, column, column.among_valid(overflowing))
+            yield from violation(self.cause, column, column.among_valid(overflowing))
 
     def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         yield self.cause.unsettled("time_of_day_domain", "do not list every value")

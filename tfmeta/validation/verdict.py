@@ -27,10 +27,10 @@ def judge(rules: Rules, evidence: Evidence, max_examples: int, rereadable: bool)
     if not evidence.rows:
         yield NO_DATA
         return
-    yield from rules.contradictions_among(lambda plan: bool(evidence.census[plan.line, 0]))
+    yield from rules.contradictions_among(lambda plan: bool(evidence.feature_counts[plan.line, 0]))
     verdict = _Verdict(evidence, max_examples)
     yield from verdict.among(rules.plans, (), evidence.rows - evidence.malformed_rows)
-    yield from (tally.anomaly() for tally in verdict.offences.values())
+    yield from (tally.anomaly() for tally in verdict.violations.values())
     for joint in rules.joint:
         yield from joint.judge(evidence.labelled.get((), {}), rereadable)
     yield from judge_size(evidence.rows, *rules.row_limits)
@@ -38,15 +38,19 @@ def judge(rules: Rules, evidence: Evidence, max_examples: int, rereadable: bool)
 
 def certain_anomalies(rules: Rules, evidence: Evidence) -> Iterator[Anomaly]:
     """What no further data could make good."""
-    contradictions = rules.contradictions_among(lambda plan: bool(evidence.census[plan.line, 0]))
+    contradictions = rules.contradictions_among(lambda plan: bool(evidence.feature_counts[plan.line, 0]))
     yield from (finding for finding in contradictions if isinstance(finding, Anomaly))
-    for (feature, anomaly_type), tally in evidence.offences.items():
+    for (feature, anomaly_type), tally in evidence.violations.items():
         plan = rules.by_path.get(feature)
-        if plan is None or evidence.census[plan.line, 1] or any(cause.tensor is not None for cause in tally.causes):
+        if (
+            plan is None
+            or evidence.feature_counts[plan.line, 1]
+            or any(cause.tensor is not None for cause in tally.causes)
+        ):
             yield tally.anomaly()
         elif anomaly_type == LOW_FRACTION and plan.presence is not None:
             # Later rows settle which of these it is, so it is an error for certain only if each of them is.
-            has_column = evidence.census[plan.line, 0]
+            has_column = evidence.feature_counts[plan.line, 0]
             outcomes = [LOW_FRACTION, NOT_PRESENT] if has_column else [LOW_FRACTION, NOT_PRESENT, MISSING_COLUMN]
             if not any(rules.leniency.covers(feature, outcome) for outcome in outcomes):
                 yield tally.anomaly() if has_column else replace(plan.presence.no_column(None), message=_NONE_SO_FAR)
@@ -65,12 +69,12 @@ def judge_part(rules: Rules, evidence: Evidence) -> Iterator[Finding]:
 
 
 class _Verdict:
-    """Judges features from the top down. `offences` is left with those that stand as they were tallied."""
+    """Judges features from the top down. `violations` is left with those that stand as they were tallied."""
 
     def __init__(self, evidence: Evidence, max_examples: int) -> None:
         self._evidence, self._max_examples = evidence, max_examples
-        self._census: list[list[int]] = evidence.census.tolist()
-        self.offences = dict(evidence.offences)
+        self._feature_counts: list[list[int]] = evidence.feature_counts.tolist()
+        self.violations = dict(evidence.violations)
         self._unknown: dict[FeaturePath, list[str]] = {}
         for path, tallies in evidence.labelled.items():
             if UNKNOWN in tallies:
@@ -82,7 +86,7 @@ class _Verdict:
         for name, plan in plans.items():
             if plan is None:
                 continue
-            seen, present, values = self._census[plan.line]
+            seen, present, values = self._feature_counts[plan.line]
             if present:
                 yield from self._present(plan, expected, present, values)
                 continue
@@ -103,14 +107,14 @@ class _Verdict:
     def _present(self, plan: FeaturePlan, expected: int, present: int, values: int) -> Iterator[Finding]:
         tallies = self._evidence.labelled.get(plan.path, {})
         evidence = FeatureEvidence(expected, present, values, tallies, self._evidence.distinct.get(plan.path))
-        is_mistyped = not values and (plan.path, WRONG_TYPE) in self.offences
+        is_mistyped = not values and (plan.path, WRONG_TYPE) in self.violations
         for constraint in plan.structure if is_mistyped else plan.constraints:
             yield from constraint.judge(evidence)
         if plan.shape is not None and (odd := plan.shape.odd_layouts(tallies)):
-            tally = self.offences.get((plan.path, BAD_SHAPE), Tally())
+            tally = self.violations.get((plan.path, BAD_SHAPE), Tally())
             for other in odd:
                 tally = tally.merge(other, self._max_examples)
-            self.offences[plan.path, BAD_SHAPE] = tally
+            self.violations[plan.path, BAD_SHAPE] = tally
         if plan.children or plan.path in self._unknown:
             yield from self.among(plan.children, plan.path, values)
 
@@ -118,12 +122,12 @@ class _Verdict:
         """A column without a value gets no other check, unless a tensor needs it. Returns the rows that lack it."""
         lacking = self._evidence.labelled.get(plan.path, {}).get(MISSING)
         for anomaly_type in (BAD_SHAPE, LOW_FRACTION):
-            if (tally := self.offences.pop((plan.path, anomaly_type), None)) is None:
+            if (tally := self.violations.pop((plan.path, anomaly_type), None)) is None:
                 continue
             if anomaly_type == LOW_FRACTION:
                 lacking = tally
             if needs := frozenset(cause for cause in tally.causes if cause.tensor is not None):
-                self.offences[plan.path, anomaly_type] = replace(tally, causes=needs)
+                self.violations[plan.path, anomaly_type] = replace(tally, causes=needs)
         return None if lacking is None else lacking.anomaly()
 
 

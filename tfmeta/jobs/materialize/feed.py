@@ -17,7 +17,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.conform import place_of
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import Expected, ReadRequest, expected_types
-from tfmeta.io.source import DataLike, Source, open_source
+from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.materialize.settling import settle
 from tfmeta.paths import dotted
 from tfmeta.proto import Schema
@@ -27,7 +27,7 @@ from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.recipes import Recipe, recipes_of
 from tfmeta.validation import Rules, compile_schema
-from tfmeta.validation.constraint import Offence
+from tfmeta.validation.constraint import Violation
 from tfmeta.validation.presence import MISSING_COLUMN
 from tfmeta.validation.tensors import TensorNeeds
 from tfmeta.wording import counted, listed
@@ -40,12 +40,12 @@ class Screened:
     """A batch and what is wrong with its rows. `invalid` is None where nothing is."""
 
     batch: Batch
-    offences: Sequence[Offence]
+    violations: Sequence[Violation]
     invalid: Mask | None
 
     def explain(self, row: int) -> str:
         """The place of an invalid row, and its first fault."""
-        found = next(found for found in self.offences if found.rows[row])
+        found = next(found for found in self.violations if found.rows[row])
         cause, value = found.cause, found.value_at(row)
         if cause.type == MISSING_COLUMN:
             cause = cause._replace(hint="add the column, or name an environment that leaves the feature out")
@@ -83,9 +83,9 @@ class Feed:
         return dict(self.conversion.specs)
 
     def screen(self, batch: Batch) -> Screened:
-        offences = list(self.rules.offences(batch, certain=True))
+        violations = list(self.rules.violations(batch, certain=True))
         return Screened(
-            batch, offences, reduce(np.logical_or, (found.rows for found in offences)) if offences else None
+            batch, violations, reduce(np.logical_or, (found.rows for found in violations)) if violations else None
         )
 
     def valid_rows(self, screened: Screened, counts: Counts, own: Mask | None = None) -> Iterator[pa.RecordBatch]:
@@ -155,7 +155,7 @@ def open_feed(
     read = {path[0] for recipe in recipes for path in recipe.plan.paths}
     untyped = {name: Expected(None) for name in keep if rules.plans.get(name) is None and name not in read}
     request = ReadRequest(as_read_options(read_options), expected_types(schema) | untyped, keep_others=False)
-    source = open_source(data, request, survey=bool(untyped)).surveyed()
+    source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
     conversion = settle(recipes, source)
     others = [joint for joint in rules.joint if not isinstance(joint, TensorNeeds)]
     rules = replace(rules, joint=(*others, TensorNeeds(schema, group, recipes, conversion)))

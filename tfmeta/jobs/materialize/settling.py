@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from tfmeta.columns import Columns
 from tfmeta.errors import SchemaError
-from tfmeta.io.formats import TEXT_FORMATS
-from tfmeta.io.source import Source
+from tfmeta.io.formats.detection import TEXT_FORMATS
+from tfmeta.io.sources.opening import Source
 from tfmeta.paths import SEQUENCE_COLUMN
 from tfmeta.tensors.builder import Builder, form_in
 from tfmeta.tensors.conversion import Conversion

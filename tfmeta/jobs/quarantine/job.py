@@ -18,8 +18,8 @@ from tfmeta import engines, storage
 from tfmeta.columns import Indices
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import shown_schema
-from tfmeta.io.partitions import is_partition
-from tfmeta.io.source import Source
+from tfmeta.io.sources.opening import Source
+from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.quarantine.parts import part_of
 from tfmeta.jobs.quarantine.sorting import Verdicts, judge
@@ -64,7 +64,7 @@ class Quarantine:
                 field.name: [(field.type, shown.type)]
                 for field, shown in zip(batch.data.schema, shown_schema(batch), strict=True)
             },
-            never_null={field.name for field in batch.data.schema if not (field.nullable or batch.faults)},
+            never_null={field.name for field in batch.data.schema if not (field.nullable or batch.failures)},
             delimiters={getattr(batch.original, "delimiter", None)},
             decimals={getattr(batch.original, "decimal", ".")},
         )

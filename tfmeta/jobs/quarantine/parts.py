@@ -9,7 +9,7 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.strings import is_utf8
 from tfmeta.io.batch import Batch
-from tfmeta.io.partitions import is_partition
+from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.pieces import Unwritable, choose, join, large, texts
@@ -75,9 +75,9 @@ def part_of(batch: Batch, rows: Indices, target: Target, reasons: pa.Array | Non
 
 def _faulty(batch: Batch, whole_rows_only: bool) -> Mask:
     faulty = np.zeros(batch.data.num_rows, np.bool_)
-    for fault in batch.faults:
-        if not (whole_rows_only and fault.feature):
-            faulty[fault.rows] = True
+    for failure in batch.failures:
+        if not (whole_rows_only and failure.feature):
+            faulty[failure.rows] = True
     return faulty
 
 
@@ -161,8 +161,8 @@ def _raw_cells(batch: Batch, rows: Indices) -> pa.Array:
     import pyarrow.compute as pc
 
     cells = [
-        large(fault.raw).take(to_arrow(np.searchsorted(fault.rows, rows), np.isin(rows, fault.rows)))
-        for fault in batch.faults
+        large(failure.raw).take(to_arrow(np.searchsorted(failure.rows, rows), np.isin(rows, failure.rows)))
+        for failure in batch.failures
     ]
     return pc.binary_join_element_wise(*cells, large(texts(["\t"]))[0], null_handling="skip")
 

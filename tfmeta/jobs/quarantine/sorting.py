@@ -11,7 +11,7 @@ from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.layouts import taken
 from tfmeta.errors import UsageError
 from tfmeta.io.batch import Batch
-from tfmeta.io.source import open_source
+from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers.pieces import texts
 from tfmeta.validation import Rules
 
@@ -26,7 +26,7 @@ class Verdicts(NamedTuple):
 
 
 def judge(rules: Rules, batch: Batch) -> Verdicts:
-    faults = ((offence.cause.reason, np.flatnonzero(offence.rows)) for offence in rules.offences(batch))
+    faults = ((violation.cause.reason, np.flatnonzero(violation.rows)) for violation in rules.violations(batch))
     return verdicts_of(faults, batch.data.num_rows)
 
 

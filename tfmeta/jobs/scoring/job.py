@@ -46,7 +46,7 @@ class _Scored:
     kept: pa.RecordBatch
     scored: Mask
     results: dict[str, Array]
-    faults: list[tuple[str, Indices]]
+    failures: list[tuple[str, Indices]]
     complaint: Callable[[], str] | None  # Of the first row that is not scored.
 
 
@@ -97,9 +97,9 @@ class Scoring:
         complaint = partial(_complaint, screened, start + int(scored.argmin()), unfit)
         if self.on_invalid == "raise":
             raise DataError(complaint())
-        faults = [(offence.cause.reason, np.flatnonzero(offence.rows[span])) for offence in screened.offences]
-        faults += [(error.reason, error.items - start) for error in unfit]
-        return _Scored(kept, scored, results, faults, complaint)
+        failures = [(violation.cause.reason, np.flatnonzero(violation.rows[span])) for violation in screened.violations]
+        failures += [(error.reason, error.items - start) for error in unfit]
+        return _Scored(kept, scored, results, failures, complaint)
 
     def _results(self, batch: Batch, start: int, scored: Mask) -> tuple[dict[str, Array], list[UnfitError]]:
         """The outputs, and what the inputs could not take. Those rows are cleared in `scored`."""
@@ -144,7 +144,7 @@ def _complaint(screened: Screened, row: int, unfit: list[UnfitError]) -> str:
 
 def _reasons_column(piece: _Scored) -> pa.Array:
     """A list for each row, empty where it was scored."""
-    is_bad, reasons = verdicts_of(piece.faults, len(piece.scored))
+    is_bad, reasons = verdicts_of(piece.failures, len(piece.scored))
     counts = np.zeros(len(is_bad), np.int64)
     counts[is_bad] = to_numpy(reasons.value_lengths())
     return pa.LargeListArray.from_arrays(to_arrow(splits_of(counts)), reasons.flatten())

@@ -1,0 +1,53 @@
+// The pages of a chunk, one at a time: read, checked against their checksums, and decompressed.
+#pragma once
+
+#include <functional>
+
+#include "parquet/footer.h"
+
+namespace tfmeta::parquet {
+
+enum Encoding { kPlain = 0, kPlainDictionary = 2, kRuns = 3, kDictionary = 8 };
+
+// `count` is that of the levels, or of a dictionary's entries. Levels are empty where a leaf has none of their kind.
+struct Page {
+    bool is_dictionary = false;
+    int64_t count = 0, encoding = 0;
+    Bytes repetitions, definitions, values;
+};
+
+// Fills exactly `size` bytes from a Zstandard page.
+using Unzstd = std::function<void(Bytes input, uint8_t* output, int64_t size)>;
+
+// What one thread reuses from chunk to chunk.
+struct Workspace {
+    Buffer stored, page, dictionary, repetitions, definitions;
+
+    void release_above(int64_t size) {
+        for (Buffer* buffer : {&stored, &page, &dictionary, &repetitions, &definitions}) buffer->release_above(size);
+    }
+};
+
+class Pages {
+  public:
+    Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Unzstd& unzstd, Workspace& workspace);
+
+    bool has_more() const { return window_.size() > 0 || unread_ > 0; }
+
+    // A data page lasts until the next call, and a dictionary until the next chunk.
+    Page next();
+
+  private:
+    void fill(int64_t wanted);
+    Bytes decompressed(Bytes input, int64_t size, Buffer& into) const;
+
+    const File& file_;
+    const Leaf& leaf_;
+    const Unzstd& unzstd_;
+    Workspace& workspace_;
+    int codec_;
+    int64_t position_, unread_;  // Of the chunk's bytes beyond the window.
+    Bytes window_;
+};
+
+}  // namespace tfmeta::parquet

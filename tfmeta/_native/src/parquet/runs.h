@@ -1,0 +1,109 @@
+// Parquet's encoding of levels and dictionary codes: runs of one number, and runs of numbers packed into bits.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/cpu.h"
+#include "parquet/bytes.h"
+
+#ifdef TFMETA_X86_FEATURES
+#include <immintrin.h>
+#endif
+
+namespace tfmeta::parquet {
+
+// Goes through `count` numbers of `width` bits. Calls `repeated(first, length, number)` or
+// `packed(first, length, bits)` for each run, where `first` counts the numbers before it.
+template <typename Repeated, typename Packed>
+void each_run(Bytes input, int width, int64_t count, Repeated repeated, Packed packed) {
+    for (int64_t first = 0; first < count;) {
+        const auto head = static_cast<int64_t>(input.varint(31));
+        const int64_t length = head & 1 ? head / 2 * 8 : head / 2, used = std::min(length, count - first);
+        require(length > 0 && length <= INT32_MAX);
+        if (head & 1) {
+            packed(first, used, input.take(length / 8 * width).at);
+        } else {
+            repeated(first, used, input.little_endian((width + 7) / 8));
+        }
+        first += used;
+    }
+}
+
+// Unpacks numbers of one width, eight at a time. Both sides must have a Buffer's slack.
+class Unpacker {
+  public:
+    static constexpr int kWidest = 25;  // With its offset in a byte, a number then lies within four.
+
+    explicit Unpacker(int width) : width_(width) {
+        require(width <= kWidest);
+        for (int number = 0; number < 8; ++number) {
+            const int bit = number * width - (number < 4 ? 0 : width / 2 * 8);  // From the start of its half.
+            shifts_[number] = static_cast<uint32_t>(bit % 8);
+            for (int byte = 0; byte < 4; ++byte) sources_[4 * number + byte] = static_cast<uint8_t>(bit / 8 + byte);
+        }
+    }
+
+    void operator()(const uint8_t* bits, int64_t count, uint32_t* numbers) const {
+#ifdef TFMETA_X86_FEATURES
+        if (__builtin_cpu_supports("avx2")) return shuffled(bits, count, numbers);
+#endif
+        for (int64_t i = 0, bit = 0; i < count; ++i, bit += width_) {
+            uint32_t word;
+            std::memcpy(&word, bits + bit / 8, 4);
+            numbers[i] = word >> (bit % 8) & mask();
+        }
+    }
+
+  private:
+    uint32_t mask() const { return (uint32_t{1} << width_) - 1; }
+
+#ifdef TFMETA_X86_FEATURES
+    __attribute__((target("avx2"))) void shuffled(const uint8_t* bits, int64_t count, uint32_t* numbers) const {
+        const __m256i sources = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(sources_));
+        const __m256i shifts = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(shifts_));
+        const __m256i masks = _mm256_set1_epi32(static_cast<int>(mask()));
+        for (int64_t i = 0, step = width_; i < count; i += 8, bits += step) {
+            const __m256i halves = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(bits + step / 2),
+                                                       reinterpret_cast<const __m128i*>(bits));
+            const __m256i words = _mm256_srlv_epi32(_mm256_shuffle_epi8(halves, sources), shifts);
+            _mm256_storeu_si256(reinterpret_cast<__m256i*>(numbers + i), _mm256_and_si256(words, masks));
+        }
+    }
+#endif
+
+    int width_;
+    uint8_t sources_[32];
+    uint32_t shifts_[8];
+};
+
+// Eight packed levels, a byte each. Each step moves the upper half of every part up.
+inline uint64_t spread(uint64_t bits, int width) {
+    const auto split = [](uint64_t parts, int size, int step, uint64_t each) {
+        const uint64_t mask = ((uint64_t{1} << size) - 1) * each;
+        return (parts & mask) | (parts >> size & mask) << step;
+    };
+    return split(split(split(bits, 4 * width, 32, 1), 2 * width, 16, 0x100000001), width, 8, 0x1000100010001);
+}
+
+// A page's levels, a byte each. `highest` is from 1 to 3: those of a flat column, or of one of lists.
+// A damaged page may give a 3 where the highest is 2.
+inline const uint8_t* read_levels(Bytes input, int highest, int64_t count, Buffer& into) {
+    uint8_t* const levels = into.room(count);
+    const int width = highest > 1 ? 2 : 1;
+    const auto repeated = [=](int64_t first, int64_t length, uint32_t level) {
+        require(level <= static_cast<uint32_t>(highest));
+        std::memset(levels + first, static_cast<int>(level), 64);  // Most runs are short, and this needs no call.
+        if (length > 64) std::memset(levels + first, static_cast<int>(level), static_cast<size_t>(length));
+    };
+    const auto packed = [=](int64_t first, int64_t length, const uint8_t* bits) {
+        for (int64_t i = first; i < first + length; i += 8, bits += width) {
+            const uint64_t eight = spread(bits[0] | bits[1] << 8, width);
+            std::memcpy(levels + i, &eight, 8);
+        }
+    };
+    each_run(input, width, count, repeated, packed);
+    return levels;
+}
+
+}  // namespace tfmeta::parquet

@@ -1,0 +1,141 @@
+#include "parquet/values.h"
+
+#include "parquet/runs.h"
+#include "common/utf8.h"
+
+namespace tfmeta::parquet {
+namespace {
+
+std::string_view view(const uint8_t* at, int64_t size) {
+    return {reinterpret_cast<const char*>(at), static_cast<size_t>(size)};
+}
+
+template <typename Use>
+bool with_number_type(Reading reading, Use use) {
+    switch (reading) {
+        case Reading::kInt32:
+            return use(int32_t{});
+        case Reading::kUint32:
+            return use(uint32_t{});
+        case Reading::kInt64:
+            return use(int64_t{});
+        case Reading::kUint64:
+            return use(uint64_t{});
+        case Reading::kFloat:
+            return use(float{});
+        case Reading::kDouble:
+            return use(double{});
+        default:
+            return false;
+    }
+}
+
+}  // namespace
+
+// Calls `note(place, bytes)` for each hit. All strings go into `kept`, if it is given.
+template <typename Note>
+void ValueScreen::screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const {
+    const int64_t width = width_of(reading_);
+    if (width == 0) return screen_strings(values, count, kept, note);
+    const uint8_t* const numbers = values.take(count * width).at;
+    const auto note_number = [=](int64_t place) { return note(place, view(numbers + place * width, width)); };
+    require(with_number_type(reading_, [&](auto number) {
+        return each_outside<decltype(number)>(screen_, numbers, 0, count, note_number);
+    }));
+}
+
+template <typename Note>
+void ValueScreen::screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const {
+    constexpr int64_t kRun = 256;
+    std::string_view run[kRun];
+    for (int64_t first = 0; first < count; first += kRun) {
+        const int64_t length = std::min(kRun, count - first);
+        const uint8_t* const start = values.at;
+        for (int64_t i = 0; i < length; ++i) {
+            const Bytes word = values.prefixed();
+            run[i] = view(word.at, word.size());
+        }
+        // Short ASCII strings have lengths that look like ASCII too, so one pass clears them all.
+        if (reading_ == Reading::kText && !is_ascii(start, values.at)) {
+            for (int64_t i = 0; i < length; ++i) {
+                const auto* word = reinterpret_cast<const uint8_t*>(run[i].data());
+                require(is_utf8(word, word + run[i].size()));
+            }
+        }
+        if (kept != nullptr) kept->insert(kept->end(), run, run + length);
+        if (screen_.words == nullptr) continue;
+        const auto word_at = [&](int64_t i) { return run[i]; };
+        const auto fits = [&](int64_t i, bool is_member) { return is_member || note(first + i, run[i]); };
+        require(screen_.words->look_up(0, length, word_at, fits));
+    }
+}
+
+void ValueScreen::take_dictionary(const Page& page) {
+    require(!strangers_ && (page.encoding == kPlain || page.encoding == kPlainDictionary));
+    strangers_.emplace(page.count);
+    numbers_ = page.values.at;
+    screen_plain(page.values, page.count, screen_.words ? &words_ : nullptr, [this](int64_t code, std::string_view) {
+        strangers_->add(code);
+        return true;
+    });
+}
+
+std::string_view ValueScreen::entry(uint32_t code) const {
+    require(code < strangers_->entries());
+    const int64_t width = width_of(reading_);
+    return width == 0 ? words_[code] : view(numbers_ + code * width, width);
+}
+
+bool ValueScreen::note(int64_t place, std::string_view bytes) {
+    hits_.push_back({place, bytes});
+    return static_cast<int64_t>(hits_.size()) <= room_;
+}
+
+void ValueScreen::screen_codes(Bytes codes, int64_t count) {
+    require(strangers_.has_value());
+    if (count == 0 && codes.size() == 0) return;
+    const int width = codes.byte();
+    const Unpacker unpack(width);
+    const bool any_code_fits = !strangers_->any() && uint64_t{1} << width <= strangers_->entries();
+    const auto repeated = [&](int64_t first, int64_t length, uint32_t code) {
+        require(uint64_t{code} >> width == 0);
+        for (int64_t i = 0; strangers_->holds(code) && i < length; ++i) require(note(first + i, entry(code)));
+    };
+    const auto packed = [&](int64_t first, int64_t length, const uint8_t* bits) {
+        constexpr int64_t kRun = 512;
+        alignas(32) uint32_t run[kRun];
+        for (int64_t done = 0; done < length && !any_code_fits; done += kRun, bits += kRun / 8 * width) {
+            const int64_t some = std::min(kRun, length - done);
+            unpack(bits, some, run);
+            const auto note_code = [&](int64_t i) { return note(first + done + i, entry(run[i])); };
+            require(strangers_->each_among<uint32_t>(run, 0, some, note_code));
+        }
+    };
+    each_run(codes, width, count, repeated, packed);
+}
+
+// Both values are allowed, so it is enough that they are all there.
+void ValueScreen::screen_booleans(const Page& page, int64_t count) const {
+    Bytes values = page.values;
+    if (page.encoding == kPlain) return void(values.take((count + 7) / 8));
+    require(page.encoding == kRuns);
+    const auto repeated = [](int64_t, int64_t, uint32_t value) { require(value <= 1); };
+    each_run(values.prefixed(), 1, count, repeated, [](int64_t, int64_t, const uint8_t*) {});
+}
+
+const std::vector<Hit>& ValueScreen::hits(const Page& page, int64_t count, int64_t room) {
+    hits_.clear();
+    room_ = room;
+    if (reading_ == Reading::kBoolean) {
+        screen_booleans(page, count);
+    } else if (page.encoding == kPlain) {
+        screen_plain(page.values, count, nullptr,
+                     [this](int64_t place, std::string_view bytes) { return note(place, bytes); });
+    } else {
+        require(page.encoding == kDictionary || page.encoding == kPlainDictionary);
+        screen_codes(page.values, count);
+    }
+    return hits_;
+}
+
+}  // namespace tfmeta::parquet

@@ -1,0 +1,122 @@
+"""Row groups to blocks, and blocks to checked batches."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from tfmeta.concurrency import thread_count
+from tfmeta.errors import ReadError
+from tfmeta.io import sizing
+from tfmeta.io.batch import Batch, Block
+from tfmeta.io.formats.parquet.footer import Footer, Group, open_reader
+from tfmeta.io.soundness import check_sound
+
+_BATCHES_IN_A_BLOCK = 2
+_GROUPS_IN_A_BLOCK = 256
+_BUFFERED_BYTES = 32 << 20
+
+
+def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterator[Block]:
+    for run in runs_of(footer, groups):
+        group = run[0]
+        if len(run) > 1:
+            yield partial(_read_run, footer, source, run)
+        elif is_long(footer, group):
+            for first_row, data in _decoded(footer, source, group, threads=thread_count() > 1):
+                yield partial(_checked, footer, group, [(first_row, data)])
+        else:
+            yield partial(_checked, footer, group, _decoded(footer, source, group))
+
+
+def is_long(footer: Footer, group: Group) -> bool:
+    """A column can only be decoded from its start, so in a long group the cores share the columns, not the rows."""
+    return group.rows > _BATCHES_IN_A_BLOCK * _batch_rows(footer, group)
+
+
+def runs_of(footer: Footer, groups: Iterable[Group]) -> Iterator[list[Group]]:
+    """Each row group by itself, but tiny ones with their neighbours."""
+    limit = sizing.batch_bytes(len(footer.layout.schema))
+    run: list[Group] = []
+    rows = size = 0
+    for group in groups:
+        tiny = group.rows < sizing.FEW_ROWS and group.decoded < limit // 4
+        full = len(run) == _GROUPS_IN_A_BLOCK or rows >= 4 * sizing.FEW_ROWS or size + group.decoded > limit
+        if run and (full or not tiny):
+            yield run
+            run, rows, size = [], 0, 0
+        if tiny:
+            run.append(group)
+            rows, size = rows + group.rows, size + group.decoded
+        else:
+            yield [group]
+    if run:
+        yield run
+
+
+def _batch_rows(footer: Footer, group: Group) -> int:
+    return sizing.batch_rows(group.rows, group.decoded, len(footer.layout.schema))
+
+
+def _reader(footer: Footer, source: Any, group: Group) -> Any:
+    whole = group.stored <= _BUFFERED_BYTES
+    buffer_size = min(max(_BUFFERED_BYTES // max(footer.metadata.num_columns, 1), 1 << 12), 1 << 22)
+    remote = footer.file.is_remote
+    return open_reader(
+        source,
+        metadata=footer.metadata,
+        read_dictionary=group.dictionaries,
+        buffer_size=0 if whole else buffer_size if remote else min(buffer_size, 1 << 18),
+        pre_buffer=whole and remote,  # It joins neighbouring columns into one request.
+    )
+
+
+def _place(group: Group) -> str:
+    return f"row group {group.index:,} (rows {group.first_row:,} to {group.first_row + group.rows - 1:,})"
+
+
+def _decoded(
+    footer: Footer, source: Any, group: Group, *, threads: bool = False, reader: Any = None
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """The batches of a row group, each with its first row."""
+    done = 0
+    with footer.file.reading(_place(group)):
+        reader = reader or _reader(footer, source, group)
+        for data in reader.iter_batches(_batch_rows(footer, group), [group.index], footer.layout.leaves, threads):
+            yield group.first_row + done, data
+            done += data.num_rows
+    if done != group.rows:
+        raise ReadError(f"{footer.file.name}: {_place(group)} is damaged: its pages hold {done:,} rows")
+
+
+def _checked(footer: Footer, group: Group, decoded: Iterable[tuple[int, pa.RecordBatch]]) -> Iterator[Batch]:
+    for first_row, data in decoded:
+        check_sound(data, footer.layout.to_check, footer.file.name, first_row)
+        yield from _batches(footer, data, first_row, group.stored / group.rows)
+
+
+def _read_run(footer: Footer, source: Any, run: list[Group]) -> Iterator[Batch]:
+    """Group by group: given several, Arrow lets a damaged one's surplus values push those of the next out of place."""
+    with footer.file.reading(_place(run[0])):
+        if footer.file.is_remote:  # One request then fetches the whole run, or nearly.
+            ahead = min(sum(group.stored for group in run), _BUFFERED_BYTES) + io.DEFAULT_BUFFER_SIZE
+            source = pa.PythonFile(io.BufferedReader(footer.file.open(), ahead), "r")
+        dictionaries = {leaf for group in run for leaf in group.dictionaries}
+        reader = open_reader(source, metadata=footer.metadata, read_dictionary=dictionaries)
+    pieces = [data for group in run for _, data in _decoded(footer, source, group, reader=reader)]
+    first_row = run[0].first_row
+    for data in pieces:
+        check_sound(data, footer.layout.to_check, footer.file.name, first_row)
+        first_row += data.num_rows
+    first_row = run[0].first_row
+    for data in sizing.joined(pieces):
+        yield from _batches(footer, data, first_row, run[0].stored / run[0].rows)
+        first_row += data.num_rows
+
+
+def _batches(footer: Footer, data: pa.RecordBatch, first_row: int, row_size: float) -> Iterator[Batch]:
+    for piece in sizing.sliced(data, sizing.decodable_rows(data, footer.layout.to_check)):
+        yield Batch(piece, footer.file.name, first_row, size=round(piece.num_rows * row_size))
+        first_row += piece.num_rows

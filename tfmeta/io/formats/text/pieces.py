@@ -1,0 +1,136 @@
+"""Cuts a text file between records, into pieces that are parsed at the same time."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tfmeta.errors import ReadError
+from tfmeta.io.files import InputFile
+from tfmeta.io.formats.text.encoding import utf8_chunks
+from tfmeta.io.formats.text.lines import Text, count_lines, first_line_end
+from tfmeta.io.options import ReadOptions
+from tfmeta.io.row_offsets import BlockOffset, RowOffsets
+
+PIECE_BYTES = 4 << 20
+MAX_RECORD_BYTES = 64 << 20
+# A short row still takes a slot in every column, so a batch is bounded in cells as well as in bytes.
+MAX_BATCH_CELLS = 1 << 23
+
+
+class Refusal(Exception):
+    """Why the rest of a file cannot be read. `lines` counts those before the place, in the text that was looked at."""
+
+    def __init__(self, cause: str, lines: int = 0) -> None:
+        super().__init__(cause, lines)
+        self.cause, self.lines = cause, lines
+
+    def located(self, name: str, lines_before: int) -> ReadError:
+        return ReadError(f"{name}, line {lines_before + self.lines + 1}: {self.cause}")
+
+
+def too_long() -> Refusal:
+    return Refusal(
+        f"the record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB; check that the file has line ends "
+        "and is in the format that its name says, or name the format with --format"
+    )
+
+
+class Feed:
+    """The UTF-8 of a file that is yet to be handed out. `skipped` counts the lines that `skip` passed over."""
+
+    def __init__(self, name: str, chunks: Iterator[bytes]) -> None:
+        self.name = name
+        self.skipped = 0
+        self._chunks = filter(None, chunks)
+        self._pending: deque[memoryview] = deque()
+
+    @property
+    def ended(self) -> bool:
+        if not self._pending and (chunk := next(self._chunks, None)):
+            self._pending.append(memoryview(chunk))
+        return not self._pending
+
+    def take(self, size: int) -> bytearray:
+        parts = []
+        while size and not self.ended:
+            part = self._pending.popleft()
+            self.give_back(part[size:])
+            parts.append(part[:size])
+            size -= len(parts[-1])
+        return bytearray().join(parts)
+
+    def give_back(self, text: Text | memoryview) -> None:
+        if len(text):
+            self._pending.appendleft(memoryview(text))
+
+    def peek(self, size: int) -> tuple[bytes, bool]:
+        """The next bytes, and whether they are the last."""
+        text = bytes(self.take(size))
+        last = self.ended
+        self.give_back(text)
+        return text, last
+
+    def skip(self, size: int) -> None:
+        self.skipped += count_lines(self.take(size))
+
+    def skip_line(self) -> None:
+        size = 256
+        while not (end := first_line_end(*self.peek(size))) and not self.ended:
+            if size > MAX_RECORD_BYTES:
+                raise too_long().located(self.name, self.skipped)
+            size = min(16 * size, MAX_RECORD_BYTES + 1)
+        self.skip(end)
+
+
+@contextmanager
+def open_feed(file: InputFile, options: ReadOptions) -> Iterator[Feed]:
+    with file.stream() as stream:
+        feed = Feed(file.name, utf8_chunks(stream, file.name, options.encoding))
+        for _ in range(options.skip_rows or 0):
+            if feed.ended:
+                break
+            feed.skip_line()
+        yield feed
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Whole records, and their offset in the file. With a `refusal`, the file ends in an error here."""
+
+    text: Text
+    block_offset: BlockOffset
+    refusal: Refusal | None = None
+
+
+# Gets text that starts at a record, and whether it is the last. Says how much of it is whole records: 0 asks for
+# more text. Of the last text, whatever is left over is dropped.
+Cutter = Callable[[bytearray, bool], int]
+
+
+def pieces(feed: Feed, cut: Cutter, columns: int = 1) -> Iterator[Piece]:
+    """At least one piece. Those of a wide table are larger, since each column has a fixed cost in every batch."""
+    row_offsets = RowOffsets(line=feed.skipped)
+    size = min(PIECE_BYTES * min(1 + columns // 1000, 8), MAX_RECORD_BYTES)
+    last = False
+    while not last:
+        try:
+            text, last = _whole_records(feed, cut, size)
+        except Refusal as refusal:
+            yield Piece(b"", row_offsets.next_block(), refusal)
+            return
+        yield Piece(text, row_offsets.next_block())
+
+
+def _whole_records(feed: Feed, cut: Cutter, size: int) -> tuple[bytearray, bool]:
+    while True:
+        text = feed.take(size)
+        last = feed.ended and len(text) <= MAX_RECORD_BYTES
+        if (end := cut(text, last)) or last:
+            feed.give_back(text[end:])
+            del text[end:]
+            return text, last
+        if size > MAX_RECORD_BYTES:
+            raise too_long()
+        feed.give_back(text)
+        size = min(4 * size, MAX_RECORD_BYTES + 1)

@@ -1,0 +1,1 @@
+"""Where data comes from: files, memory, data frames and datasets."""

@@ -1,0 +1,152 @@
+"""Record batches in memory, or streaming from the caller."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from tfmeta.errors import ReadError
+from tfmeta.io import sizing
+from tfmeta.io.batch import Batch, Block, Shard, Strip
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
+from tfmeta.io.sources.base import Source
+from tfmeta.io.strips import strips
+from tfmeta.storage import cause_of
+
+ORIGIN = "the data"
+
+_last_choice: tuple[pa.Schema, ReadRequest, list[int] | None] | None = None
+
+
+def _chosen(schema: pa.Schema, request: ReadRequest) -> list[int] | None:
+    """Remembers the last answer, since a server's requests and a stream's batches mostly share one schema."""
+    global _last_choice
+    last = _last_choice
+    if last is None or last[1] is not request or not last[0].equals(schema):
+        last = _last_choice = (schema, request, chosen_columns(schema, request, ORIGIN))
+    return last[2]
+
+
+def _selected(data: pa.RecordBatch, request: ReadRequest) -> pa.RecordBatch:
+    chosen = _chosen(data.schema, request)
+    return data if chosen is None else data.select(chosen)
+
+
+def small_batch(data: pa.RecordBatch | pa.Table, request: ReadRequest) -> Batch | None:
+    """The data as one batch, if it is too little for threads to pay."""
+    if data.num_rows >= sizing.FEW_ROWS:
+        return None
+    if type(data) is pa.Table:
+        if len(pieces := data.to_batches()) != 1:
+            return None
+        data = pieces[0]
+    if data.num_rows > 64 and data.get_total_buffer_size() > sizing.batch_bytes(data.num_columns):
+        return None
+    return Batch(_selected(data, request))
+
+
+def batches_in(data: Any) -> Iterator[pa.RecordBatch]:
+    """The batches of a batch, a table or a reader. There is at least one, so that the columns are seen."""
+    if isinstance(data, pa.RecordBatch):
+        yield data
+        return
+    rows, empty = 0, True
+    try:
+        for batch in data.to_reader() if isinstance(data, pa.Table) else data:
+            yield batch
+            rows, empty = rows + batch.num_rows, False
+    except (pa.ArrowException, OSError) as error:
+        raise ReadError(f"{ORIGIN}: the stream failed after {rows:,} rows: {cause_of(error)}") from error
+    if empty:
+        yield no_rows(data.schema)
+
+
+def numbered(batches: Iterable[pa.RecordBatch], request: ReadRequest, file: str | None = None) -> Iterator[Batch]:
+    """The chosen columns of a stream, in batches of a good size that know their first row."""
+    first_row = 0
+    for data in sizing.resized(_selected(data, request) for data in batches):
+        yield Batch(data, file, first_row)
+        first_row += data.num_rows
+
+
+def _in_strips(data: pa.Table | pa.RecordBatch, request: ReadRequest) -> Iterator[Batch]:
+    chosen = _selected(data, request)
+    if not (cut := strips(chosen.schema.names, chosen.get_total_buffer_size())):
+        yield from numbered(batches_in(data), request)
+    for positions, strip in cut:
+        yield from (replace(batch, strip=strip) for batch in numbered(batches_in(chosen.select(positions)), request))
+
+
+@dataclass(frozen=True, slots=True)
+class BatchShard:
+    batch: Batch
+
+    def blocks(self, screener: object = None) -> Iterator[Block]:
+        yield partial(iter, [self.batch])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickling a slice would take the whole table's buffers along.
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, self.batch.data.schema) as writer:
+            writer.write_batch(self.batch.data)
+        return _received, (sink.getvalue(), self.batch.file, self.batch.first_row, self.batch.strip)
+
+
+def _received(stream: pa.Buffer, file: str | None, first_row: int, strip: Strip | None) -> BatchShard:
+    return BatchShard(Batch(pa.ipc.open_stream(stream).read_next_batch(), file, first_row, strip=strip))
+
+
+@dataclass(frozen=True, slots=True)
+class StreamShard:
+    """Batches that something else reads, wherever the shard runs."""
+
+    batches: Callable[[], Iterable[pa.RecordBatch]]
+    request: ReadRequest
+    name: str | None
+
+    def blocks(self, screener: object = None) -> Iterator[Block]:
+        return (partial(iter, [batch]) for batch in numbered(self.batches(), self.request, self.name))
+
+
+class MemorySource(Source):
+    """A table, a batch, or a list of them."""
+
+    def __init__(self, data: Any, request: ReadRequest, single: Batch | None = None) -> None:
+        self._data, self.request, self.single = data, request, single
+
+    def _pieces(self) -> list[Any]:
+        return self._data if isinstance(self._data, list) else [self._data]
+
+    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+        if self.single is not None:
+            return iter([BatchShard(self.single)])
+        if self.request.in_strips and isinstance(self._data, pa.Table | pa.RecordBatch):
+            return map(BatchShard, _in_strips(self._data, self.request))
+        return map(BatchShard, numbered(chain.from_iterable(map(batches_in, self._pieces())), self.request))
+
+    def stored_schemas(self) -> Iterator[pa.Schema | None]:
+        return (chosen_schema(piece.schema, _chosen(piece.schema, self.request)) for piece in self._pieces())
+
+
+class StreamSource(Source):
+    """Batches that can be had only once."""
+
+    rereadable = False
+
+    def __init__(
+        self, batches: Iterator[pa.RecordBatch], request: ReadRequest, schema: pa.Schema | None = None
+    ) -> None:
+        self._batches, self.request, self._schema = batches, request, schema
+
+    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+        return map(BatchShard, numbered(self._batches, self.request))
+
+    def stored_schemas(self) -> Iterator[pa.Schema | None]:
+        if self._schema is None and (first := next(self._batches, None)) is not None:
+            self._schema, self._batches = first.schema, chain([first], self._batches)
+        if self._schema is not None:
+            yield chosen_schema(self._schema, _chosen(self._schema, self.request))

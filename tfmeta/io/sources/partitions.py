@@ -1,0 +1,152 @@
+"""Hive partition columns: directories named key=value, whose value holds for every row below them."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from tfmeta.columns import Kind, to_arrow
+from tfmeta.errors import ReadError
+from tfmeta.io.batch import Batch, ParseFailure
+from tfmeta.io.request import Expected, ReadRequest
+from tfmeta.storage import Entry
+
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+_MARK = {b"tfmeta.partition": b""}
+_PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+_TRUTH = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    """One column's value for one file, as an array of one. It is null if `unreadable` text stood for it."""
+
+    name: str
+    value: pa.Array
+    unreadable: bytes | None = None
+    cause: str = ""
+
+    @property
+    def field(self) -> pa.Field:
+        return pa.field(self.name, self.value.type, metadata=_MARK)
+
+
+def is_partition(field: pa.Field) -> bool:
+    """Whether a column of a batch came from its file's path, and so is not in the file's records."""
+    return bool(field.metadata == _MARK)
+
+
+def partitions_of(entries: Sequence[Entry], request: ReadRequest) -> list[tuple[Partition, ...]]:
+    """The partition columns of each file.
+
+    A directory that a listing or a wildcard found always counts. One that the user spelled out, and so might be
+    any ancestor, counts if the schema has the feature or the files differ in it, as after a shell's glob.
+    """
+    if not any("=" in entry.location.name for entry in entries):
+        return [()] * len(entries)
+    pairs = [_pairs(entry.location.name) for entry in entries]
+    found = {key for entry in entries if entry.depth for key in _pairs(_found_part(entry))}
+    values: dict[str, set[bytes | None]] = defaultdict(set)
+    for own in pairs:
+        for key, value in own.items():
+            values[key].add(value)
+    typed = {
+        key: _typed(key, seen, request.types.get(key))
+        for key, seen in values.items()
+        if key in request.types or (request.keep_others and (key in found or len(seen) > 1))
+    }
+    return [tuple(typed[key][value] for key, value in own.items() if key in typed) for own in pairs]
+
+
+def _steps(name: str) -> list[str]:
+    return name.replace(os.sep, "/").split("/")
+
+
+def _found_part(entry: Entry) -> str:
+    return "/".join(_steps(entry.location.name)[-entry.depth :])
+
+
+def _pairs(name: str) -> dict[str, bytes | None]:
+    from urllib.parse import unquote, unquote_to_bytes
+
+    pairs: dict[str, bytes | None] = {}
+    for key, equals, value in (step.partition("=") for step in _steps(name)[:-1]):
+        if key and equals:
+            own = None if value == _NULL else unquote_to_bytes(os.fsencode(value))
+            if pairs.setdefault(unquote(os.fsencode(key)), own) != own:
+                raise ReadError(f"{name}: the path gives the partition column {key!r} two values")
+    return pairs
+
+
+def _typed(key: str, values: set[bytes | None], expected: Expected | None) -> Mapping[bytes | None, Partition]:
+    kind = None if expected is None else expected.kind
+    if kind is None:
+        plain = all(re.fullmatch(_PLAIN_INTEGER, value.decode("latin-1")) for value in values if value is not None)
+        kind = Kind.INT if plain and values != {None} else Kind.BYTES
+    if kind in (Kind.INT, Kind.FLOAT):
+        return {value: _number(key, value, kind) for value in values}
+    return {value: _text(key, value) for value in values}
+
+
+def _strings(value: bytes, arrow_type: pa.DataType) -> pa.Array:
+    offsets = np.array([0, len(value)], np.int32)
+    return pa.Array.from_buffers(arrow_type, 1, [None, pa.py_buffer(offsets), pa.py_buffer(value)])
+
+
+def _text(key: str, value: bytes | None) -> Partition:
+    if value is None:
+        return Partition(key, pa.nulls(1, pa.string()))
+    is_text = value.decode(errors="ignore").encode() == value
+    return Partition(key, _strings(value, pa.string() if is_text else pa.binary()))
+
+
+def _number(key: str, value: bytes | None, kind: Kind) -> Partition:
+    from tfmeta.columns.strings import parse_floats, parse_integers
+
+    nothing = pa.nulls(1, pa.int64() if kind is Kind.INT else pa.float64())
+    if not value:
+        return Partition(key, nothing)
+    if kind is Kind.INT:
+        text = value.decode("latin-1").lower()
+        spelled = re.sub(r"(?<=[0-9])\.0*$", "", _TRUTH.get(text, text)).encode()
+        integers, parsed = parse_integers(_strings(spelled, pa.binary()))
+        numbers, noun = to_arrow(integers), "integer"
+    else:
+        floats, parsed = parse_floats(_strings(value, pa.binary()))
+        numbers, noun = to_arrow(floats), "number"
+    if parsed[0]:
+        return Partition(key, numbers)
+    return Partition(key, nothing, value, f"a partition directory's name that is no {noun}")
+
+
+def with_partitions(batch: Batch, partitions: Sequence[Partition]) -> Batch:
+    """The batch with those of the columns that the file does not have itself."""
+    if batch.strip and not batch.strip.is_last:
+        return batch
+    elsewhere = batch.sifted or batch.strip
+    data, failures, rows = batch.data, list(batch.failures), batch.data.num_rows
+    malformed = [failure.rows for failure in failures if not failure.feature]
+    sound = ~np.isin(np.arange(rows), np.concatenate(malformed)) if malformed else None
+    codes = to_arrow(np.zeros(rows, np.int32), sound)
+    for partition in partitions:
+        if data.schema.get_field_index(partition.name) >= 0 or (elsewhere and partition.name in elsewhere.names):
+            continue
+        column = _repeated(partition.value, codes)
+        data = data.append_column(partition.field.with_type(column.type), column)
+        if partition.unreadable is not None and rows:
+            blamed = np.arange(rows) if sound is None else np.flatnonzero(sound)
+            raw = _text(partition.name, partition.unreadable).value.take(codes.drop_null())
+            failures.append(ParseFailure((partition.name,), blamed, raw, partition.cause))
+    return replace(batch, data=data, failures=tuple(failures))
+
+
+def _repeated(value: pa.Array, codes: pa.Array) -> pa.Array:
+    if value.null_count:
+        return pa.nulls(len(codes), value.type)
+    if value.type in (pa.string(), pa.binary()):
+        return pa.DictionaryArray.from_arrays(codes, value, safe=False)
+    return value.take(codes) if codes.null_count else pa.repeat(value[0], len(codes))

@@ -1,6 +1,0 @@
-"""TFRecord files of tf.Example and tf.SequenceExample records."""
-
-from tfmeta.io.tfrecord.examples import blocks
-from tfmeta.io.tfrecord.framing import recognises, records
-
-__all__ = ["blocks", "recognises", "records"]

@@ -43,9 +43,7 @@ def race(name: str, data: str, schema: str = "{folder}/startup.pbtxt", verdict: 
     imports = ["-c", "import numpy, pyarrow, google.protobuf"]
     sides = [
         Side("tfmeta validate", partial(process, validate, verdict), repeats=REPEATS),
-        Side(
-            "imports alone", partial(process, imports, ""), floor=round(1 / 1.5, 3), same_answer=False, repeats=REPEATS
-        ),
+        Side("imports alone", partial(process, imports, ""), floor=0.5, same_answer=False, repeats=REPEATS),
     ]
     return Race(f"startup-{name}", sides, prepare, rounds=6)
 

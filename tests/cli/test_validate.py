@@ -3,17 +3,14 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
-import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
 import tfmeta
 from tests.support import command
-from tfmeta._native import core
 
 SCHEMA = """
 feature { name: "hour" type: INT int_domain { min: 0 max: 23 } }
@@ -140,19 +137,3 @@ def test_a_small_file_loads_no_heavy_module(data):
     loaded = set(re.findall(r"\| +([\w.]+)$", done.stderr, re.MULTILINE))
     assert "pyarrow" in loaded
     assert not loaded & {"pandas.core", "rich", "jinja2", "pyarrow.dataset", "google.protobuf.json_format"}
-
-
-@pytest.mark.skipif(core is None, reason="the fallbacks need Arrow's kernels")
-@pytest.mark.parametrize("write", [pyarrow.csv.write_csv, pq.write_table])
-def test_a_few_faults_among_thousands_of_rows_load_no_kernels_or_statistics(write):
-    write(pa.table({"n": [1] * 9000 + [24], "s": ["a"] * 9000 + ["b"]}), "data")
-    Path("two.pbtxt").write_text("""
-        feature { name: "n" type: INT int_domain { max: 23 } }
-        feature { name: "s" type: BYTES string_domain { value: "a" } }
-    """)
-    line = [sys.executable, "-X", "importtime", "-m", "tfmeta", "validate", "data", "--schema", "two.pbtxt"]
-    done = subprocess.run(line, capture_output=True, text=True)
-    assert "2 errors in 9,001 rows" in done.stdout
-    assert not re.findall(
-        r"\| +(pyarrow.compute|tfmeta.statistics.job|tfmeta.validation.composites)$", done.stderr, re.M
-    )

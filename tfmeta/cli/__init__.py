@@ -3,16 +3,11 @@
 import signal
 from typing import NoReturn
 
-from tfmeta.cli import imports
-
 
 def main() -> NoReturn:
     """Run the command line of this process, and exit with its status."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C during the imports below prints no traceback.
-    imports.hide_pandas()
-    imports.defer_dataclass_methods()
-    with imports.uncollected():
-        from tfmeta.cli.process import run
+    from tfmeta.cli.process import run
 
     run()

@@ -5,7 +5,7 @@ import importlib
 import click
 
 import tfmeta
-from tfmeta.cli import imports, options, terminal
+from tfmeta.cli import options, terminal
 
 _COMMANDS = ("validate", "infer", "stats", "schema", "generate", "materialize", "run", "model")
 
@@ -19,8 +19,7 @@ class _LazyGroup(click.Group):
             from tfmeta.wording import suggestion
 
             ctx.fail(f"No such command {cmd_name!r}{suggestion(cmd_name, _COMMANDS) or '.'}")
-        with imports.uncollected():
-            command: click.Command = importlib.import_module(f"tfmeta.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"tfmeta.cli.{cmd_name}").command
         return command
 
 

@@ -6,8 +6,6 @@ from typing import Any, TypeVar, cast
 
 import click
 
-from tfmeta.cli import imports
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 data = click.argument("data", nargs=-1, required=True, callback=lambda context, parameter, paths: list(paths))
@@ -97,7 +95,6 @@ def engine(command: Command) -> Command:
             if address is not None:
                 raise click.UsageError("--address needs --engine dask or --engine spark.")
             return command(**arguments, engine=None)
-        imports.allow_pandas()
         from tfmeta import engines
 
         with engines.connect(engine, address) as connection:

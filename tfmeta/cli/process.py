@@ -1,11 +1,9 @@
 """The command as a process: what it sets up, and how errors become an exit status."""
 
-import atexit
 import io
 import os
 import sys
 import warnings
-from contextlib import suppress
 from typing import Any, NoReturn
 
 from tfmeta.cli import signals, terminal
@@ -17,26 +15,13 @@ DOES_NOT_FIT = 1
 NOT_DONE = 2
 
 
-class _Ending:
-    """The last exit handler. It skips the teardown of every module, which takes longer than a small job's work."""
-
-    status: int | None = None
-
-    def __call__(self) -> None:
-        if self.status is not None and sys.gettrace() is None:  # A coverage tool still has its data to save.
-            with suppress(OSError):
-                sys.stdout.flush()
-            os._exit(self.status)
-
-
 def run() -> NoReturn:
-    atexit.register(ending := _Ending())
     terminal.prepare_streams()
     warnings.showwarning = _show_warning
     warnings.filterwarnings("default", category=Notice)
     with signals.unwinding():
-        ending.status = _status()
-    sys.exit(ending.status)
+        status = _status()
+    sys.exit(status)
 
 
 def _status() -> int:

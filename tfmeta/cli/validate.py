@@ -9,7 +9,7 @@ import click
 
 import tfmeta
 from tfmeta import storage
-from tfmeta.cli import imports, options, terminal
+from tfmeta.cli import options, terminal
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
@@ -90,10 +90,7 @@ def command(data: list[str], schema: str, output_format: str, html: str | None, 
         raise click.UsageError(f"--html {html} and --output-format {output_format} both need standard output.")
     if (settings["read_options"] or {}).get("format") == "json" and output_format == "text":
         terminal.print_notice("--format says how DATA is read; for a report in JSON, use --output-format json")
-    imports.skip_blas_threads()
-    with imports.uncollected():
-        validate = tfmeta.validate
-    report = validate(data, schema, with_statistics=html is not None, **settings)
+    report = tfmeta.validate(data, schema, with_statistics=html is not None, **settings)
     if html in _STANDARD_OUTPUT:
         terminal.print_result(report.to_html(), document=True)
     else:

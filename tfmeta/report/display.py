@@ -47,9 +47,9 @@ def columns_of(text: str) -> int:
     """How many columns of a terminal printable text takes."""
     if text.isascii():
         return len(text)
-    import unicodedata
+    from rich.cells import cell_len
 
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    return cell_len(text)
 
 
 def feature_name(path: FeaturePath) -> str:

@@ -1,4 +1,4 @@
-"""Colour and columns for plain text. Written by hand because importing rich would double the command's start-up."""
+"""Colour and columns for plain text."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -9,12 +9,14 @@ from tfmeta.report.display import columns_of
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 Paint = Callable[[str, Style], str]
 
-_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "cyan": "36"}
+_VERDICT_COLOURS = ("red", "green", "yellow")
 _CODE = re.compile("\x1b\\[[0-9;]*m")
 
 
 def coloured(text: str, style: Style) -> str:
-    return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if text else text
+    import rich.style
+
+    return rich.style.Style.parse(f"bold {style}" if style in _VERDICT_COLOURS else style).render(text)
 
 
 def plain(text: str, style: Style) -> str:

@@ -8,7 +8,7 @@
 
 namespace tfmeta::tensors {
 
-// A few large blocks are kept when they are freed, and handed out again. The system's allocator would return
+// Large blocks come from Arrow's pool, which keeps freed memory. The system's allocator would return
 // them to the kernel after every batch, and faulting their pages in again takes longer than the conversion.
 void* take_block(size_t bytes);
 void give_back(void* block) noexcept;

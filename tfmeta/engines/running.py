@@ -5,7 +5,6 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from tfmeta._native.screen import Screener
 from tfmeta.concurrency import ordered_map
 from tfmeta.engines.job import Job, State
 from tfmeta.io.batch import Block, Shard
@@ -30,22 +29,20 @@ def run(
     *,
     until: Callable[[State], bool] | None = None,
     spare_thread: bool = False,
-    screener: Screener | None = None,
 ) -> State:
     """The state of all the data, or of as much as it takes for `until` to hold.
 
-    `until` is asked about runs of consecutive rows, not only about all rows so far. A job that gives a `screener`
-    takes batches with `sifted` columns.
+    `until` is asked about runs of consecutive rows, not only about all rows so far.
     """
     if source.single is not None and engine is None:
         return job.scan(source.single)
     if is_local(engine, source):
-        states = _shard_states(job, source.with_inferred_types(), until, spare_thread, screener)
+        states = _shard_states(job, source.with_inferred_types(), until, spare_thread)
     else:
         from tfmeta.engines.clusters import map_shards
 
         source = source.with_inferred_types(partial(map_shards, engine=engine))
-        states = map_shards(partial(_shard_state, job, screener), source, engine)
+        states = map_shards(partial(_shard_state, job), source, engine)
     whole = job.empty()
     with closing(states):
         for state in states:
@@ -64,9 +61,9 @@ def _folded(job: Job[State], states: Iterable[State]) -> State:
     return job.empty()
 
 
-def _shard_state(job: Job[State], screener: Screener | None, shard: Shard) -> State:
+def _shard_state(job: Job[State], shard: Shard) -> State:
     """On a worker, where the cluster has already given this task one core."""
-    return _folded(job, (_folded(job, map(job.scan, block())) for block in shard.blocks(screener)))
+    return _folded(job, (_folded(job, map(job.scan, block())) for block in shard.blocks()))
 
 
 def _block_state(job: Job[State], numbered: tuple[int, Block]) -> tuple[int, State, int]:
@@ -86,12 +83,11 @@ def _shard_states(
     source: Source,
     until: Callable[[State], bool] | None,
     spare_thread: bool,
-    screener: Screener | None,
 ) -> Generator[State, None, None]:
     """Threads take blocks whichever shard they are of, so that one large file and many small ones both fill them."""
     meter = Meter(source.size)
     current: tuple[int, State] | None = None
-    with closing(ordered_map(partial(_block_state, job), source.blocks(screener), spare_thread)) as results:
+    with closing(ordered_map(partial(_block_state, job), source.blocks(), spare_thread)) as results:
         for number, state, size in results:
             meter.add(size)
             if current is not None and current[0] != number:

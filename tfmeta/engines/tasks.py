@@ -39,7 +39,7 @@ class _Failed:
 
     error: Error
 
-    def blocks(self, screener: object = None) -> Iterator[Any]:
+    def blocks(self) -> Iterator[Any]:
         raise self.error
 
 

@@ -1,14 +1,12 @@
 """What every reader yields: rows that know where they came from, and what could not be read of them."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from tfmeta._native.screen import Screener
 from tfmeta.columns import Columns, Indices
 from tfmeta.findings import Example
 from tfmeta.paths import FeaturePath
@@ -48,35 +46,6 @@ class Original(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Sifted:
-    """What a reader found in the columns that it cleared with a job's screener, and left out of the data.
-
-    `names` are those of all the file's columns. `feature_counts` has (line, entries present, values) if cleared.
-    `suspects` has the rows of a column that may still be at fault, ascending, and their values.
-    """
-
-    names: Container[str]
-    feature_counts: NDArray[np.int64]
-    suspects: Mapping[str, tuple[Indices, pa.Array]]
-
-    def between(self, start: int, stop: int) -> "Sifted":
-        """The part for some of the rows. The first part has the counts of all."""
-        suspects = {}
-        for name, (rows, values) in self.suspects.items():
-            first, last = rows.searchsorted((start, stop)).tolist()
-            if first < last:
-                suspects[name] = rows[first:last] - start, values.slice(first, last - first)
-        return Sifted(self.names, self.feature_counts * (1, 0, 0) if start else self.feature_counts, suspects)
-
-
-class Strip(NamedTuple):
-    """Marks a batch that has only some of its file's columns, which are `names`. Every row is in one last strip."""
-
-    names: Container[str]
-    is_last: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Batch:
     """Consecutive rows of one file or stream. `first_row` counts from that file's or stream's start.
 
@@ -91,8 +60,10 @@ class Batch:
     failures: tuple[ParseFailure, ...] = ()
     original: Original | None = None
     size: int = 0
-    sifted: Sifted | None = None
-    strip: Strip | None = None
+
+    def lacks(self, column: str) -> bool:
+        """Whether the input itself has no such column, so that a directory's name may supply it."""
+        return bool(self.data.schema.get_field_index(column) < 0)
 
     def columns(self) -> Columns:
         unreadable: dict[FeaturePath, Indices] = {}
@@ -118,5 +89,4 @@ Block = Callable[[], Iterator[Batch]]
 class Shard(Protocol):
     """A file or a run of row groups: what one worker of a cluster reads by itself. It pickles small."""
 
-    def blocks(self, screener: Screener | None = None) -> Iterator[Block]:
-        """With a `screener`, batches may have columns `sifted` instead of read."""
+    def blocks(self) -> Iterator[Block]: ...

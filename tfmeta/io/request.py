@@ -1,8 +1,9 @@
 """What a job asks of a reader."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from tfmeta.columns import Kind
 from tfmeta.io.options import ReadOptions
@@ -42,13 +43,14 @@ class Expected:
 class ReadRequest:
     """`types` says how to type the columns that it names. The rest are kept, or dropped unread.
 
-    With `in_strips`, the same rows may come several times, each time with other columns.
+    `row_group_reader` lets a job read Parquet in a way of its own. It is called with a file and this request, and
+    gives a `parquet.RowGroupReader`.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     types: Mapping[str, Expected] = field(default_factory=dict)
     keep_others: bool = True
-    in_strips: bool = False
+    row_group_reader: Callable[..., Any] | None = None
 
     def wants(self, column: str) -> bool:
         return self.keep_others or column in self.types

@@ -85,9 +85,12 @@ def validate_beside(
         jobs["statistics"] = statistics = StatisticsJob(rules.schema, features=features)
     until = (lambda states: validation.has_failed(states["validation"])) if settings.fail_fast else None
     is_alone = len(jobs) == 1
-    # A screen takes many row groups at a time, so fail-fast would stop later than it can.
-    screener = rules.readers_screener if is_alone and not settings.fail_fast else None
-    states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone, screener=screener)
+    # The prefilter takes many row groups at a time, so fail-fast would stop later than it can.
+    if is_alone and not settings.fail_fast and source.files:
+        from tfmeta.validation.prefilter.source import prefiltered
+
+        source = prefiltered(source, rules.readers_screener)
+    states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone)
     evidence = states["validation"]
     if settings.fail_fast and evidence.rows and validation.has_failed(evidence):
         findings, current = judge_part(rules, evidence), None

@@ -18,6 +18,7 @@ from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList,
 from tfmeta.statistics import custom
 from tfmeta.statistics.slices import check_slice_count, slices
 from tfmeta.statistics.stored import StoredDataset, read_dataset
+from tfmeta.statistics.strips import Strip
 from tfmeta.statistics.summary import Plan, Summary, merge_by_key
 from tfmeta.statistics.writing import write_dataset
 from tfmeta.wording import counted, suggestion
@@ -62,7 +63,7 @@ class StatisticsJob:
     def scan(self, batch: Batch) -> StatisticsState:
         batch = _with_sequence_column(batch)
         data = batch.data
-        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and not batch.strip
+        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and not isinstance(batch, Strip)
         if small and (size := data.get_total_buffer_size()) < _SMALL_BYTES:
             return StatisticsState(waiting=[data], waiting_rows=data.num_rows, waiting_bytes=size)
         return self._measure(batch)

@@ -17,6 +17,7 @@ from tfmeta.statistics.lists import Lists
 from tfmeta.statistics.media import Images, LanguagePlan
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.strings import Strings
+from tfmeta.statistics.strips import Strip
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -108,7 +109,7 @@ class Plan:
         return path in self._categorical and self.kinds.get(path) is kind
 
     def scan(self, batch: Batch) -> Summary:
-        counts_rows = batch.strip is None or batch.strip.is_last
+        counts_rows = not isinstance(batch, Strip) or batch.is_last
         summary, columns = Summary(batch.data.num_rows if counts_rows else 0), batch.columns()
         for composite in self.composites:
             if (agreement := composite.measure(columns)) is not None:

@@ -21,6 +21,7 @@ from tfmeta.validation.constraint import Cause, JointConstraint, Violation, viol
 from tfmeta.validation.distinct import Distinct
 from tfmeta.validation.evidence import Evidence, Tally
 from tfmeta.validation.plan import FeaturePlan, descend
+from tfmeta.validation.prefilter.batch import Prefiltered
 from tfmeta.validation.presence import LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN
 from tfmeta.validation.severity import Leniency
 
@@ -142,12 +143,11 @@ class Rules:
             else self._screener.sift(batch.data, feature_counts)
         )
         suspects: dict[str, tuple[Indices, pa.Array]] = {}
-        if (sifted := batch.sifted) is not None:
-            feature_counts[sifted.feature_counts[:, 0], 0], feature_counts[sifted.feature_counts[:, 0], 1:] = (
-                1,
-                sifted.feature_counts[:, 1:],
-            )
-            suspects.update(sifted.suspects)
+        if isinstance(batch, Prefiltered):
+            cleared = batch.feature_counts[:, 0]
+            feature_counts[cleared, 0] = 1
+            feature_counts[cleared, 1:] = batch.feature_counts[:, 1:]
+            suspects.update(batch.suspects)
         lines, minding = self._minding_absence
         seen = feature_counts[lines, 0]
         if not (unclear or suspects or self.joint or batch.failures) and seen.all():

@@ -1,5 +1,6 @@
 """What all sources have in common."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from tfmeta._native.screen import Screener
 from tfmeta.concurrency import ordered_stream
 from tfmeta.io.batch import Batch, Block, Shard
 from tfmeta.io.progress import Meter
@@ -56,6 +56,12 @@ class Source(ABC):
         """The source after the first pass over text that it was opened with, if any. By default that runs here."""
         return self
 
+    def with_request(self, request: ReadRequest) -> "Source":
+        """The same data, read as another request says. That must choose and type the columns as before."""
+        source = copy.copy(self)
+        source.request = request
+        return source
+
     def holds_only(self, format_name: str) -> bool:
         """Whether the data is files, and all of this format."""
         return False
@@ -64,12 +70,12 @@ class Source(ABC):
         """The source without the files that have other names."""
         return self
 
-    def blocks(self, screener: Screener | None = None) -> Iterator[tuple[int, Block]]:
+    def blocks(self) -> Iterator[tuple[int, Block]]:
         """Every block, with its shard's number. A failure to make one is raised by a block, and so keeps its turn."""
         number = 0
         try:
             for number, shard in enumerate(self.shards()):
-                for block in shard.blocks(screener):
+                for block in shard.blocks():
                     yield number, block
         except Exception as error:
             yield number, partial(_fail, error)

@@ -50,6 +50,9 @@ class FileSource(Source):
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         return ordered_map(FileShard.stored_schema, self._whole_files())
 
+    def with_request(self, request: ReadRequest) -> Source:
+        return FileSource(self.files, self._partitions, request, infer_types=self._typed is not self)
+
     def holds_only(self, format_name: str) -> bool:
         return all(detection.format_of(file.fresh(), self.request.options) == format_name for file in self.files)
 

@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from tfmeta.errors import ReadError
 from tfmeta.io import sizing
-from tfmeta.io.batch import Batch, Block, Shard, Strip
+from tfmeta.io.batch import Batch, Block, Shard
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
-from tfmeta.io.strips import strips
 from tfmeta.storage import cause_of
 
 ORIGIN = "the data"
@@ -31,7 +30,7 @@ def _chosen(schema: pa.Schema, request: ReadRequest) -> list[int] | None:
     return last[2]
 
 
-def _selected(data: pa.RecordBatch, request: ReadRequest) -> pa.RecordBatch:
+def selected(data: pa.RecordBatch, request: ReadRequest) -> pa.RecordBatch:
     chosen = _chosen(data.schema, request)
     return data if chosen is None else data.select(chosen)
 
@@ -46,7 +45,7 @@ def small_batch(data: pa.RecordBatch | pa.Table, request: ReadRequest) -> Batch 
         data = pieces[0]
     if data.num_rows > 64 and data.get_total_buffer_size() > sizing.batch_bytes(data.num_columns):
         return None
-    return Batch(_selected(data, request))
+    return Batch(selected(data, request))
 
 
 def batches_in(data: Any) -> Iterator[pa.RecordBatch]:
@@ -68,24 +67,16 @@ def batches_in(data: Any) -> Iterator[pa.RecordBatch]:
 def numbered(batches: Iterable[pa.RecordBatch], request: ReadRequest, file: str | None = None) -> Iterator[Batch]:
     """The chosen columns of a stream, in batches of a good size that know their first row."""
     first_row = 0
-    for data in sizing.resized(_selected(data, request) for data in batches):
+    for data in sizing.resized(selected(data, request) for data in batches):
         yield Batch(data, file, first_row)
         first_row += data.num_rows
-
-
-def _in_strips(data: pa.Table | pa.RecordBatch, request: ReadRequest) -> Iterator[Batch]:
-    chosen = _selected(data, request)
-    if not (cut := strips(chosen.schema.names, chosen.get_total_buffer_size())):
-        yield from numbered(batches_in(data), request)
-    for positions, strip in cut:
-        yield from (replace(batch, strip=strip) for batch in numbered(batches_in(chosen.select(positions)), request))
 
 
 @dataclass(frozen=True, slots=True)
 class BatchShard:
     batch: Batch
 
-    def blocks(self, screener: object = None) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         yield partial(iter, [self.batch])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -93,11 +84,11 @@ class BatchShard:
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, self.batch.data.schema) as writer:
             writer.write_batch(self.batch.data)
-        return _received, (sink.getvalue(), self.batch.file, self.batch.first_row, self.batch.strip)
+        return _received, (sink.getvalue(), replace(self.batch, data=None))
 
 
-def _received(stream: pa.Buffer, file: str | None, first_row: int, strip: Strip | None) -> BatchShard:
-    return BatchShard(Batch(pa.ipc.open_stream(stream).read_next_batch(), file, first_row, strip=strip))
+def _received(stream: pa.Buffer, without_data: Batch) -> BatchShard:
+    return BatchShard(replace(without_data, data=pa.ipc.open_stream(stream).read_next_batch()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +99,7 @@ class StreamShard:
     request: ReadRequest
     name: str | None
 
-    def blocks(self, screener: object = None) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         return (partial(iter, [batch]) for batch in numbered(self.batches(), self.request, self.name))
 
 
@@ -116,16 +107,14 @@ class MemorySource(Source):
     """A table, a batch, or a list of them."""
 
     def __init__(self, data: Any, request: ReadRequest, single: Batch | None = None) -> None:
-        self._data, self.request, self.single = data, request, single
+        self.data, self.request, self.single = data, request, single
 
     def _pieces(self) -> list[Any]:
-        return self._data if isinstance(self._data, list) else [self._data]
+        return self.data if isinstance(self.data, list) else [self.data]
 
     def shards(self, *, finest: bool = False) -> Iterator[Shard]:
         if self.single is not None:
             return iter([BatchShard(self.single)])
-        if self.request.in_strips and isinstance(self._data, pa.Table | pa.RecordBatch):
-            return map(BatchShard, _in_strips(self._data, self.request))
         return map(BatchShard, numbered(chain.from_iterable(map(batches_in, self._pieces())), self.request))
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:

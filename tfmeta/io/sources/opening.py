@@ -30,17 +30,16 @@ def open_source(
     *,
     keep_others: bool = True,
     infer_types: bool = False,
-    in_strips: bool = False,
 ) -> Source:
     """Find the files, or take hold of the data in memory. No rows are read yet.
 
-    A ready `ReadRequest` stands for the schema, the options, `in_strips` and `keep_others`, which says whether to
+    A ready `ReadRequest` stands for the schema, the options and `keep_others`, which says whether to
     read columns that the schema lacks. With `infer_types`, a first pass types text columns from the whole input.
     """
     if isinstance(schema, ReadRequest):
         request = schema
     else:
-        request = ReadRequest(as_read_options(read_options), expected_types(schema), keep_others, in_strips)
+        request = ReadRequest(as_read_options(read_options), expected_types(schema), keep_others)
     if (kind := type(data)) is pa.RecordBatch or kind is pa.Table:
         from tfmeta.io.sources import memory
 

@@ -125,15 +125,12 @@ def _number(key: str, value: bytes | None, kind: Kind) -> Partition:
 
 def with_partitions(batch: Batch, partitions: Sequence[Partition]) -> Batch:
     """The batch with those of the columns that the file does not have itself."""
-    if batch.strip and not batch.strip.is_last:
-        return batch
-    elsewhere = batch.sifted or batch.strip
     data, failures, rows = batch.data, list(batch.failures), batch.data.num_rows
     malformed = [failure.rows for failure in failures if not failure.feature]
     sound = ~np.isin(np.arange(rows), np.concatenate(malformed)) if malformed else None
     codes = to_arrow(np.zeros(rows, np.int32), sound)
     for partition in partitions:
-        if data.schema.get_field_index(partition.name) >= 0 or (elsewhere and partition.name in elsewhere.names):
+        if not batch.lacks(partition.name):
             continue
         column = _repeated(partition.value, codes)
         data = data.append_column(partition.field.with_type(column.type), column)

@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from tfmeta._native.screen import Screener
 from tfmeta.io import progress
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
@@ -50,22 +49,22 @@ class FileShard:
         else:
             yield from (replace(self, part=part, parts=parts) for part in range(parts))
 
-    def blocks(self, screener: Screener | None = None) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         if self.one_of_many and self.parts == 1:
-            return iter([partial(self._all_batches, screener)])
-        return self._blocks(self._opened(), screener)
+            return iter([self._all_batches])
+        return self._blocks(self._opened())
 
     def _opened(self) -> InputFile:
         return self.file.fetched() if self.file.size <= SMALL_FILE_BYTES else self.file.fresh()
 
-    def _all_batches(self, screener: Screener | None) -> Iterator[Batch]:
-        for block in self._blocks(self._opened(), screener):
+    def _all_batches(self) -> Iterator[Batch]:
+        for block in self._blocks(self._opened()):
             yield from block()
 
-    def _blocks(self, file: InputFile, screener: Screener | None) -> Iterator[Block]:
+    def _blocks(self, file: InputFile) -> Iterator[Block]:
         name = detection.format_of(file, self.request.options)
         reader: Any = detection.reader(name)
-        blocks = reader.blocks(file, self.request, *((self.part, self.parts, screener) if name == "parquet" else ()))
+        blocks = reader.blocks(file, self.request, *((self.part, self.parts) if name == "parquet" else ()))
         share = file.stored_share() if progress.listener() is not None else 1.0
         for block in blocks:
             yield partial(self._finished, block, share) if self.partitions or share != 1.0 else block

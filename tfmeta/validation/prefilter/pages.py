@@ -1,23 +1,26 @@
-"""Clears the columns of row groups without decoding them, for a job that only validates. Arrow reads the rest."""
+"""Clears the columns of Parquet row groups without decoding them, for a job that only validates."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, islice, product
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.parquet import Excerpt, LocalFile, PageScreener, Screened
 from tfmeta._native.screen import Screener
-from tfmeta.columns import Kind, column_type, to_arrow
+from tfmeta.columns import Indices, Kind, column_type, to_arrow
 from tfmeta.columns.buffers import bitmap_of
 from tfmeta.concurrency import ordered_map, thread_count
-from tfmeta.io.batch import Batch, Block, Sifted
-from tfmeta.io.formats.parquet.footer import Footer, Group
+from tfmeta.io.batch import Batch, Block
+from tfmeta.io.files import InputFile
+from tfmeta.io.formats.parquet import RowGroupReader
+from tfmeta.io.formats.parquet.footer import Group
 from tfmeta.io.formats.parquet.reading import group_blocks, is_long, runs_of
+from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS
+from tfmeta.validation.prefilter.batch import Prefiltered
 
 # A column with more suspects than this is as quickly decoded.
 _ROWS_FOR_EACH_SUSPECT = 8
@@ -28,15 +31,37 @@ _TASKS_FOR_EACH_THREAD = 8
 _NO_COLUMNS = pa.RecordBatch.from_struct_array(pa.Array.from_buffers(pa.struct([]), MAX_ROWS, [None], children=[]))
 
 
-class Sieve:
-    def __init__(self, footer: Footer, source: Any, pages: PageScreener) -> None:
-        self._footer, self._source, self._pages = footer, source, pages
+def open_prefiltered(screener: Screener, file: InputFile, request: ReadRequest) -> RowGroupReader:
+    """A PagePrefilter, or the plain reader where no column of the file could be cleared in its pages."""
+    stored = _at_hand(file)
+    reader = RowGroupReader(file, request)
+    was_replaced = isinstance(stored, LocalFile) and not stored.is_still_there()  # Between the two openings.
+    if stored is None or was_replaced:
+        return reader
+    layout = reader.footer.layout
+    pages = PageScreener(stored, screener, layout.schema, [span.start for span in layout.spans])
+    return PagePrefilter(reader, pages) if pages.columns else reader
+
+
+def _at_hand(file: InputFile) -> pa.Buffer | LocalFile | None:
+    """The file's bytes for native code. None in a store, from which a column that is not clear would come twice."""
+    if file.content is not None or file.is_remote or not hasattr(os, "pread"):
+        return file.content
+    with file.reading():
+        return LocalFile(file.location.path)
+
+
+class PagePrefilter(RowGroupReader):
+    """Checks columns in their encoded pages, and lets Arrow decode only those that it could not clear."""
+
+    def __init__(self, opened: RowGroupReader, pages: PageScreener) -> None:
+        self.footer, self.source, self._pages = opened.footer, opened.source, pages
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
         # One thread decodes what is left of a stretch, so it is kept short where something always is.
-        takes_all = len(self._pages.columns) == len(self._footer.layout.names)
-        stretches = _stretches if takes_all else partial(runs_of, self._footer)
-        for are_long, alike in groupby(groups, partial(is_long, self._footer)):
+        takes_all = len(self._pages.columns) == len(self.footer.layout.names)
+        stretches = _stretches if takes_all else partial(runs_of, self.footer)
+        for are_long, alike in groupby(groups, partial(is_long, self.footer)):
             if are_long:
                 yield from self._long_blocks([[group] for group in alike])
             else:
@@ -60,31 +85,39 @@ class Sieve:
 
     def _blocks_after(self, stretch: Sequence[Group], screened: Sequence[Screened]) -> Iterator[Block]:
         """Blocks that read the columns which were not cleared, and carry what is known of the others."""
-        schema, names = self._footer.layout.schema, self._footer.layout.names
+        schema, names = self.footer.layout.schema, self.footer.layout.names
         feature_counts = np.concatenate([part.feature_counts for part in screened])
         suspects = {
             names[position]: (excerpt.rows, _values(excerpt, schema.field(position).type))
             for part in screened
             for position, excerpt in part.excerpts.items()
         }
-        sifted = Sifted(names, feature_counts[:, 1:], suspects)
         start, rows = stretch[0].first_row, sum(group.rows for group in stretch)
 
         def completed(block: Block) -> Iterator[Batch]:
             for batch in block():
                 first, length = batch.first_row - start, batch.data.num_rows
-                yield replace(batch, sifted=sifted if length == rows else sifted.between(first, first + length))
+                yield Prefiltered(
+                    batch.data,
+                    batch.file,
+                    batch.first_row,
+                    size=batch.size,
+                    file_columns=names,
+                    # The first batch has the counts of the whole stretch.
+                    feature_counts=feature_counts[:, 1:] * (1, 0, 0) if first else feature_counts[:, 1:],
+                    suspects=suspects if length == rows else _between(suspects, first, first + length),
+                )
 
         def without_columns() -> Iterator[Batch]:
             for first in range(0, rows, MAX_ROWS):
                 data = _NO_COLUMNS.slice(0, min(rows - first, MAX_ROWS))
                 size = stretch[0].stored * data.num_rows // stretch[0].rows
-                yield Batch(data, self._footer.file.name, start + first, size=size)
+                yield Batch(data, self.footer.file.name, start + first, size=size)
 
         if len(feature_counts) == len(names):
             return iter([partial(completed, without_columns)])
-        rest = self._footer.only(sorted(set(range(len(names))).difference(feature_counts[:, 0].tolist())))
-        return (partial(completed, block) for block in group_blocks(rest, self._source, stretch))
+        rest = self.footer.only(sorted(set(range(len(names))).difference(feature_counts[:, 0].tolist())))
+        return (partial(completed, block) for block in group_blocks(rest, self.source, stretch))
 
 
 def _stretches(groups: Iterator[Group]) -> Iterator[list[Group]]:
@@ -100,11 +133,16 @@ def _stretches(groups: Iterator[Group]) -> Iterator[list[Group]]:
     yield stretch
 
 
-def open_sieve(footer: Footer, source: Any, screener: Screener, file: pa.Buffer | LocalFile) -> Sieve | None:
-    """None if no column could be cleared."""
-    leaves = [span.start for span in footer.layout.spans]
-    pages = PageScreener(file, screener, footer.layout.schema, leaves)
-    return Sieve(footer, source, pages) if pages.columns else None
+def _between(
+    suspects: Mapping[str, tuple[Indices, pa.Array]], start: int, stop: int
+) -> dict[str, tuple[Indices, pa.Array]]:
+    """The suspects in a range of rows, numbered from its start."""
+    kept = {}
+    for name, (rows, values) in suspects.items():
+        first, last = rows.searchsorted((start, stop)).tolist()
+        if first < last:
+            kept[name] = rows[first:last] - start, values.slice(first, last - first)
+    return kept
 
 
 def _values(excerpt: Excerpt, arrow_type: pa.DataType) -> pa.Array:

@@ -1,0 +1,23 @@
+"""The one place where the prefilter reaches the readers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from tfmeta._native.screen import Screener
+from tfmeta.io.files import InputFile
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.sources.base import Source
+
+
+def prefiltered(source: Source, screener: Screener) -> Source:
+    """The same data, of which Parquet files come as Prefiltered batches where that saves decoding."""
+    if screener.compiled is None:
+        return source
+    return source.with_request(replace(source.request, row_group_reader=partial(_open, screener)))
+
+
+def _open(screener: Screener, file: InputFile, request: ReadRequest) -> Any:
+    from tfmeta.validation.prefilter.pages import open_prefiltered  # Only once there is a Parquet file.
+
+    return open_prefiltered(screener, file, request)

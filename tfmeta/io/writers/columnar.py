@@ -1,12 +1,14 @@
 """Parquet and Arrow IPC files."""
 
+from collections.abc import Callable
 from typing import BinaryIO
 
 import pyarrow as pa
 
-from tfmeta.io.conform import conform
+from tfmeta.columns import Column
+from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.io.writers.pieces import Unwritable
-from tfmeta.io.writers.types import plain_schema
+from tfmeta.io.writers.types import fitted, holds, in_parquet_units, plain_type
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 1 << 17, 64 << 20
 # With Arrow's own limit, a row group of distinct numbers is all put in a dictionary, which is slower and larger.
@@ -19,7 +21,7 @@ class ParquetSink:
     def __init__(self, file: BinaryIO, schema: pa.Schema) -> None:
         import pyarrow.parquet as pq
 
-        self._schema = schema = plain_schema(schema, "_view", "run_end_encoded")
+        self._schema = schema = _retyped(schema, _parquet_type)
         for field in schema:
             _check_for_parquet(field)
         self._writer = pq.ParquetWriter(
@@ -29,7 +31,7 @@ class ParquetSink:
         self._rows = self._bytes = 0
 
     def append(self, batch: pa.RecordBatch) -> None:
-        self._waiting.append(conform(batch, self._schema))
+        self._waiting.append(_fitted_batch(batch, self._schema))
         self._rows, self._bytes = self._rows + batch.num_rows, self._bytes + self._waiting[-1].nbytes
         if self._rows >= _ROW_GROUP_ROWS or self._bytes >= _ROW_GROUP_BYTES:
             self._flush()
@@ -50,6 +52,39 @@ class ParquetSink:
             self._writer.is_open = False  # Otherwise it would try again when collected, and print what goes wrong.
 
 
+def _parquet_type(arrow_type: pa.DataType) -> pa.DataType:
+    """Arrow writes dictionaries of plain strings, and no other encoding."""
+    if isinstance(arrow_type, pa.DictionaryType) and arrow_type.value_type.id in PLAIN_TEXT:
+        return arrow_type
+    return in_parquet_units(plain_type(arrow_type))
+
+
+def _without_dictionaries(arrow_type: pa.DataType) -> pa.DataType:
+    return plain_type(arrow_type) if holds(arrow_type, pa.types.is_dictionary) else arrow_type
+
+
+def _retyped(schema: pa.Schema, change: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
+    return pa.schema([field.with_type(change(field.type)) for field in schema], schema.metadata)
+
+
+def _fitted_batch(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    if not batch.num_columns:
+        return batch
+    arrays = [fitted(array, field.type, field.name) for array, field in zip(batch.columns, schema, strict=True)]
+    return pa.RecordBatch.from_arrays([_without_null_words(array) for array in arrays], schema=schema)
+
+
+def _without_null_words(array: pa.Array) -> pa.Array:
+    """Parquet takes a dictionary column's nulls only among its codes."""
+    if isinstance(array, pa.DictionaryArray) and array.dictionary.null_count and array.type.value_type.id in PLAIN_TEXT:
+        values = Column(array).values
+        if not isinstance(values, pa.DictionaryArray):  # It has no word at all.
+            return pa.nulls(len(array), array.type)
+        codes = values.indices.cast(array.type.index_type)
+        return pa.DictionaryArray.from_arrays(codes, values.dictionary, ordered=array.type.ordered)
+    return array
+
+
 def _check_for_parquet(field: pa.Field) -> None:
     """Arrow's own refusal does not name the column."""
     import pyarrow.parquet as pq
@@ -65,11 +100,11 @@ class ArrowSink:
     """An IPC file has one dictionary for all its batches, so there dictionary columns are written as their values."""
 
     def __init__(self, file: BinaryIO, schema: pa.Schema, stream: bool) -> None:
-        self._schema = schema if stream else plain_schema(schema, "dictionary")
+        self._schema = schema if stream else _retyped(schema, _without_dictionaries)
         self._writer = (pa.ipc.new_stream if stream else pa.ipc.new_file)(file, self._schema)
 
     def append(self, batch: pa.RecordBatch) -> None:
-        self._writer.write_batch(conform(batch, self._schema))
+        self._writer.write_batch(_fitted_batch(batch, self._schema))
 
     def finish(self) -> None:
         self._writer.close()

@@ -1,30 +1,100 @@
-"""Plainer Arrow types for the same values, where a format or a kernel cannot take a column as it is."""
+"""Other Arrow types for the same values, where a format or a kernel cannot take a column as it is."""
+
+from collections.abc import Callable
 
 import pyarrow as pa
 
+from tfmeta.columns import column_type
 from tfmeta.columns.types import FOR_VIEWS, with_leaves
+from tfmeta.errors import DataError
 from tfmeta.io.conform import conform
+from tfmeta.io.writers.pieces import Unwritable
 
 
 def plain_type(arrow_type: pa.DataType) -> pa.DataType:
-    """The type without dictionaries, runs or views at any depth."""
+    """The type without dictionaries, runs or views at any depth. An extension type stays, unless it holds those."""
     return with_leaves(arrow_type, _plain_leaf)
 
 
-def plain_schema(schema: pa.Schema, *encodings: str) -> pa.Schema:
-    """The schema with a plain type for each column that uses one of these encodings, as Arrow names them."""
-    fields = [
-        field.with_type(plain_type(field.type)) if any(name in str(field.type) for name in encodings) else field
-        for field in schema
-    ]
-    return pa.schema(fields, schema.metadata)
+def plain(array: pa.Array) -> pa.Array:
+    """The array in its `plain_type`."""
+    return fitted(array, plain_type(array.type), "")
+
+
+def holds(arrow_type: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
+    """Whether the type, or any within it, meets the test."""
+    if test(arrow_type):
+        return True
+    if isinstance(arrow_type, pa.BaseExtensionType):
+        return holds(arrow_type.storage_type, test)
+    if isinstance(arrow_type, pa.DictionaryType):
+        return holds(arrow_type.value_type, test)
+    return any(holds(arrow_type.field(index).type, test) for index in range(arrow_type.num_fields))
+
+
+def fitted(array: pa.Array, target: pa.DataType, name: str) -> pa.Array:
+    """The same values in another type, or Unwritable."""
+    if array.type == target:
+        return array
+    try:
+        return conform(pa.RecordBatch.from_arrays([array], [name]), pa.schema([(name, target)])).column(0)
+    except DataError:
+        raise Unwritable((name,), f"values of type {array.type} that would change as {target}") from None
+
+
+def in_parquet_units(arrow_type: pa.DataType) -> pa.DataType:
+    """A plain type as Parquet gives it back. It has no times in seconds, and counts all dates in days."""
+
+    def stored(leaf: pa.DataType) -> pa.DataType:
+        if pa.types.is_timestamp(leaf) and leaf.unit == "s":
+            return pa.timestamp("ms", leaf.tz)
+        if leaf == pa.time32("s"):
+            return pa.time32("ms")
+        return pa.date32() if pa.types.is_date64(leaf) else leaf
+
+    return _with_stored_leaves(arrow_type, stored)
+
+
+def with_integer_times(arrow_type: pa.DataType) -> pa.DataType:
+    """A plain type with the integers that a schema sees in the place of its times."""
+
+    def counted(leaf: pa.DataType) -> pa.DataType:
+        found = column_type(leaf)
+        return leaf if found.unit is None else pa.from_numpy_dtype(found.dtype)
+
+    return _with_stored_leaves(arrow_type, counted)
 
 
 def decimals_as_text(array: pa.Array) -> pa.Array:
-    if "decimal" not in str(array.type):
+    if not holds(array.type, pa.types.is_decimal):
         return array
-    plain = conform(pa.RecordBatch.from_arrays([array], [""]), pa.schema([("", plain_type(array.type))])).column(0)
-    return plain.cast(with_leaves(plain.type, lambda leaf: pa.large_string() if pa.types.is_decimal(leaf) else leaf))
+    return with_cast_leaves(array, lambda leaf: pa.large_string() if pa.types.is_decimal(leaf) else leaf)
+
+
+def with_cast_leaves(array: pa.Array, change: Callable[[pa.DataType], pa.DataType]) -> pa.Array:
+    """The array in a plain type, with its values cast to the types that `change` gives for theirs."""
+    stored = fitted(array, storage_type(array.type), "")
+    return stored.cast(with_leaves(stored.type, change))
+
+
+def storage_type(arrow_type: pa.DataType) -> pa.DataType:
+    """The `plain_type` without any extension type."""
+    return with_leaves(
+        plain_type(arrow_type),
+        lambda leaf: storage_type(leaf.storage_type) if isinstance(leaf, pa.BaseExtensionType) else leaf,
+    )
+
+
+def _with_stored_leaves(arrow_type: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """`with_leaves`, which also looks into extension types, and drops those whose storage changes."""
+
+    def changed(leaf: pa.DataType) -> pa.DataType:
+        if not isinstance(leaf, pa.BaseExtensionType):
+            return change(leaf)
+        stored = with_leaves(leaf.storage_type, changed)
+        return leaf if stored == leaf.storage_type else stored
+
+    return with_leaves(arrow_type, changed)
 
 
 def _plain_leaf(leaf: pa.DataType) -> pa.DataType:
@@ -32,4 +102,6 @@ def _plain_leaf(leaf: pa.DataType) -> pa.DataType:
         return plain_type(leaf.value_type)
     if isinstance(leaf, pa.ListViewType | pa.LargeListViewType):
         return plain_type(pa.large_list(leaf.value_field))
+    if isinstance(leaf, pa.BaseExtensionType) and (stored := plain_type(leaf.storage_type)) != leaf.storage_type:
+        return stored
     return FOR_VIEWS.get(leaf.id, leaf)

@@ -17,13 +17,13 @@ import pyarrow as pa
 from tfmeta import engines, storage
 from tfmeta.columns import Indices
 from tfmeta.io.batch import Batch
-from tfmeta.io.conform import shown_schema
+from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
-from tfmeta.jobs.quarantine.parts import part_of
+from tfmeta.jobs.quarantine.ledger import Ledger
 from tfmeta.jobs.quarantine.sorting import Verdicts, judge
-from tfmeta.jobs.quarantine.spool import Ledger, Spool
+from tfmeta.jobs.quarantine.spool import Spool
 from tfmeta.validation import Rules
 
 # Rows take many times the room as text that they take in a row group.
@@ -59,21 +59,11 @@ class Quarantine:
         rows = np.flatnonzero(verdicts.is_bad == spool.holds_bad_rows)
         if spool.target.is_columnar or spool.target.is_delimited:
             batch = replace(batch, data=self._without_strangers(batch, rows))
-        ledger = Ledger(
-            columns={
-                field.name: [(field.type, shown.type)]
-                for field, shown in zip(batch.data.schema, shown_schema(batch), strict=True)
-            },
-            never_null={field.name for field in batch.data.schema if not (field.nullable or batch.failures)},
-            delimiters={getattr(batch.original, "delimiter", None)},
-            decimals={getattr(batch.original, "decimal", ".")},
-        )
+        ledger = Ledger.of(batch)
         step = _PART_ROWS if batch.original is None else max(len(rows), 1)  # Text and TFRecord batches are small.
         for start in range(0, len(rows), step):
             reasons = verdicts.reasons.slice(start, step) if spool.holds_bad_rows else None
-            part = part_of(batch, rows[start : start + step], spool.target, reasons)
-            ledger.parts.append(spool.put(part))
-            ledger.notes.update(part.notes_in_use)
+            spool.put(ledger, batch, rows[start : start + step], reasons)
         return ledger
 
     def _without_strangers(self, batch: Batch, rows: Indices) -> pa.RecordBatch:
@@ -112,6 +102,7 @@ def open_quarantine(
         for is_bad, output in outputs.items():
             spare_the_store = output.filesystem is not None and engines.is_local(engine, source)
             beside = os.path.join(tempfile.gettempdir(), "tfmeta") if spare_the_store else output
-            spools.append(Spool(output, targets[is_bad], folders.enter_context(storage.scratch_folder(beside)), is_bad))
+            folder = folders.enter_context(storage.scratch_folder(beside))
+            spools.append(Spool(output, targets[is_bad], folder, is_bad, rules, expected_types(rules.schema)))
         stored = next(iter(source.stored_schemas()), None)
         yield Quarantine(rules, tuple(spools), pa.schema([]) if stored is None else stored, guard_cells)

@@ -1,6 +1,7 @@
 """One batch's rows for one output, as near to their final form as is possible before all columns are known."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,13 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.strings import is_utf8
 from tfmeta.io.batch import Batch
+from tfmeta.io.request import Expected
 from tfmeta.io.sources.partitions import is_partition
+from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.pieces import Unwritable, choose, join, large, texts
+from tfmeta.io.writers.types import fitted, holds, storage_type
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
 
 # The columns that may be added to a row, less their prefix. A part has them all, after its own.
@@ -52,8 +56,19 @@ class Part(NamedTuple):
         boundary = batch.num_columns - len(NOTES)
         return Part(batch.select(range(boundary)), batch.select(range(boundary, batch.num_columns)))
 
+    @staticmethod
+    def column(content: bytes, name: str) -> pa.Array | None:
+        """One column of a packed part's body, if it has it. The others are not decompressed."""
+        names = pa.ipc.open_stream(content).schema.names[: -len(NOTES)]
+        if name not in names:
+            return None
+        options = pa.ipc.IpcReadOptions(included_fields=[names.index(name)], use_threads=False)
+        return pa.ipc.open_stream(content, options=options).read_next_batch().column(0)
 
-def part_of(batch: Batch, rows: Indices, target: Target, reasons: pa.Array | None) -> Part:
+
+def part_of(
+    batch: Batch, rows: Indices, target: Target, reasons: pa.Array | None, expected: Mapping[str, Expected]
+) -> Part:
     """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
     original = batch.original
     as_it_was = original is not None and original.format == ("csv" if target.is_delimited else target.format)
@@ -63,6 +78,8 @@ def part_of(batch: Batch, rows: Indices, target: Target, reasons: pa.Array | Non
             body = _kept_records(batch, rows, lost, target)
         else:
             data = rows_at(_kept_cells(batch) if as_it_was else batch.data, rows)
+            if not target.is_columnar:
+                data = _with_counting_booleans(data, expected)
             body, emptied = _converted(data, target, may_empty_cells=reasons is not None and original is not None)
             lost |= emptied
     notes = {field.name: pa.nulls(len(rows), field.type) for field in NOTES}
@@ -71,6 +88,36 @@ def part_of(batch: Batch, rows: Indices, target: Target, reasons: pa.Array | Non
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
     return Part(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+
+
+def _with_counting_booleans(data: pa.RecordBatch, expected: Mapping[str, Expected]) -> pa.RecordBatch:
+    """Booleans as 1 and 0 under features that count something, where text may not say "true"."""
+    for position, field in enumerate(data.schema):
+        if field.name in expected and holds(field.type, pa.types.is_boolean):
+            stored = storage_type(field.type)
+            if (wanted := _counting_type(stored, expected[field.name])) != stored:
+                array = fitted(data.column(position), stored, field.name).cast(wanted)
+                data = data.set_column(position, field.name, array)
+    return data
+
+
+def _counting_type(arrow_type: pa.DataType, expected: Expected | None) -> pa.DataType:
+    if expected is None:
+        return arrow_type
+    if pa.types.is_boolean(arrow_type):
+        return pa.int8() if expected.counts else arrow_type
+
+    def child(field: pa.Field) -> pa.Field:
+        return field.with_type(_counting_type(field.type, expected.children.get(field.name)))
+
+    if isinstance(arrow_type, pa.StructType):
+        return pa.struct(map(child, arrow_type))
+    if isinstance(arrow_type, pa.MapType):
+        keys = _counting_type(arrow_type.key_type, expected.children.get("key"))
+        return pa.map_(keys, _counting_type(arrow_type.item_type, expected.children.get("value")))
+    if (item := item_type(arrow_type)) is None or (wanted := _counting_type(item, expected)) == item:
+        return arrow_type
+    return pa.large_list(wanted)
 
 
 def _faulty(batch: Batch, whole_rows_only: bool) -> Mask:

@@ -2,62 +2,30 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from functools import reduce
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from tfmeta import storage
-from tfmeta.columns import column_type
+from tfmeta.columns import Indices
 from tfmeta.concurrency import ordered_map
-from tfmeta.errors import DataError, Notice, WriteError
-from tfmeta.io.conform import conform
-from tfmeta.io.unify import filled_type, unify
-from tfmeta.io.writers import Target, Writer, csv, open_writer
-from tfmeta.io.writers.types import plain_type
-from tfmeta.jobs.quarantine.parts import NOTES, Part, extended
+from tfmeta.errors import Notice, WriteError
+from tfmeta.io.batch import Batch
+from tfmeta.io.request import Expected
+from tfmeta.io.writers import Target, Writer, open_writer
+from tfmeta.io.writers.pieces import Unwritable
+from tfmeta.jobs.quarantine import rechecking
+from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
+from tfmeta.jobs.quarantine.ledger import Ledger
+from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, part_of
 from tfmeta.jobs.quarantine.sorting import added_prefix
-from tfmeta.wording import listed
+from tfmeta.validation import Rules
 
 _ALWAYS_ON_BAD_ROWS = ("reasons", "file", "row", "line", "raw")
-_AS_TEXT = {b"tfmeta": b"mixed types as text"}
-
-
-@dataclass(slots=True)
-class Ledger:
-    """The names of some parts, in data order, and what they hold. A part that no ledger lists is never read.
-
-    `columns` has the types seen of each column, each beside what its values show of it. Without any part, it has
-    those of the first batch.
-    """
-
-    parts: list[str] = field(default_factory=list)
-    columns: dict[str, list[tuple[pa.DataType, pa.DataType]]] = field(default_factory=dict)
-    never_null: set[str] = field(default_factory=set)
-    notes: set[str] = field(default_factory=set)
-    delimiters: set[str | None] = field(default_factory=set)
-    decimals: set[str] = field(default_factory=set)
-
-    @property
-    def delimiter(self) -> str | None:
-        """That of the CSV inputs, if they agree: decimal commas can be read back only between semicolons."""
-        return next(iter(self.delimiters)) if len(self.delimiters) == 1 and "\t" not in self.delimiters else None
-
-    def merge(self, later: "Ledger") -> "Ledger":
-        if not (self.parts and later.parts):
-            return later if later.parts or not (self.parts or self.columns) else self
-        self.parts += later.parts
-        self.never_null &= later.never_null
-        self.notes |= later.notes
-        self.delimiters |= later.delimiters
-        self.decimals |= later.decimals
-        for name, types in later.columns.items():
-            seen = self.columns.setdefault(name, [])
-            seen += [pair for pair in types if pair not in seen]
-        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +36,17 @@ class Spool:
     target: Target
     folder: storage.Location
     holds_bad_rows: bool
+    rules: Rules
+    expected: Mapping[str, Expected]
 
-    def put(self, part: Part) -> str:
-        """Store the part under a fresh name, so that a worker that repeats another's shard cannot get in its way."""
+    def put(self, ledger: Ledger, batch: Batch, rows: Indices, reasons: pa.Array | None) -> None:
+        """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`."""
+        part = part_of(batch, rows, self.target, reasons, self.expected)
+        ledger.parts.append(self._store(part))
+        ledger.notes.update(part.notes_in_use)
+
+    def _store(self, part: Part) -> str:
+        """Its name is fresh, so that a worker that repeats another's shard cannot get in its way."""
         name, store = os.urandom(8).hex(), self.folder.filesystem
         path, content = (self.folder / name).path, part.packed()
         try:
@@ -85,7 +61,8 @@ class Spool:
     @contextmanager
     def written(self, ledger: Ledger, stored: pa.Schema, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
-        body, prefix = self._body_schema(ledger, stored), added_prefix(ledger.columns)
+        body, notices = self._body_schema(ledger, stored)
+        prefix = added_prefix(ledger.columns)
         wanted = ledger.notes.union(_ALWAYS_ON_BAD_ROWS if self.holds_bad_rows else ())
         notes = [name for name in NOTES.names if name in wanted]
         added = [NOTES.field(name).with_name(prefix + name) for name in notes]
@@ -95,7 +72,7 @@ class Spool:
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
         def encoded(name: str) -> Any:
-            part = Part.unpacked(storage.read_bytes(self.folder / name))
+            part = self._part(name)
             columns = part.notes.select(notes).rename_columns([field.name for field in added])
             return _encoded(writer, part.body, columns, body)
 
@@ -105,60 +82,81 @@ class Spool:
             writer.finish()
             yield
         if self.target.is_delimited and ledger.parts and "," in ledger.decimals:
-            self._note_decimal_commas(ledger)
+            notices += self._decimal_comma_notices(ledger)
         if notes and not self.holds_bad_rows:
-            self._notice(
+            notices.append(
                 f"cells of unchecked features could not be typed, so {prefix}{notes[0]} keeps their rows whole"
             )
+        if self._may_be_misread(ledger) and (text := rechecking.misreading(self.rules, self.output, ledger.types)):
+            notices.append(f"{text}; {self.target.format} stores no types, so write .parquet or .arrow")
+        for text in notices:
+            warnings.warn(f"{self.output.name}: {text}", Notice, stacklevel=3)
 
-    def _note_decimal_commas(self, ledger: Ledger) -> None:
+    def _part(self, name: str) -> Part:
+        return Part.unpacked(storage.read_bytes(self.folder / name))
+
+    def _decimal_comma_notices(self, ledger: Ledger) -> list[str]:
         """Cells keep their text, and 1.250 reads back as 1250 only where a reader expects decimal commas."""
         if "." in ledger.decimals:
-            self._notice("its inputs differ in their decimal marks, and so do its rows; write .parquet or .jsonl")
-        elif self.target.format == "tsv" or ledger.delimiter != ";":
-            self._notice("its numbers keep their decimal commas; read it with --decimal ,")
+            return ["its inputs differ in their decimal marks, and so do its rows; write .parquet or .jsonl"]
+        if self.target.format == "tsv" or ledger.delimiter != ";":
+            return ["its numbers keep their decimal commas; read it with --decimal ,"]
+        return []
 
-    def _body_schema(self, ledger: Ledger, stored: pa.Schema) -> pa.Schema:
+    def _may_be_misread(self, ledger: Ledger) -> bool:
+        """Rows that were copied as they stood, and were all typed alike, read back as they were read."""
+        if self.holds_bad_rows or self.target.is_columnar or not ledger.parts:
+            return False
+        if self.target.is_delimited and "," in ledger.decimals:  # That has a notice of its own.
+            return False
+        if self.output.filesystem is None and not os.path.isfile(self.output.path):  # A pipe cannot be read again.
+            return False
+        were_copied = ledger.formats == {"csv" if self.target.is_delimited else self.target.format}
+        return not were_copied or any(len(ledger.types[name]) > 1 for name in ledger.columns)
+
+    def _body_schema(self, ledger: Ledger, stored: pa.Schema) -> tuple[pa.Schema, list[str]]:
+        """The columns of the data, and notices of those that could not keep their type."""
         if not self.target.is_columnar:
-            return pa.schema([(name, pa.large_binary()) for name in ledger.columns])
+            return pa.schema([(name, pa.large_binary()) for name in ledger.columns]), []
         declared = {column.name: column for column in stored}
-        fields = (self._field(name, types, declared.get(name)) for name, types in ledger.columns.items())
-        return pa.schema([column.with_nullable(column.name not in ledger.never_null) for column in fields])
+        choices = [self._chooser(name, ledger, declared.get(name)).choose() for name in ledger.columns]
+        fields = [column.with_nullable(column.name not in ledger.never_null) for column, _ in choices]
+        return pa.schema(fields), [notice for _, notice in choices if notice is not None]
 
-    def _field(self, name: str, seen: list[tuple[pa.DataType, pa.DataType]], declared: pa.Field | None) -> pa.Field:
-        """Readers may choose a layout of their own, so the input's `declared` one is restored if it holds the rows."""
-        if declared is not None and all(typed == declared.type for typed, _ in seen):
-            return declared
-        types = [plain_type(typed) for typed, _ in seen]
-        try:
-            common = reduce(filled_type, types, _common([plain_type(shown) for _, shown in seen]))
-        except DataError:
-            named = listed([*dict.fromkeys(map(str, types))])
-            self._notice(f"column {name!r} is {named} in different rows, so it is written as text")
-            return pa.field(name, pa.large_string(), metadata=_AS_TEXT)
-        if declared is not None and column_type(declared.type) == column_type(common):
-            with suppress(DataError):
-                if _common([plain := plain_type(declared.type), common]) == plain:
-                    return declared.with_type(plain)
-        return pa.field(name, common)
+    def _chooser(self, name: str, ledger: Ledger, declared: pa.Field | None) -> Chooser:
+        def arrays() -> Iterator[pa.Array]:
+            for part in ledger.parts:
+                array = Part.column(storage.read_bytes(self.folder / part), name)
+                if array is not None:
+                    yield array
 
-    def _notice(self, text: str) -> None:
-        warnings.warn(f"{self.output.name}: {text}", Notice, stacklevel=3)
-
-
-def _common(types: list[pa.DataType]) -> pa.DataType:
-    return reduce(unify, (pa.schema([("", arrow_type)]) for arrow_type in types)).types[0]
+        return Chooser(
+            name,
+            ledger.types[name],
+            declared,
+            self.expected.get(name),
+            for_parquet=self.target.format == "parquet",
+            arrays=arrays,
+            passes=(lambda _: True) if self.holds_bad_rows else partial(rechecking.passes, self.rules, name),
+        )
 
 
 def _encoded(writer: Writer, body: pa.RecordBatch, notes: pa.RecordBatch, schema: pa.Schema) -> Any:
     if not (writer.target.is_columnar or writer.target.is_delimited):
         return writer.encode_records(extended(body.column(0), notes, writer.target))
-    for name in (column.name for column in schema if column.metadata == _AS_TEXT):
-        if (position := body.schema.get_field_index(name)) >= 0:
-            body = body.set_column(position, name, csv.cells(body.column(position), name).view(pa.large_string()))
-    try:
-        columns = [*conform(body, schema).columns, *notes.columns]
-    except DataError as error:
-        cause = str(error).partition(": ")[2]  # Its place is one within the part, which tells the user nothing.
-        raise WriteError(f"{writer.target.name}: shards differ in type, and {cause}; write .jsonl instead") from None
+    arrays = dict(zip(body.schema.names, body.columns, strict=True))
+    columns = [_column(arrays.get(field.name), field, body.num_rows, writer.target) for field in schema]
+    columns += notes.columns
     return writer.encode(pa.RecordBatch.from_arrays(columns, schema=writer.schema) if columns else body)
+
+
+def _column(array: pa.Array | None, field: pa.Field, rows: int, target: Target) -> pa.Array:
+    if array is None:
+        return pa.nulls(rows, field.type)
+    try:
+        return converted(array, field)
+    except Unwritable as refusal:
+        if field.metadata != AS_TEXT:
+            raise
+        cause = f"shards differ in type, which only text could hold, but {refusal.cause}"
+        raise WriteError(f"{target.name}: {cause}; validate those shards separately") from None

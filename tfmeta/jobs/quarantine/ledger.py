@@ -1,0 +1,59 @@
+"""What is known of one output's rows while they wait in parts: the state that merges."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from tfmeta.io.batch import Batch
+
+
+@dataclass(slots=True)
+class Ledger:
+    """The names of some parts, in data order, and what they hold. A part that no ledger lists is never read.
+
+    `columns` are those of the parts or, without any part, those of the first batch. `types` has each column's types
+    in all batches, also in those that gave this output no row.
+    """
+
+    parts: list[str] = field(default_factory=list)
+    columns: dict[str, None] = field(default_factory=dict)
+    types: dict[str, list[pa.DataType]] = field(default_factory=dict)
+    never_null: set[str] = field(default_factory=set)
+    notes: set[str] = field(default_factory=set)
+    formats: set[str | None] = field(default_factory=set)
+    delimiters: set[str | None] = field(default_factory=set)
+    decimals: set[str] = field(default_factory=set)
+
+    @staticmethod
+    def of(batch: Batch) -> "Ledger":
+        """The ledger of a batch, before any of its rows is put by."""
+        schema = batch.data.schema
+        return Ledger(
+            columns=dict.fromkeys(schema.names),
+            types={column.name: [column.type] for column in schema},
+            never_null={column.name for column in schema if not (column.nullable or batch.failures)},
+            formats={None if batch.original is None else batch.original.format},
+            delimiters={getattr(batch.original, "delimiter", None)},
+            decimals={getattr(batch.original, "decimal", ".")},
+        )
+
+    @property
+    def delimiter(self) -> str | None:
+        """That of the CSV inputs, if they agree: decimal commas can be read back only between semicolons."""
+        return next(iter(self.delimiters)) if len(self.delimiters) == 1 and "\t" not in self.delimiters else None
+
+    def merge(self, later: "Ledger") -> "Ledger":
+        for name, types in later.types.items():
+            seen = self.types.setdefault(name, [])
+            seen += [arrow_type for arrow_type in types if arrow_type not in seen]
+        if not (self.parts and later.parts):
+            later.types = self.types
+            return later if later.parts or not (self.parts or self.columns) else self
+        self.parts += later.parts
+        self.columns |= later.columns
+        self.never_null &= later.never_null
+        self.notes |= later.notes
+        self.formats |= later.formats
+        self.delimiters |= later.delimiters
+        self.decimals |= later.decimals
+        return self

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, MutableSequence
 from functools import partial
 from typing import Literal
 
+from google.protobuf.message import Message
+
 from tfmeta.findings import Anomaly
 from tfmeta.inference.infer import Extras, Inferrer, adopt_source, feature_type, infer_counts
 from tfmeta.inference.update_domains import DOMAIN_REPAIRS, Broken, fit_sequence_lengths, remove_domain
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, LifecycleStage, Schema, SparseFeature, WeightedFeature
-from tfmeta.schema.contradictions import Contradiction, contradictions, nan_bounds
+from tfmeta.schema.contradictions import Contradiction, contradictions
 from tfmeta.schema.domains import Domains
 from tfmeta.schema.features import value_counts, walk
 from tfmeta.statistics.stored import StoredDataset
@@ -110,8 +112,9 @@ class _Repairs:
             case "domain":
                 remove_domain(feature, self._schema)
             case "nan":
-                for holder, name in nan_bounds(feature, self._domains):
-                    holder.ClearField(name)
+                _clear_nans(feature.distribution_constraints)
+                if (domain := self._domains.of(feature)) is not None and not feature.HasField("struct_domain"):
+                    _clear_nans(domain)
             case field:
                 feature.ClearField(field)
 
@@ -120,6 +123,15 @@ def _move(environment: str, source: MutableSequence[str], target: MutableSequenc
     source[:] = [name for name in source if name != environment]
     if environment not in target:
         target.append(environment)
+
+
+def _clear_nans(message: Message) -> None:
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for child in [value] if isinstance(value, Message) else value:
+                _clear_nans(child)
+        elif isinstance(value, float) and math.isnan(value):
+            message.ClearField(field.name)
 
 
 def _order_counts(feature: Feature) -> None:

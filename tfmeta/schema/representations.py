@@ -1,16 +1,16 @@
 """The tensors that a schema declares, and those that its features imply."""
 
-import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath, dotted
-from tfmeta.proto import Feature, FeatureType, LifecycleStage, Schema, SparseFeature, TensorRepresentation
-from tfmeta.schema.features import by_name
+from tfmeta.proto import Schema, TensorRepresentation
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.domains import IntValues
+from tfmeta.schema.model import CompiledFeature, CompiledSchema, Composite, first_of_each_name
 from tfmeta.wording import listed, suggestion
-
-_STAGES_IN_USE = {LifecycleStage.UNKNOWN_STAGE, LifecycleStage.BETA, LifecycleStage.PRODUCTION}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Unbuildable:
 Entry = TensorRepresentation | Unbuildable
 
 
-def tensor_representations(schema: Schema, group: str = "") -> dict[str, TensorRepresentation]:
+def tensor_representations(schema: Schema | CompiledSchema, group: str = "") -> dict[str, TensorRepresentation]:
     """Every tensor of the group, or a SchemaError for the first that the schema implies but cannot describe."""
     representations = {}
     for name, entry in group_entries(schema, group).items():
@@ -39,8 +39,9 @@ def tensor_representations(schema: Schema, group: str = "") -> dict[str, TensorR
     return representations
 
 
-def group_entries(schema: Schema, group: str) -> dict[str, Entry]:
+def group_entries(schema: Schema | CompiledSchema, group: str) -> dict[str, Entry]:
     """The declared tensors by name and then, in the default group, the implied ones in the schema's order."""
+    schema = compile_schema(schema)
     declared = declared_representations(schema, group)
     entries: dict[str, Entry] = dict(declared)
     if group:
@@ -52,11 +53,11 @@ def group_entries(schema: Schema, group: str) -> dict[str, Entry]:
     return entries
 
 
-def declared_representations(schema: Schema, group: str) -> dict[str, TensorRepresentation]:
-    """Copies of just what the group declares. The default group may be absent, and any other must exist."""
-    groups = schema.tensor_representation_group
-    if group in groups:  # Indexing alone would add the key to the caller's schema.
-        return {name: copy.copy(entry) for name, entry in sorted(groups[group].tensor_representation.items())}
+def declared_representations(schema: Schema | CompiledSchema, group: str) -> dict[str, TensorRepresentation]:
+    """Just what the group declares. The default group may be absent, and any other must exist."""
+    groups = compile_schema(schema).tensor_groups
+    if group in groups:
+        return dict(groups[group])
     if not group:
         return {}
     named = sorted(filter(None, groups))
@@ -81,82 +82,72 @@ def source_paths(representation: TensorRepresentation) -> tuple[FeaturePath, ...
     return ()
 
 
-def _in_use(feature: Feature | SparseFeature) -> bool:
-    return not feature.deprecated and feature.lifecycle_stage in _STAGES_IN_USE
-
-
-def _implied(schema: Schema, read: set[str]) -> dict[str, Entry]:
-    features = by_name(schema.feature)
-    sparse_features = list(filter(_in_use, schema.sparse_feature))
-    entries = {sparse.name: _sparse(sparse, features) for sparse in sparse_features}
-    components = {index.name for sparse in sparse_features for index in sparse.index_feature}
-    components.update(sparse.value_feature.name for sparse in sparse_features)
+def _implied(schema: CompiledSchema, read: set[str]) -> dict[str, Entry]:
+    """The tensors of the sparse features, and of the features that neither those nor the tensors in `read` use."""
+    features = first_of_each_name(schema.features)
+    sparse_features = [composite for composite in schema.composites if composite.implies_tensor]
+    entries = {sparse.path[0]: _sparse(sparse, features) for sparse in sparse_features}
+    parts = {part for sparse in sparse_features for part in sparse.parts}
     owners: dict[str, FeaturePath] = {}
-    for feature in features.values():
-        if feature.name in components:
+    for leaf in _leaves(feature for feature in features.values() if feature.path not in parts):
+        if (name := dotted(leaf.path)) in read:
             continue
-        for path, leaf in _leaves(feature, ()):
-            if (name := dotted(path)) in read:
-                continue
-            if owners.setdefault(name, path) == path:
-                entries[name] = _plain(path, leaf, schema.represent_variable_length_as_ragged)
-            else:
-                clash = f"is implied by both {list(owners[name])} and {list(path)}; rename one of those features"
-                entries[name] = Unbuildable(name, path, clash)
+        if owners.setdefault(name, leaf.path) == leaf.path:
+            entries[name] = _plain(leaf, schema.implies_ragged)
+        else:
+            clash = f"is implied by both {list(owners[name])} and {list(leaf.path)}; rename one of those features"
+            entries[name] = Unbuildable(name, leaf.path, clash)
     return entries
 
 
-def _leaves(feature: Feature, parent: FeaturePath) -> Iterator[tuple[FeaturePath, Feature]]:
-    if not _in_use(feature):
-        return
-    path = (*parent, feature.name)
-    if feature.type != FeatureType.STRUCT:
-        yield path, feature
-        return
-    for child in feature.struct_domain.feature:
-        yield from _leaves(child, path)
+def _leaves(features: Iterable[CompiledFeature]) -> Iterator[CompiledFeature]:
+    for feature in features:
+        if feature.implies_tensor:
+            yield from _leaves(feature.children) if feature.kind is Kind.STRUCT else [feature]
 
 
-def _plain(path: FeaturePath, feature: Feature, as_ragged: bool) -> Entry:
+def _plain(feature: CompiledFeature, as_ragged: bool) -> Entry:
     representation = TensorRepresentation()
-    if len(path) == 1 and feature.HasField("shape"):
-        if feature.presence.min_fraction != 1:
+    if len(feature.path) == 1 and feature.shape is not None:
+        if feature.min_fraction != 1:
             reason = (
                 "is dense, since its feature has a shape, but the feature may be missing; "
                 "set presence.min_fraction to 1, declare the tensor with a default_value, or use value_count"
             )
-            return Unbuildable(feature.name, path, reason)
+            return Unbuildable(feature.name, feature.path, reason)
         representation.dense_tensor.column_name = feature.name
-        representation.dense_tensor.shape.CopyFrom(feature.shape)
-    elif len(path) > 1 or as_ragged:
-        representation.ragged_tensor.feature_path.step.extend(path)
+        representation.dense_tensor.shape.SetInParent()
+        for size, name in zip(feature.shape, feature.dimension_names, strict=True):
+            representation.dense_tensor.shape.dim.add(size=size, name=name)
+    elif len(feature.path) > 1 or as_ragged:
+        representation.ragged_tensor.feature_path.step.extend(feature.path)
     else:
         representation.varlen_sparse_tensor.column_name = feature.name
     return representation
 
 
-def _sparse(sparse: SparseFeature, features: Mapping[str, Feature]) -> Entry:
-    indices = [index.name for index in sparse.index_feature]
-    for name in [*indices, sparse.value_feature.name]:
+def _sparse(sparse: Composite, features: Mapping[str, CompiledFeature]) -> Entry:
+    values, *indices = (part[0] for part in sparse.parts)
+    for name in [*indices, values]:
         if name not in features:
             reason = f"reads feature {name!r}, which the schema lacks{suggestion(name, features)}"
-            return Unbuildable(sparse.name, (sparse.name,), reason)
+            return Unbuildable(sparse.path[0], sparse.path, reason)
     representation = TensorRepresentation()
     tensor = representation.sparse_tensor
     tensor.dense_shape.SetInParent()
     for name in indices:
-        domain = features[name].int_domain
-        if not features[name].HasField("int_domain"):
+        domain = features[name].domain
+        if not isinstance(domain, IntValues) or features[name].domain_name is not None:
             tensor.dense_shape.dim.add(size=-1)
-        elif domain.HasField("min") and domain.min == 0 and domain.HasField("max") and -1 <= domain.max < 2**63 - 1:
+        elif domain.min == 0 and domain.max is not None and -1 <= domain.max < 2**63 - 1:
             tensor.dense_shape.dim.add(size=domain.max + 1)
         else:
             reason = (
                 f"takes a dimension from the int_domain of {name!r}, which must have min: 0 and the last index as max"
             )
-            return Unbuildable(sparse.name, (name,), reason)
+            return Unbuildable(sparse.path[0], (name,), reason)
     tensor.index_column_names.extend(indices)
-    tensor.value_column_name = sparse.value_feature.name
+    tensor.value_column_name = values
     if sparse.is_sorted:
         tensor.already_sorted = True
     return representation

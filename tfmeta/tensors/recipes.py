@@ -8,8 +8,9 @@ import numpy as np
 
 from tfmeta.columns import Kind
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
-from tfmeta.proto import Feature, Schema
-from tfmeta.schema.features import belongs, check_environment, walk
+from tfmeta.proto import Schema
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import Entry, Unbuildable, group_entries, source_paths
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.forms import Form
@@ -68,13 +69,13 @@ class Recipe:
 
 
 def recipes_of(
-    schema: Schema, entries: Mapping[str, Entry], environment: str | None = None
+    schema: Schema | CompiledSchema, entries: Mapping[str, Entry], environment: str | None = None
 ) -> dict[str, Recipe | Unbuildable]:
     """A recipe for each tensor, or why there can be none. Those that read outside the environment are left out."""
     if not entries:
         return {}
-    features = dict(reversed(list(walk(schema.feature))))  # Of two with one name, the first counts.
-    elsewhere = {path for path, feature in features.items() if not belongs(feature, schema, environment)}
+    features = compile_schema(schema).by_path
+    elsewhere = {path for path, feature in features.items() if not feature.belongs_to(environment)}
     recipes: dict[str, Recipe | Unbuildable] = {}
     for name, entry in entries.items():
         paths = (entry.feature,) if isinstance(entry, Unbuildable) else source_paths(entry)
@@ -88,32 +89,33 @@ def recipes_of(
 
 
 def schema_specs(
-    schema: Schema, group: str = "", environment: str | None = None
+    schema: Schema | CompiledSchema, group: str = "", environment: str | None = None
 ) -> dict[str, TensorSpec | Unbuildable]:
     """Each tensor's spec from the schema alone, or why it cannot be built.
 
     A schema gives only a type, so dtypes are those of tf.Example: int64, float32 and bytes. Real columns keep
     their own width, and may nest more deeply than a schema without `value_counts` tells.
     """
-    check_environment(schema, environment)
+    schema = compile_schema(schema)
+    schema.check_environment(environment)
     return {
         name: recipe if isinstance(recipe, Unbuildable) else recipe.builder(recipe.expected).spec
         for name, recipe in recipes_of(schema, group_entries(schema, group), environment).items()
     }
 
 
-def _recipe(name: str, plan: Plan, features: Mapping[FeaturePath, Feature]) -> Recipe:
+def _recipe(name: str, plan: Plan, features: Mapping[FeaturePath, CompiledFeature]) -> Recipe:
     for path in plan.paths:
         if path not in features:
             near = suggestion(dotted(path), map(dotted, features))
             raise MisfitError(f"reads feature {dotted(path)!r}, which the schema lacks{near}")
     for path in plan.paths[1:]:
-        if features[path].type != Kind.INT.value:
+        if features[path].kind is not Kind.INT:
             raise MisfitError(f"takes indices or row lengths from {dotted(path)!r}, which must be of type INT")
     path = plan.paths[0]
-    if not features[path].type:
+    kind = features[path].kind
+    if kind is None:
         raise MisfitError(f"reads feature {dotted(path)!r}, which has no type")
-    kind = Kind(features[path].type)
     dtype = _USUAL.get(kind)
     if kind in _ROOMIER and isinstance(plan, DensePlan) and not plan.default_fits(_USUAL[kind]):
         dtype = _ROOMIER[kind]
@@ -122,13 +124,13 @@ def _recipe(name: str, plan: Plan, features: Mapping[FeaturePath, Feature]) -> R
     return recipe
 
 
-def _stated_depth(path: FeaturePath, features: Mapping[FeaturePath, Feature]) -> int:
+def _stated_depth(path: FeaturePath, features: Mapping[FeaturePath, CompiledFeature]) -> int:
     """The fewest levels of lists that the schema allows on the path."""
     depth = sum(_levels(features[path[:length]]) for length in range(1, len(path) + 1))
     return max(depth, 2 if path[0] == SEQUENCE_COLUMN else 1)
 
 
-def _levels(feature: Feature) -> int:
-    if len(levels := feature.value_counts.value_count) > 1:
-        return len(levels)
-    return int(any(count.min > 1 or count.max > 1 for count in [feature.value_count, *levels]))
+def _levels(feature: CompiledFeature) -> int:
+    if len(feature.value_counts) > 1:
+        return len(feature.value_counts)
+    return int(any(max(count.min, count.max or 0) > 1 for count in feature.value_counts))

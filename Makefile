@@ -72,7 +72,7 @@ bench: $(VENV)/.with-test
 	$(BIN)/python -m benchmarks $(RACES)
 
 fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz
-	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS)
+	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(if $(FUZZ_SEED),--seed $(FUZZ_SEED))
 
 clean:
 	rm -rf build dist $(VENV) .venv-* .peers .bench-data

@@ -1,4 +1,7 @@
-"""Runs the examples of the README and the manual: ```python blocks, and the `$ ` commands of ```console blocks."""
+"""Runs the examples of the README and the manual: ```python blocks, and the `$ ` commands of ```console blocks.
+
+A command must exit with 0, unless it ends in a comment such as `# exits 1`.
+"""
 
 import os
 import re
@@ -17,7 +20,11 @@ RUNNER = """
 import re, subprocess, sys
 
 def console(command, shown):
-    output = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    shell = ["bash", "-o", "pipefail", "-c", command]
+    done = subprocess.run(shell, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output, stated = done.stdout, re.search(r"# exits ([0-9])$", command)
+    if done.returncode != (status := int(stated[1]) if stated else 0):
+        sys.exit(f"$ {command}\\nexited with {done.returncode}, but the page says {status}:\\n{output}")
     pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
     if not re.fullmatch(pattern, " ".join(output.split())):
         sys.exit(f"$ {command}\\nprinted:\\n{output}\\nbut the page shows:\\n{shown}")
@@ -72,6 +79,6 @@ def test_links_lead_somewhere(page):
 def test_every_anomaly_type_in_the_source_is_in_the_manual():
     from tfmeta.proto import AnomalyInfo
 
-    source = "".join(path.read_text() for path in PROJECT.glob("tfmeta/validation/*.py"))
+    source = "".join(path.read_text() for path in PROJECT.glob("tfmeta/validation/**/*.py"))
     manual = (PROJECT / "docs/schemas.md").read_text()
     assert [name for name in AnomalyInfo.Type.keys() if f'"{name}"' in source and name not in manual] == []  # noqa: SIM118

@@ -2,6 +2,7 @@
 
 import os
 import weakref
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -52,9 +53,9 @@ class PageScreener:
     ) -> None:
         self._file = file  # The native side has only its descriptor, or its address.
         if isinstance(file, LocalFile):
-            self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, _unzstd)
+            self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, _unzstd, _crc32)
         else:
-            self._compiled = core.PageScreener(-1, file.address, file.size, _unzstd)
+            self._compiled = core.PageScreener(-1, file.address, file.size, _unzstd, _crc32)
         self.columns: list[int] = self._compiled.aim(
             screener.compiled, schema.names, schema.__arrow_c_schema__(), leaves
         )
@@ -75,3 +76,7 @@ def _unzstd(address: int, stored_size: int, size: int) -> Any:
         return pa.decompress(pa.foreign_buffer(address, stored_size), size, "zstd")
     except (OSError, pa.ArrowException):
         return None
+
+
+def _crc32(address: int, size: int) -> int:
+    return zlib.crc32(pa.foreign_buffer(address, size))

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <optional>
 
-#include "parquet/crc.h"
 #include "parquet/snappy.h"
 #include "parquet/thrift.h"
 
@@ -63,10 +62,10 @@ Header read_header(Bytes& input) {
 
 }  // namespace
 
-Pages::Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Unzstd& unzstd, Workspace& workspace)
+Pages::Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Codecs& codecs, Workspace& workspace)
     : file_(file),
       leaf_(leaf),
-      unzstd_(unzstd),
+      codecs_(codecs),
       workspace_(workspace),
       codec_(chunk.codec),
       position_(chunk.start),
@@ -92,7 +91,7 @@ Bytes Pages::decompressed(Bytes input, int64_t size, Buffer& into) const {
     } else if (codec_ == kSnappy) {
         unsnap(input, output, size);
     } else {
-        unzstd_(input, output, size);
+        codecs_.unzstd(input, output, size);
     }
     return {output, output + size};
 }
@@ -102,7 +101,7 @@ Page Pages::next() {
     const Header header = read_header(window_);
     fill(header.stored_size);
     Bytes stored = window_.take(header.stored_size);
-    require(!header.checksum || page_crc(stored) == *header.checksum);
+    require(!header.checksum || codecs_.crc32(stored) == *header.checksum);
 
     Page page;
     page.is_dictionary = header.type == kDictionaryPage;

@@ -1,7 +1,6 @@
 // The pages of a chunk, one at a time: read, checked against their checksums, and decompressed.
 #pragma once
 
-#include <functional>
 
 #include "parquet/footer.h"
 
@@ -16,8 +15,14 @@ struct Page {
     Bytes repetitions, definitions, values;
 };
 
-// Fills exactly `size` bytes from a Zstandard page.
-using Unzstd = std::function<void(Bytes input, uint8_t* output, int64_t size)>;
+// What libraries do for us, through Python.
+class Codecs {
+  public:
+    virtual ~Codecs() = default;
+    // Fills exactly `size` bytes from a Zstandard page.
+    virtual void unzstd(Bytes input, uint8_t* output, int64_t size) const = 0;
+    virtual uint32_t crc32(Bytes page) const = 0;
+};
 
 // What one thread reuses from chunk to chunk.
 struct Workspace {
@@ -30,7 +35,7 @@ struct Workspace {
 
 class Pages {
   public:
-    Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Unzstd& unzstd, Workspace& workspace);
+    Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Codecs& codecs, Workspace& workspace);
 
     bool has_more() const { return window_.size() > 0 || unread_ > 0; }
 
@@ -43,7 +48,7 @@ class Pages {
 
     const File& file_;
     const Leaf& leaf_;
-    const Unzstd& unzstd_;
+    const Codecs& codecs_;
     Workspace& workspace_;
     int codec_;
     int64_t position_, unread_;  // Of the chunk's bytes beyond the window.

@@ -67,11 +67,34 @@ nb::bytes bytes_of(const Items& items) {
     return nb::bytes(items.data(), items.size() * sizeof(items[0]));
 }
 
+class PythonCodecs final : public Codecs {
+  public:
+    PythonCodecs(nb::callable unzstd, nb::callable crc32) : unzstd_(unzstd), crc32_(crc32) {}
+
+    void unzstd(Bytes input, uint8_t* output, int64_t size) const override {
+        nb::gil_scoped_acquire locked;
+        const nb::object page = unzstd_(address_of(input), input.size(), size);
+        require(!page.is_none() && nb::cast<int64_t>(page.attr("size")) == size);
+        const auto* decoded = reinterpret_cast<const void*>(nb::cast<std::uintptr_t>(page.attr("address")));
+        if (size > 0) std::memcpy(output, decoded, static_cast<size_t>(size));
+    }
+
+    uint32_t crc32(Bytes page) const override {
+        nb::gil_scoped_acquire locked;
+        return nb::cast<uint32_t>(crc32_(address_of(page), page.size()));
+    }
+
+  private:
+    static std::uintptr_t address_of(Bytes bytes) { return reinterpret_cast<std::uintptr_t>(bytes.at); }
+
+    nb::callable unzstd_, crc32_;
+};
+
 class PageScreener {
   public:
     // The file is `content`, or else the `size` bytes of an open `descriptor`. The caller keeps both alive.
-    PageScreener(int descriptor, std::uintptr_t content, int64_t size, nb::callable unzstd)
-        : file_{descriptor, reinterpret_cast<const uint8_t*>(content), size}, unzstd_(unzstd) {
+    PageScreener(int descriptor, std::uintptr_t content, int64_t size, nb::callable unzstd, nb::callable crc32)
+        : file_{descriptor, reinterpret_cast<const uint8_t*>(content), size}, codecs_(unzstd, crc32) {
         try {
             footer_ = read_footer(file_);
         } catch (const Declined&) {  // With no leaves, it takes on no column.
@@ -137,27 +160,17 @@ class PageScreener {
     ColumnScreen screened(const Target& target, const std::vector<std::pair<size_t, int64_t>>& groups, int64_t room,
                           Workspace& workspace) const {
         const Leaf& leaf = footer_.leaves[target.leaf];
-        const Unzstd unzstd = [this](Bytes input, uint8_t* output, int64_t size) { call_unzstd(input, output, size); };
         ColumnScreen screen(target, leaf, room);
         for (const auto& [number, rows] : groups) {
             require(number < footer_.groups.size() && footer_.groups[number].rows == rows);
             const Chunk& chunk = footer_.groups[number].chunks[target.leaf];
-            screen.take_chunk(Pages(file_, leaf, chunk, unzstd, workspace), chunk, rows, workspace);
+            screen.take_chunk(Pages(file_, leaf, chunk, codecs_, workspace), chunk, rows, workspace);
         }
         return screen;
     }
 
-    void call_unzstd(Bytes input, uint8_t* output, int64_t size) const {
-        nb::gil_scoped_acquire locked;
-        const nb::object page = unzstd_(reinterpret_cast<std::uintptr_t>(input.at), input.size(), size);
-        require(!page.is_none() && nb::cast<int64_t>(page.attr("size")) == size);
-        if (size > 0)
-            std::memcpy(output, reinterpret_cast<const void*>(nb::cast<std::uintptr_t>(page.attr("address"))),
-                        static_cast<size_t>(size));
-    }
-
     File file_;
-    nb::callable unzstd_;
+    PythonCodecs codecs_;
     Footer footer_;
     std::vector<std::optional<Target>> targets_;
 };
@@ -170,7 +183,7 @@ namespace tfmeta {
 void bind_parquet(nb::module_& module) {
     using parquet::PageScreener;
     nb::class_<PageScreener>(module, "PageScreener")
-        .def(nb::init<int, std::uintptr_t, int64_t, nb::callable>())
+        .def(nb::init<int, std::uintptr_t, int64_t, nb::callable, nb::callable>())
         .def("aim", &PageScreener::aim, nb::keep_alive<1, 2>())
         .def("sift", &PageScreener::sift);
 }

@@ -1,8 +1,7 @@
 #include "tfrecord/crc.h"
 
+#include <array>
 #include <cstring>
-
-#include "common/crc_tables.h"
 
 #if defined(__x86_64__) || defined(_M_X64)
 #include <nmmintrin.h>
@@ -40,7 +39,23 @@ namespace {
 
 constexpr uint32_t kCastagnoli = 0x82F63B78;
 
-uint32_t table_crc(const uint8_t* data, size_t size) { return ~extend_crc<kCastagnoli>(~0u, data, size); }
+constexpr std::array<uint32_t, 256> make_table() {
+    std::array<uint32_t, 256> table{};
+    for (uint32_t byte = 0; byte < 256; ++byte) {
+        uint32_t crc = byte;
+        for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) ? kCastagnoli : 0);
+        table[byte] = crc;
+    }
+    return table;
+}
+
+// For a CPU without the instruction.
+uint32_t table_crc(const uint8_t* data, size_t size) {
+    static constexpr auto table = make_table();
+    uint32_t crc = ~0u;
+    for (; size > 0; ++data, --size) crc = (crc >> 8) ^ table[(crc ^ *data) & 0xFF];
+    return ~crc;
+}
 
 #ifdef CRC_OF_WORD
 CRC_TARGET uint32_t hardware_crc(const uint8_t* data, size_t size) {

@@ -1,21 +1,17 @@
 """The report for programs: values that every JSON parser accepts."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfmeta.findings import Anomaly, Example, Measurement, Unchecked
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import integer_text, well_formed
-
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
 
 FORMAT_VERSION = 1
 
 
-def report_dict(report: Report) -> dict[str, Any]:
+def report_dict(report: ReportContents) -> dict[str, Any]:
     fields = {
         "format_version": FORMAT_VERSION,
         "ok": report.ok,

@@ -1,25 +1,20 @@
 """The report as JUnit XML, which CI systems show as tests: one for each feature, and one for the data set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from tfmeta.findings import Anomaly
 from tfmeta.paths import FeaturePath, serialize_path
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import feature_name, printable, sentence_text
 from tfmeta.report.outline import by_feature, measurement_sentence
 from tfmeta.report.text import TextLayout
 
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
-
 _DATA_SET = feature_name(())
 
 
-def report_xml(report: Report) -> str:
+def report_xml(report: ReportContents) -> str:
     anomalies, drift, unchecked = by_feature(report.anomalies), by_feature(report.drift), by_feature(report.unchecked)
     layout = TextLayout()
     suites = Element("testsuites", name="tfmeta")

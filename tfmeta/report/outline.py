@@ -1,17 +1,13 @@
 """What the forms of a report share: the verdict, findings by feature, and the words for them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from tfmeta.findings import Anomaly, Measurement, Unchecked
 from tfmeta.paths import FeaturePath
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import cut, printable, sentence_text, told_apart, value_text
 from tfmeta.wording import CONTROL_NAMES, DISTANCE_NAMES, counted, listed, percent
-
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
 
 Found = TypeVar("Found", Anomaly, Measurement, Unchecked)
 
@@ -26,7 +22,7 @@ def by_feature(findings: Iterable[Found]) -> dict[FeaturePath, list[Found]]:
     return {path: group for path, group in groups.items() if group}
 
 
-def verdict(report: Report) -> tuple[str, str]:
+def verdict(report: ReportContents) -> tuple[str, str]:
     """For example ("FAILED", "2 errors and 1 warning in 15,000 rows")."""
     errors = sum(anomaly.severity == "ERROR" for anomaly in report.anomalies)
     tallies = {"error": errors, "warning": len(report.anomalies) - errors}

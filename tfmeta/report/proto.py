@@ -1,22 +1,16 @@
 """The report as the Anomalies message of TFDV and TFX."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from tfmeta.findings import Anomaly
 from tfmeta.paths import serialize_path
 from tfmeta.proto import Anomalies, AnomalyInfo
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import well_formed
 from tfmeta.report.outline import anomaly_sentence, by_feature
-
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
 
 _NO_DATA = "NO_DATA_IN_SPAN"
 
 
-def anomalies_message(report: Report) -> Anomalies:
+def anomalies_message(report: ReportContents) -> Anomalies:
     message = Anomalies(baseline=report.schema, anomaly_name_format=Anomalies.SERIALIZED_PATH)
     if any(anomaly.type == _NO_DATA for anomaly in report.anomalies):
         message.data_missing = True

@@ -1,20 +1,18 @@
 """The result of a validation."""
 
-# Each form is imported when it is asked for: a serving request needs none, and the command needs one.
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+import json
+from typing import Any
 
 from tfmeta.errors import DataError
-from tfmeta.findings import Anomaly, Measurement, Unchecked
-from tfmeta.paths import FeaturePath
+from tfmeta.proto import Anomalies
+from tfmeta.report.contents import ReportContents
+from tfmeta.report.json import report_dict
+from tfmeta.report.outline import verdict
+from tfmeta.report.proto import anomalies_message
+from tfmeta.report.text import error_summary, report_text
 
-if TYPE_CHECKING:
-    from tfmeta.proto import Anomalies, DatasetFeatureStatisticsList, Schema
 
-
-class Report:
+class Report(ReportContents):
     """What a validation found. `print(report)` gives the text report, and a notebook shows the HTML one.
 
     Attributes:
@@ -29,59 +27,23 @@ class Report:
         baselines: The statistics that the data was compared with, under "drift" and "skew".
     """
 
-    __slots__ = ("anomalies", "baselines", "complete", "drift", "features", "rows", "schema", "statistics", "unchecked")
-
-    def __init__(
-        self,
-        *,
-        rows: int,
-        anomalies: Iterable[Anomaly],
-        drift: Iterable[Measurement] = (),
-        unchecked: Iterable[Unchecked] = (),
-        schema: Schema | None = None,
-        features: Iterable[FeaturePath] = (),
-        statistics: DatasetFeatureStatisticsList | None = None,
-        baselines: Mapping[str, DatasetFeatureStatisticsList] | None = None,
-        complete: bool = True,
-    ) -> None:
-        self.rows = rows
-        self.anomalies = list(anomalies)
-        self.drift = list(drift)
-        self.unchecked = list(unchecked)
-        self.schema = schema
-        self.features = tuple(features)
-        self.statistics = statistics
-        self.baselines = dict(baselines or {})
-        self.complete = complete
-
-    @property
-    def ok(self) -> bool:
-        """Whether the data fits: no anomaly has severity ERROR."""
-        return all(anomaly.severity != "ERROR" for anomaly in self.anomalies)
+    __slots__ = ()
 
     def raise_for_errors(self) -> None:
         """Raise a DataError that lists the errors, unless the report is `ok`."""
         if not self.ok:
-            from tfmeta.report.text import error_summary
-
             raise DataError(error_summary(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as values that `json.dumps` writes as strict JSON."""
-        from tfmeta.report.json import report_dict
-
         return report_dict(self)
 
     def to_json(self) -> str:
         """The JSON report as text. It is ASCII, and the same findings always give the same bytes."""
-        import json
-
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_proto(self) -> Anomalies:
         """The Anomalies message that TFDV and TFX read."""
-        from tfmeta.report.proto import anomalies_message
-
         return anomalies_message(self)
 
     def to_junit(self) -> str:
@@ -106,11 +68,7 @@ class Report:
         return self.ok
 
     def __str__(self) -> str:
-        from tfmeta.report.text import report_text
-
         return report_text(self)
 
     def __repr__(self) -> str:
-        from tfmeta.report.outline import verdict
-
         return "<Report {}: {}>".format(*verdict(self))

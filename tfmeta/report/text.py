@@ -1,13 +1,11 @@
 """The report for people."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from tfmeta.findings import Anomaly, Example, Measurement, Unchecked
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import feature_name, printable, sentence_text, value_text
 from tfmeta.report.outline import (
     anomaly_sentence,
@@ -21,9 +19,6 @@ from tfmeta.report.outline import (
 )
 from tfmeta.report.styles import Paint, Style, aligned, plain
 from tfmeta.wording import counted, listed
-
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
 
 _INDENT = " " * 12
 _LINES_ON_A_SCREEN = 24
@@ -92,7 +87,7 @@ def _places(examples: Sequence[Example], paint: Paint) -> list[str]:
     return aligned([(paint(printable(example.place), "cyan"), value_text(example.value)) for example in examples])
 
 
-def report_text(report: Report, paint: Paint = plain, width: int | None = None) -> str:
+def report_text(report: ReportContents, paint: Paint = plain, width: int | None = None) -> str:
     layout = TextLayout(paint, width)
     drift = by_feature(report.drift)
     word, summary = verdict(report)
@@ -118,7 +113,7 @@ def _unchecked_lines(unchecked: Sequence[Unchecked], layout: TextLayout) -> Iter
         yield from (f"    {line}" for line in layout.wrapped(listed(features, _FEATURES_NAMED), 4))
 
 
-def error_summary(report: Report) -> str:
+def error_summary(report: ReportContents) -> str:
     """The message of the exception that a failed report raises: one line for each of its first errors."""
     errors = [anomaly for anomaly in report.anomalies if anomaly.severity == "ERROR"]
     lines = [f"the data does not fit the schema: {verdict(report)[1]}"]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tfmeta.errors import DataError, UsageError
 from tfmeta.tensors.arrays import MAX_BYTES, Array, as_integers, as_values, brief, dtype_name, filled, same
+from tfmeta.tensors.pytorch import TorchRagged, dense_to_torch, load_torch
 from tfmeta.tensors.sparse import SparseTensor, unchecked_sparse
 
 
@@ -144,9 +145,14 @@ class RaggedTensor:
         "offsets" gives a `TorchRagged`, whose `values` and `offsets` are the arguments of `nn.EmbeddingBag`.
         "jagged" gives a nested tensor of layout `torch.jagged`, which has room for one ragged dimension.
         """
-        from tfmeta.tensors.pytorch import ragged_to_torch
-
-        return ragged_to_torch(self, layout)
+        if layout not in ("offsets", "jagged"):
+            raise UsageError(f"layout must be 'offsets' or 'jagged', not {layout!r}")
+        values, splits = dense_to_torch(self.flat_values), tuple(map(dense_to_torch, self.nested_row_splits))
+        if layout == "offsets":
+            return TorchRagged(values, splits[-1][:-1].clone(), splits)
+        if self.ragged_rank > 1:
+            raise UsageError(f"a jagged tensor has one ragged dimension, not {self.ragged_rank}; use layout 'offsets'")
+        return load_torch().nested.nested_tensor_from_jagged(values, splits[0])
 
     def _coordinates(self) -> list[NDArray[np.int64]]:
         """For each of `flat_values`, its row and its position in each level of lists."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from tfmeta.errors import DataError, UsageError
 from tfmeta.extras import require
 from tfmeta.tensors.arrays import MAX_BYTES, Array, as_integers, as_values, brief, dtype_name, filled, same
+from tfmeta.tensors.pytorch import dense_to_torch, load_torch
 
 if TYPE_CHECKING:
     from tfmeta.tensors.ragged import RaggedTensor
@@ -162,9 +164,13 @@ class SparseTensor:
 
         Torch has no unknown dimensions, so one of -1 ends after its largest index.
         """
-        from tfmeta.tensors.pytorch import sparse_to_torch
-
-        return sparse_to_torch(self)
+        coalesced, shape = self.coalesce(), self.dense_shape.tolist()
+        for axis in (axis for axis, size in enumerate(self.shape) if size is None):
+            shape[axis] = int(self.indices[:, axis].max(initial=-1)) + 1
+        if math.prod(shape) >= 2**63:
+            raise UsageError(f"torch cannot hold a sparse tensor of shape {shape}: it counts the cells in int64")
+        indices, values = dense_to_torch(coalesced.indices.T), dense_to_torch(coalesced.values)
+        return load_torch().sparse_coo_tensor(indices, values, shape, is_coalesced=True, check_invariants=False)
 
     def _known_shape(self, method: str) -> list[int]:
         shape: list[int] = self.dense_shape.tolist()

@@ -1,32 +1,28 @@
 """Fills the templates. Every string passes through one escaping step, so users' text stays text."""
 
-from __future__ import annotations
-
 import base64
 import functools
 import hashlib
 import html
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from tfmeta.proto import DatasetFeatureStatisticsList
 from tfmeta.report import display, outline
+from tfmeta.report.contents import ReportContents
 from tfmeta.report.html.cards import Card, feature_card
 from tfmeta.statistics.custom import ALL_EXAMPLES
 from tfmeta.statistics.stored import StoredDataset, judged, read_dataset
 from tfmeta.wording import CONTROL_NAMES, counted, percent
 
-if TYPE_CHECKING:
-    from tfmeta.report.report import Report
-
 # Slices multiply the features; past this many charts a browser takes many seconds to open the page.
 MAX_SLICE_CARDS = 5000
 
 
-def report_page(report: Report) -> str:
+def report_page(report: ReportContents) -> str:
     anomalies = outline.by_feature(report.anomalies)
     cards = {card.path: card for card in sorted(_report_cards(report), key=lambda card: card.path not in anomalies)}
     word, summary = outline.verdict(report)
@@ -42,7 +38,7 @@ def report_page(report: Report) -> str:
     )
 
 
-def _report_cards(report: Report) -> list[Card]:
+def _report_cards(report: ReportContents) -> list[Card]:
     if report.statistics is None:
         return []
     anomalies, drift = outline.by_feature(report.anomalies), outline.by_feature(report.drift)
@@ -77,7 +73,7 @@ def _dataset_cards(data: StoredDataset, baselines: dict[str, StoredDataset]) -> 
     return [feature_card(feature, baselines) for feature in data.features.values()]
 
 
-def notebook_frame(report: Report) -> str:
+def notebook_frame(report: ReportContents) -> str:
     """The page in a frame of its own, which neither takes the notebook's styles nor can reach into the notebook."""
     findings = len(report.anomalies) + len(report.drift) + len(report.unchecked)
     height = 720 if report.statistics is not None else min(400 + 240 * findings, 720)

@@ -1,0 +1,41 @@
+"""What a report holds. Every form of it is drawn from this."""
+
+from collections.abc import Iterable, Mapping
+
+from tfmeta.findings import Anomaly, Measurement, Unchecked
+from tfmeta.paths import FeaturePath
+from tfmeta.proto import DatasetFeatureStatisticsList, Schema
+
+
+class ReportContents:
+    """The attributes of a `Report`, which describes them."""
+
+    __slots__ = ("anomalies", "baselines", "complete", "drift", "features", "rows", "schema", "statistics", "unchecked")
+
+    def __init__(
+        self,
+        *,
+        rows: int,
+        anomalies: Iterable[Anomaly],
+        drift: Iterable[Measurement] = (),
+        unchecked: Iterable[Unchecked] = (),
+        schema: Schema | None = None,
+        features: Iterable[FeaturePath] = (),
+        statistics: DatasetFeatureStatisticsList | None = None,
+        baselines: Mapping[str, DatasetFeatureStatisticsList] | None = None,
+        complete: bool = True,
+    ) -> None:
+        self.rows = rows
+        self.anomalies = list(anomalies)
+        self.drift = list(drift)
+        self.unchecked = list(unchecked)
+        self.schema = schema
+        self.features = tuple(features)
+        self.statistics = statistics
+        self.baselines = dict(baselines or {})
+        self.complete = complete
+
+    @property
+    def ok(self) -> bool:
+        """Whether the data fits: no anomaly has severity ERROR."""
+        return all(anomaly.severity != "ERROR" for anomaly in self.anomalies)

@@ -1,8 +1,15 @@
 """The protobuf messages. They match tensorflow.metadata.v0 in names, numbers, types and defaults."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+from tfmeta.proto.anomalies_pb2 import (
+    Anomalies,
+    AnomalyInfo,
+    ChangedRegion,
+    DiffRegion,
+    DriftSkewInfo,
+    HiddenRegion,
+    OneSideRegion,
+    UnchangedRegion,
+)
 from tfmeta.proto.derived_feature_pb2 import (
     AllowlistDeriver,
     ArgmaxTopK,
@@ -57,42 +64,30 @@ from tfmeta.proto.schema_pb2 import (
     VideoDomain,
     WeightedFeature,
 )
-
-if TYPE_CHECKING:
-    from tfmeta.proto.anomalies_pb2 import (
-        Anomalies,
-        AnomalyInfo,
-        ChangedRegion,
-        DiffRegion,
-        DriftSkewInfo,
-        HiddenRegion,
-        OneSideRegion,
-        UnchangedRegion,
-    )
-    from tfmeta.proto.statistics_pb2 import (
-        BytesStatistics,
-        CategoricalCrossStatistics,
-        CommonStatistics,
-        CrossFeatureStatistics,
-        CustomStatistic,
-        DatasetFeatureStatistics,
-        DatasetFeatureStatisticsList,
-        FeatureNameStatistics,
-        Histogram,
-        LiftSeries,
-        LiftStatistics,
-        NaturalLanguageStatistics,
-        NumericCrossStatistics,
-        NumericStatistics,
-        PresenceAndValencyStatistics,
-        RankHistogram,
-        StringStatistics,
-        StructStatistics,
-        WeightedCommonStatistics,
-        WeightedNaturalLanguageStatistics,
-        WeightedNumericStatistics,
-        WeightedStringStatistics,
-    )
+from tfmeta.proto.statistics_pb2 import (
+    BytesStatistics,
+    CategoricalCrossStatistics,
+    CommonStatistics,
+    CrossFeatureStatistics,
+    CustomStatistic,
+    DatasetFeatureStatistics,
+    DatasetFeatureStatisticsList,
+    FeatureNameStatistics,
+    Histogram,
+    LiftSeries,
+    LiftStatistics,
+    NaturalLanguageStatistics,
+    NumericCrossStatistics,
+    NumericStatistics,
+    PresenceAndValencyStatistics,
+    RankHistogram,
+    StringStatistics,
+    StructStatistics,
+    WeightedCommonStatistics,
+    WeightedNaturalLanguageStatistics,
+    WeightedNumericStatistics,
+    WeightedStringStatistics,
+)
 
 __all__ = [
     "AllowlistDeriver",
@@ -176,17 +171,3 @@ __all__ = [
     "WeightedNumericStatistics",
     "WeightedStringStatistics",
 ]
-
-if not TYPE_CHECKING:  # A type checker would take any name for granted.
-
-    def __getattr__(name):
-        """Anomalies and statistics load on first use, since a plain validation needs neither."""
-        if name not in __all__:
-            raise AttributeError(f"module 'tfmeta.proto' has no attribute {name!r}")
-        for file in ("anomalies", "statistics"):
-            messages = vars(import_module(f"tfmeta.proto.{file}_pb2"))
-            globals().update({known: messages[known] for known in __all__ if known in messages})
-        return globals()[name]
-
-    def __dir__():
-        return __all__

@@ -36,8 +36,8 @@ from tests.text import reference
 from tfmeta._native import text as kernels
 from tfmeta.columns import Kind
 from tfmeta.errors import Notice, ReadError
-from tfmeta.io.formats.text import csv, json_layouts, jsonl, numbers, pieces, type_inference
-from tfmeta.io.formats.text.csv_syntax import Syntax
+from tfmeta.io.formats.text import csv, json_layouts, jsonl, pieces, type_inference
+from tfmeta.io.formats.text.csv_syntax import CsvSyntax
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import Expected, ReadRequest
 
@@ -69,7 +69,6 @@ def _configured(native: bool, piece_bytes: int, batch_cells: int) -> Iterator[No
     with ExitStack() as stack:
         stack.enter_context(patch.object(kernels, "AVAILABLE", kernels.AVAILABLE and native))
         stack.enter_context(patch.multiple(pieces, PIECE_BYTES=piece_bytes, MAX_BATCH_CELLS=batch_cells))
-        stack.enter_context(patch.object(numbers, "FEW_TEXTS", 1))
         stack.enter_context(patch.object(jsonl, "_SAMPLE_RECORDS", 1))
         stack.enter_context(patch.object(json_layouts, "_WINDOW_BYTES", 50))
         yield
@@ -198,7 +197,7 @@ def fuzz_csv(random: Random) -> tuple[bytes, Callable[[], None]]:
 
     def check() -> None:
         escape, padding = random.choice([b'"', b'"', b"\\"]), random.choice([b" ", b""])
-        syntax = Syntax(delimiter.encode(), b'"', escape, padding, len(names))
+        syntax = CsvSyntax(delimiter.encode(), b'"', escape, padding, len(names))
         kernel_agrees(partial(csv_parts, syntax), body, random, CSV_TOKENS)
         _agreed(csv, content, ReadRequest(types=_types(random), keep_others=random.random() < 0.8), random)
         _agreed(csv, content.replace(b'""', b'\\"'), ReadRequest(ReadOptions(escape="\\")), random)

@@ -5,7 +5,6 @@ import re
 import struct
 from collections.abc import Callable
 from functools import partial
-from itertools import product
 from random import Random
 from typing import Any
 from unittest.mock import patch
@@ -16,7 +15,7 @@ from fuzz.mutation import mutate
 from tests.text import reference
 from tfmeta._native import text as kernels
 from tfmeta.io.formats.text import csv_syntax, json_layouts, json_tokens, numbers
-from tfmeta.io.formats.text.csv_syntax import Syntax
+from tfmeta.io.formats.text.csv_syntax import CsvSyntax
 from tfmeta.io.formats.text.numbers import Notation
 
 KERNEL_ROUNDS = 40
@@ -67,7 +66,7 @@ def _agrees_with_fallback(split: Callable[[bytes], Any], text: bytes, random: Ra
         assert split(text) == found, text
 
 
-def csv_parts(syntax: Syntax, text: bytes) -> Any:
+def csv_parts(syntax: CsvSyntax, text: bytes) -> Any:
     spans, counts = csv_syntax.find_records(text, syntax)
     split = csv_syntax.split_cells(text, syntax, dict.fromkeys(range(syntax.width), 0))
     cells = split and (split[0], [column.view(pa.binary()).to_pylist() for column, _ in split[1]])
@@ -75,7 +74,7 @@ def csv_parts(syntax: Syntax, text: bytes) -> Any:
     return spans.starts.tolist(), spans.ends.tolist(), counts.tolist(), cells, whole
 
 
-def _typed_parts(syntax: Syntax, forms: dict[int, int], notation: numbers.Notation, text: bytes) -> Any:
+def _typed_parts(syntax: CsvSyntax, forms: dict[int, int], notation: numbers.Notation, text: bytes) -> Any:
     """The numbers in each column, whether they are parsed while the text is split or from its strings."""
     mark = notation.marks[0]
     if not text.isascii() or not (
@@ -120,7 +119,7 @@ def fuzz_tables(random: Random) -> tuple[bytes, Callable[[], None]]:
     forms = {place: random.randrange(3) for place in range(random.choice([1, 2, 5, 14]))}
     styles = random.choice([["{}"], ['"{}"'], ["{}", '"{}"'], [*30 * ["{}", '"{}"'], " {}", '"{}" ', ' "{}"']])
     quote = random.choice([b'"', b'"', b'"', b""])
-    syntax = Syntax(b";", quote, quote, random.choice([b" \t", b""]), len(forms))
+    syntax = CsvSyntax(b";", quote, quote, random.choice([b" \t", b""]), len(forms))
 
     def cell(form: int) -> str:
         if form:
@@ -146,8 +145,8 @@ def fuzz_numbers(random: Random) -> tuple[list[str], Callable[[], None]]:
         mark = random.choice(".,")
         for parse, plain in ((numbers.integers, reference.integer_of), (numbers.floats, reference.float_of)):
             expected = [repr(plain(text, mark)) for text in texts]
-            for native, few in product((kernels.AVAILABLE, False), (0, len(texts))):
-                with patch.object(kernels, "AVAILABLE", native), patch.object(numbers, "FEW_TEXTS", few):
+            for native in (kernels.AVAILABLE, False):
+                with patch.object(kernels, "AVAILABLE", native):
                     values, parsed = parse(pa.array(["1", *texts]).slice(1), Notation(mark))
                 found = [repr(value if known else None) for value, known in zip(values.tolist(), parsed, strict=True)]
                 assert found == expected, [

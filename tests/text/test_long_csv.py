@@ -1,7 +1,5 @@
 """Files long or wide enough for the quick ways through a CSV file, and what makes a reader leave those."""
 
-import subprocess
-import sys
 from random import Random
 
 import pytest
@@ -74,17 +72,3 @@ class TestKernels:
         for seed in range(40):
             _, check = fuzzing.fuzz_tables(Random(seed))
             check()
-
-    @pytest.mark.parametrize(
-        ("name", "content"),
-        [
-            ("data.csv", "name,age,score\na,abc,1\nb,1.5,x\nshort\nc,true,2\n"),
-            ("data.jsonl", '{"age": "abc"}\n{"age": 1.5}\n{"age\n'),
-        ],
-        ids=["csv", "json"],
-    )
-    def test_a_few_faults_do_not_wait_for_arrows_to_be_imported(self, tmp_path, name, content):
-        code = "import sys, tfmeta; print(tfmeta.validate(*sys.argv[1:]).rows, 'pyarrow.compute' in sys.modules)"
-        paths = saved(tmp_path, content, name), saved(tmp_path, PEOPLE, "schema.pbtxt")
-        done = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, text=True, check=True)
-        assert done.stdout.split() == [str(content.count("\n") - name.endswith("csv")), "False"]

@@ -14,8 +14,6 @@ MANY = "value_count { min: 1 }"
 ONE = "shape { dim { size: 1 } }"
 POINT = 'struct_domain { feature { name: "n" type: INT int_domain { max: 9 } } }'
 
-pytestmark = pytest.mark.usefixtures("_any_number_of_odd_cells")
-
 
 def test_integers_in_every_spelling(tmp_path):
     spellings = dict.fromkeys(["480", "480.0", "480.", "480.000000", "4.8e2", "+480", " 480 ", "0480"], 480)

@@ -1,4 +1,4 @@
-"""The text kernels, with types. Where they are not `AVAILABLE`, `io.text` uses Arrow's readers and plain Python."""
+"""The text kernels, with types. Where they are not `AVAILABLE`, Arrow's readers and plain Python stand in."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
@@ -29,7 +29,9 @@ class Cells(NamedTuple):
     brackets: bool
 
 
-class Syntax(Protocol):
+class CsvMarks(Protocol):
+    """What the kernels need to know of a `CsvSyntax`."""
+
     @property
     def delimiter(self) -> bytes: ...
     @property
@@ -54,17 +56,17 @@ def line_ends(text: Bytes) -> Indices:
     return np.frombuffer(core.line_ends(text), np.int64)
 
 
-def csv_cut(text: Bytes, syntax: Syntax) -> int:
+def csv_cut(text: Bytes, syntax: CsvMarks) -> int:
     return int(core.csv_cut(text, _compiled(syntax)))
 
 
-def csv_records(text: Bytes, syntax: Syntax) -> tuple[Indices, Indices, Indices]:
+def csv_records(text: Bytes, syntax: CsvMarks) -> tuple[Indices, Indices, Indices]:
     starts, ends, counts = np.frombuffer(core.csv_records(text, _compiled(syntax)), np.int64).reshape(-1, 3).T
     return starts, ends, counts
 
 
 def csv_columns(
-    text: Bytes, syntax: Syntax, wanted: Mapping[int, int], mark: str, doubtful: bool
+    text: Bytes, syntax: CsvMarks, wanted: Mapping[int, int], mark: str, doubtful: bool
 ) -> tuple[int, list[Cells]] | None:
     """`wanted` maps places in a row to places in CELL_TYPES. A column is of numbers only if all its cells are plain."""
     found = core.csv_columns(text, _compiled(syntax), list(wanted), list(wanted.values()), mark, doubtful)
@@ -106,7 +108,7 @@ def json_items(
     return np.frombuffer(splits, np.int64), _tokens(*column), np.frombuffer(broken, np.bool_)
 
 
-def _compiled(syntax: Syntax) -> Any:
+def _compiled(syntax: CsvMarks) -> Any:
     return core.CsvSyntax(syntax.delimiter, syntax.quote, syntax.escape, syntax.padding, syntax.width, PORTABLE)
 
 

@@ -85,6 +85,8 @@ class Validator:
             if splits:
                 raise UsageError("statistics have no rows to write to good or bad outputs; validate the data itself")
             return self._judge_statistics(data, settings)
+        if splits:
+            request = replace(request, keep_spelling=True)
         source = open_source(data, request, infer_types=with_statistics or splits)
         if not splits:
             return validate_source(self._rules, source, settings)

@@ -25,6 +25,7 @@ class Expected:
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
+        keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
     """
 
     kind: Kind | None
@@ -37,6 +38,7 @@ class Expected:
     bracketed: bool | None = None
     verbatim: bool = False
     dtype: str | None = None
+    keep_spelling: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,7 @@ class ReadRequest:
     options: ReadOptions = field(default_factory=ReadOptions)
     types: Mapping[str, Expected] = field(default_factory=dict)
     keep_others: bool = True
+    keep_spelling: bool = False  # As `Expected.keep_spelling`, for all text that `types` does not name.
     row_group_reader: Callable[..., Any] | None = None
 
     def wants(self, column: str) -> bool:

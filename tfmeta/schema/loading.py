@@ -9,8 +9,9 @@ from google.protobuf.message import Message
 from tfmeta import storage
 from tfmeta.errors import ReadError, SchemaError
 from tfmeta.proto import Schema
-from tfmeta.schema.messages import adopt, decoded, form_of, load_message, parse_with_form, read_content, save_message
+from tfmeta.schema.messages import adopt, form_of, load_message, parse_with_form, read_content, save_message
 from tfmeta.storage import PathLike
+from tfmeta.storage.encodings import decoded
 
 SchemaLike = Message | PathLike
 

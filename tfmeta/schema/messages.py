@@ -1,6 +1,5 @@
 """Loading and saving any of our protobuf messages, as text, binary or JSON."""
 
-import codecs
 import os
 import re
 import sys
@@ -14,17 +13,12 @@ from tfmeta import storage
 from tfmeta.errors import Notice, ReadError, UsageError
 from tfmeta.schema.forms import text
 from tfmeta.schema.forms.fields import Misread
+from tfmeta.storage.encodings import decoded
 
 M = TypeVar("M", bound=Message)
 Form = Literal["text", "json", "binary"]
 
 _FORMS: dict[str, Form] = {".json": "json", ".pb": "binary", ".binpb": "binary", ".bin": "binary"}
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
 _HEAD = 2**16
 _LARGE = 2**24
@@ -72,19 +66,6 @@ def parse_with_form(content: bytes, name: str, message_type: type[M]) -> tuple[M
             return message, form
     as_text = None if forms[0] == "binary" else source
     raise ReadError(_mistaken(name, content, as_text, message_type) or _located(faults[0], name, as_text))
-
-
-def decoded(content: bytes) -> str:
-    """The content as text. Bytes that are not UTF-8 become lone surrogates, which only a comment may hold."""
-    encoding = next((encoding for bom, encoding in _BOMS if content.startswith(bom)), None)
-    if encoding is None and re.match(rb"[\t-~]\0.\0|\0[\t-~]\0", content, re.DOTALL):
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
-    if encoding is not None:
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            pass
-    return content.decode("utf-8-sig", "surrogateescape")
 
 
 def _read(form: Form, content: bytes, source: str, message: Message) -> list[str]:

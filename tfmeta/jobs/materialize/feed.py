@@ -153,8 +153,10 @@ def open_feed(
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)
     # A kept column that nothing checks is typed by its content, or a cell that could not be read would become null.
     read = {path[0] for recipe in recipes for path in recipe.plan.paths}
-    untyped = {name: Expected(None) for name in keep if rules.plans.get(name) is None and name not in read}
-    request = ReadRequest(as_read_options(read_options), expected_types(schema) | untyped, keep_others=False)
+    types = expected_types(schema)
+    unchecked = [name for name in keep if rules.plans.get(name) is None and name not in read]
+    untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
+    request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)
     source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
     conversion = settle(recipes, source)
     others = [joint for joint in rules.joint if not isinstance(joint, TensorNeeds)]

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +17,8 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import pieces, reading
 from tfmeta.io.formats.text.csv_cells import FirstRows, string_lists
 from tfmeta.io.formats.text.csv_head import Head, read_head
-from tfmeta.io.formats.text.csv_syntax import BROKEN_QUOTE, Syntax, find_records, split_cells, whole_records_end
-from tfmeta.io.formats.text.json_tokens import Tokens, TooWide, cell_tokens
+from tfmeta.io.formats.text.csv_syntax import BROKEN_QUOTE, CsvSyntax, find_records, split_cells, whole_records_end
+from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide, cell_tokens
 from tfmeta.io.formats.text.lines import (
     LINE_END,
     NOT_UTF8,
@@ -34,14 +33,12 @@ from tfmeta.io.formats.text.lines import (
 )
 from tfmeta.io.formats.text.names import note_near_misses, note_repeated_header
 from tfmeta.io.formats.text.numbers import Notation
-from tfmeta.io.formats.text.pieces import Feed, Piece
+from tfmeta.io.formats.text.pieces import TextFeed, TextPiece
 from tfmeta.io.formats.text.reading import Rows
+from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.wording import counted
-
-if TYPE_CHECKING:
-    from tfmeta.io.formats.text.type_inference import Seen
 
 _END_OF_FILE = b"\x1a"  # Old Windows programs end a text file with it.
 _ZEROS = b"\0" * 256  # What a crash or a broken download leaves. Padded fields have fewer.
@@ -53,7 +50,7 @@ def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
     return reading.blocks(file, request, partial(CsvReader, suffix=file.suffix))
 
 
-def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], "Seen"]]:
+def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], SeenValues]]:
     return reading.inference_tasks(file, request, partial(CsvReader, suffix=file.suffix))
 
 
@@ -106,10 +103,10 @@ class CsvOriginal(TextOriginal):
 class CsvReader:
     holds_cells = True
 
-    def __init__(self, feed: Feed, request: ReadRequest, suffix: str) -> None:
+    def __init__(self, feed: TextFeed, request: ReadRequest, suffix: str) -> None:
         options = request.options
         tabs = options.format == "tsv" or (options.format is None and suffix in (".tsv", ".tab"))
-        self._head = read_head(feed, request, b"\t" if tabs else b",") or Head(Syntax(b",", b"", b"", b" \t", 1), ())
+        self._head = read_head(feed, request, b"\t" if tabs else b",") or Head(CsvSyntax(b",", b"", b"", b" \t", 1), ())
         self._feed, self.request, self.syntax = feed, request, self._head.syntax
         self._wanted = {name: place for place, name in enumerate(self._head.names) if request.wants(name)}
         note_near_misses(feed.name, self._head.names, request)
@@ -124,7 +121,7 @@ class CsvReader:
     def columns(self) -> Collection[str]:
         return self._wanted
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[TextPiece]:
         return pieces.pieces(self._feed, self._cut, self.syntax.width)
 
     def _cut(self, text: bytearray, last: bool) -> int:
@@ -231,7 +228,7 @@ class CsvReader:
         cause = f"text that is no row of {counted(width, 'cell')}"
         return ParseFailure((), rows, spans.binary(rows), cause, f"the first {hint}")
 
-    def _tokens(self, name: str, cells: pa.Array, brackets: bool) -> Tokens:
+    def _tokens(self, name: str, cells: pa.Array, brackets: bool) -> JsonTokens:
         expected = self.request.types.get(name)
         if not brackets or expected is None or expected.kind is not Kind.BYTES:
             return self.conventions.without_nulls(cell_tokens(cells, brackets))

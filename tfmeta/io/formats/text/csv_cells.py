@@ -9,10 +9,11 @@ from tfmeta.columns.strings import matches
 from tfmeta.errors import ReadError
 from tfmeta.io.formats.text.csv_head import Head, sample
 from tfmeta.io.formats.text.csv_syntax import Record, each_record
-from tfmeta.io.formats.text.json_tokens import ARRAY, OBJECT, STRING, Tokens, cell_tokens, items
+from tfmeta.io.formats.text.json_tokens import JsonTokens, cell_tokens, items
+from tfmeta.io.formats.text.json_values import ARRAY, OBJECT, STRING
 from tfmeta.io.formats.text.lines import count_lines, strings_of
 from tfmeta.io.formats.text.numbers import POINT, Notation, marks_of, notation_shown
-from tfmeta.io.formats.text.pieces import Feed
+from tfmeta.io.formats.text.pieces import TextFeed
 from tfmeta.io.request import Expected
 from tfmeta.lazy import lazy
 
@@ -24,7 +25,7 @@ _MEANT_AS_LIST = r"^\[[\s\[]*[\"']|^\[[^\]]*,[^\]]*\]$"
 class FirstRows:
     """The well-formed rows at the start of a feed. They are parsed only if a question needs them."""
 
-    def __init__(self, feed: Feed, head: Head, types: Mapping[str, Expected]) -> None:
+    def __init__(self, feed: TextFeed, head: Head, types: Mapping[str, Expected]) -> None:
         self._text, self._last = sample(feed)
         self._file, self._lines_before = feed.name, feed.skipped
         self._head, self._types = head, types
@@ -101,12 +102,12 @@ def allows_many(expected: Expected) -> bool:
     return bool(expected.depth or (expected.levels and not expected.single))
 
 
-def string_lists(tokens: Tokens, expected: Expected) -> Tokens:
+def string_lists(tokens: JsonTokens, expected: Expected) -> JsonTokens:
     """The cells of a BYTES column of lists, with those that are plainly text, such as "[removed]", as strings."""
     kinds = tokens.kinds.copy()
     kinds[kinds == OBJECT] = STRING
     if not allows_many(expected) and tokens.holds(ARRAY):
         kinds[(kinds == ARRAY) & ~matches(tokens.texts, _OF_STRINGS)] = STRING
-    if (broken := items(Tokens(kinds, tokens.texts))[2]).any():
+    if (broken := items(JsonTokens(kinds, tokens.texts))[2]).any():
         kinds[broken & ~matches(tokens.texts, _MEANT_AS_LIST)] = STRING
-    return Tokens(kinds, tokens.texts)
+    return JsonTokens(kinds, tokens.texts)

@@ -9,10 +9,10 @@ from itertools import islice, pairwise
 
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.formats.text import pieces
-from tfmeta.io.formats.text.csv_syntax import Record, Syntax, each_record
+from tfmeta.io.formats.text.csv_syntax import CsvSyntax, Record, each_record
 from tfmeta.io.formats.text.lines import NOT_UTF8, count_lines, first_line_end, is_valid_utf8, last_line_end
 from tfmeta.io.formats.text.names import folded
-from tfmeta.io.formats.text.pieces import Feed
+from tfmeta.io.formats.text.pieces import TextFeed
 from tfmeta.io.limits import MAX_COLUMNS
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
@@ -29,7 +29,7 @@ _DELIMITERS = (b",", b";", b"\t", b"|", b"\x01", b"\x1f")
 class Head:
     """`names` has one for each cell of a row. Columns in `unnamed` had no name, and count only if they hold values."""
 
-    syntax: Syntax
+    syntax: CsvSyntax
     names: tuple[str, ...]
     unnamed: frozenset[str] = frozenset()
 
@@ -39,7 +39,7 @@ class _Trial:
     """The first records under one syntax. `header` is the place of the header among them, and `known` is how many
     of the schema's features it names."""
 
-    syntax: Syntax
+    syntax: CsvSyntax
     records: list[Record]
     header: int
     known: int
@@ -55,7 +55,7 @@ class _Trial:
         return sum(len(record.cells or ()) == self.width for record in below) / len(below) if below else 1.0
 
 
-def sample(feed: Feed) -> tuple[bytes, bool]:
+def sample(feed: TextFeed) -> tuple[bytes, bool]:
     """Whole lines from the start of the feed, and whether they are all. There are a few even if they are long."""
     size = _HEAD_BYTES
     while True:
@@ -70,7 +70,7 @@ def sample(feed: Feed) -> tuple[bytes, bool]:
         size = min(8 * size, pieces.MAX_RECORD_BYTES + 1)
 
 
-def read_head(feed: Feed, request: ReadRequest, usual: bytes) -> Head | None:
+def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head | None:
     """Leaves the feed at the first row. None if the file is blank. `usual` is the delimiter that its name suggests."""
     options = request.options
     text, last = sample(feed)
@@ -100,7 +100,7 @@ def read_head(feed: Feed, request: ReadRequest, usual: bytes) -> Head | None:
     return None if trial is None else _take_header(feed, text, trial, request)
 
 
-def _check_width(feed: Feed, text: bytes, candidates: list[bytes]) -> None:
+def _check_width(feed: TextFeed, text: bytes, candidates: list[bytes]) -> None:
     """Before any cell is made, since a Python object for each would take far more memory than the text."""
     if (end := first_line_end(text, last=True)) >= MAX_COLUMNS:
         outside_quotes = re.sub(rb'"[^"]*"?', b"", text[: min(end, 64 * MAX_COLUMNS)])
@@ -108,7 +108,7 @@ def _check_width(feed: Feed, text: bytes, candidates: list[bytes]) -> None:
             raise _too_wide(feed)
 
 
-def _too_wide(feed: Feed) -> ReadError:
+def _too_wide(feed: TextFeed) -> ReadError:
     return ReadError(f"{feed.name}: has more columns than the limit of {MAX_COLUMNS:,}; write them as lists")
 
 
@@ -131,13 +131,13 @@ def _best_trial(text: bytes, last: bool, candidates: list[bytes], request: ReadR
     return max(trials, key=merit, default=None)
 
 
-def _syntax(delimiter: bytes, options: ReadOptions) -> Syntax:
+def _syntax(delimiter: bytes, options: ReadOptions) -> CsvSyntax:
     quote = {None: b'"', "none": b""}.get(options.quote, str(options.quote).encode())
     escape = options.escape.encode() if quote and options.escape else quote
-    return Syntax(delimiter, quote, escape, b"" if options.keep_spaces else b" \t".replace(delimiter, b""))
+    return CsvSyntax(delimiter, quote, escape, b"" if options.keep_spaces else b" \t".replace(delimiter, b""))
 
 
-def _quoting(text: bytes, last: bool, syntax: Syntax, options: ReadOptions) -> tuple[Syntax, list[Record]]:
+def _quoting(text: bytes, last: bool, syntax: CsvSyntax, options: ReadOptions) -> tuple[CsvSyntax, list[Record]]:
     """The usual quoting and the first records under it, unless it breaks them and another does not."""
     records = _first_records(text, syntax, last)
     if options.escape is None and syntax.quote and b"\\" + syntax.quote in text:
@@ -150,7 +150,7 @@ def _quoting(text: bytes, last: bool, syntax: Syntax, options: ReadOptions) -> t
     return syntax, records
 
 
-def _broken_under(syntax: Syntax, text: bytes, last: bool) -> int:
+def _broken_under(syntax: CsvSyntax, text: bytes, last: bool) -> int:
     return sum(record.cells is None for record in islice(each_record(text, syntax, last), 25 * _HEAD_RECORDS))
 
 
@@ -163,7 +163,7 @@ def _tried(text: bytes, last: bool, delimiter: bytes, options: ReadOptions, feat
     return _Trial(syntax, records, header, _known(records[header], features))
 
 
-def _first_records(text: bytes, syntax: Syntax, last: bool) -> list[Record]:
+def _first_records(text: bytes, syntax: CsvSyntax, last: bool) -> list[Record]:
     filled = (record for record in each_record(text, syntax, last) if record.cells is None or any(record.cells))
     return list(islice(filled, _HEAD_RECORDS))
 
@@ -229,7 +229,7 @@ def _is_numeric(cell: bytes) -> bool:
     return bool(cell) and not cell.strip(b"-+.,0123456789")
 
 
-def _take_header(feed: Feed, text: bytes, trial: _Trial, request: ReadRequest) -> Head:
+def _take_header(feed: TextFeed, text: bytes, trial: _Trial, request: ReadRequest) -> Head:
     header = trial.records[trial.header]
     line = feed.skipped + count_lines(text[: header.start]) + 1
     if header.cells is None:
@@ -275,7 +275,7 @@ def _looks_like_data(names: list[str]) -> bool:
 
 
 def _with_own_padding(
-    names: list[str], text: bytes, header: Record, syntax: Syntax, features: Collection[str]
+    names: list[str], text: bytes, header: Record, syntax: CsvSyntax, features: Collection[str]
 ) -> list[str]:
     """A schema that another program inferred from this file may have the padding in its names."""
     padded = text[header.start : header.end].decode().split(syntax.delimiter.decode())
@@ -296,7 +296,7 @@ def _as_wide_as_rows(names: list[str], rows: list[Record]) -> list[str]:
     return (names + [""] * width)[:width]
 
 
-def _named(feed: Feed, syntax: Syntax, names: list[str], features: Collection[str]) -> Head:
+def _named(feed: TextFeed, syntax: CsvSyntax, names: list[str], features: Collection[str]) -> Head:
     if len(names) > MAX_COLUMNS:
         raise _too_wide(feed)
     blanks = [place for place, name in enumerate(names) if not name]

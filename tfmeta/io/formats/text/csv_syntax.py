@@ -13,6 +13,7 @@ from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tfmeta._native import text as kernels
 from tfmeta._native.text import Cells
@@ -24,7 +25,7 @@ _TAIL_BYTES = 1 << 12
 
 
 @dataclass(frozen=True)
-class Syntax:
+class CsvSyntax:
     """`quote` is empty where nothing is quoted. `width` is the number of cells in a row, or 0 while it is unknown.
 
     Inside quotes, `escape` and a quote, or two escapes, stand for the second. Most often the escape is the quote.
@@ -65,7 +66,7 @@ class Record:
     cells: list[bytes] | None
 
 
-def each_record(text: Text, syntax: Syntax, last: bool = True) -> Iterator[Record]:
+def each_record(text: Text, syntax: CsvSyntax, last: bool = True) -> Iterator[Record]:
     """The records one by one. Unless the text is the `last`, they stop before a quote that may yet close."""
     text, start = bytes(text), 0
     while start < len(text):
@@ -89,7 +90,7 @@ def each_record(text: Text, syntax: Syntax, last: bool = True) -> Iterator[Recor
         start = end + (2 if text.startswith(b"\r\n", end) else 1)
 
 
-def _simply_quoted(line: bytes, syntax: Syntax) -> list[bytes] | None:
+def _simply_quoted(line: bytes, syntax: CsvSyntax) -> list[bytes] | None:
     """The cells of a line whose quotes all stand around cells that would need none."""
     quote = syntax.quote
     cells = [cell.strip(syntax.padding) for cell in line.split(syntax.delimiter)]
@@ -98,7 +99,7 @@ def _simply_quoted(line: bytes, syntax: Syntax) -> list[bytes] | None:
     return inner if unquoted == line.count(quote) and (syntax.escape == quote or syntax.escape not in line) else None
 
 
-def _quoted_record(text: bytes, position: int, line_end: int, syntax: Syntax) -> tuple[list[bytes] | None, int]:
+def _quoted_record(text: bytes, position: int, line_end: int, syntax: CsvSyntax) -> tuple[list[bytes] | None, int]:
     cells = []
     while found := syntax.cell.match(text, position):
         position = found.end()
@@ -119,7 +120,7 @@ def _quoted_record(text: bytes, position: int, line_end: int, syntax: Syntax) ->
     return None, position
 
 
-def _swallows_rows(text: bytes, first_line_end: int, cells: int, syntax: Syntax) -> bool:
+def _swallows_rows(text: bytes, first_line_end: int, cells: int, syntax: CsvSyntax) -> bool:
     """Whether a record of several lines is more likely two stray quotes: it does not fit, but its second line would."""
     if syntax.width in (0, cells):
         return False
@@ -128,7 +129,7 @@ def _swallows_rows(text: bytes, first_line_end: int, cells: int, syntax: Syntax)
     return text.count(syntax.delimiter, start, found.start() if found else len(text)) >= syntax.width - 1
 
 
-def find_records(text: Text, syntax: Syntax) -> tuple[Spans, Indices]:
+def find_records(text: Text, syntax: CsvSyntax) -> tuple[Spans, Indices]:
     """Each record's span, and its number of cells or BROKEN_QUOTE. A blank line is one only in a single column."""
     if kernels.AVAILABLE:
         starts, ends, counts = kernels.csv_records(text, syntax)
@@ -141,7 +142,7 @@ def find_records(text: Text, syntax: Syntax) -> tuple[Spans, Indices]:
     return Spans(text, starts, ends), counts
 
 
-def whole_records_end(text: Text, syntax: Syntax) -> int:
+def whole_records_end(text: Text, syntax: CsvSyntax) -> int:
     """Where the last record ends that no further text could change."""
     end = last_line_end(text)
     if not syntax.quotes_in(text) or _ends_outside_quotes(text[max(end - _TAIL_BYTES, 0) : end], syntax):
@@ -157,7 +158,7 @@ def whole_records_end(text: Text, syntax: Syntax) -> int:
     return done
 
 
-def _ends_outside_quotes(tail: Text, syntax: Syntax) -> bool:
+def _ends_outside_quotes(tail: Text, syntax: CsvSyntax) -> bool:
     """Whether its last quote can neither open a cell nor be escaped, so that nothing before it can matter."""
     if syntax.escape == syntax.quote:
         tail = tail.replace(2 * syntax.quote, b"")
@@ -166,7 +167,7 @@ def _ends_outside_quotes(tail: Text, syntax: Syntax) -> bool:
 
 
 def split_cells(
-    text: Text, syntax: Syntax, wanted: Mapping[int, int], mark: str = ".", doubtful: bool = False
+    text: Text, syntax: CsvSyntax, wanted: Mapping[int, int], mark: str = ".", doubtful: bool = False
 ) -> tuple[int, list[Cells]] | None:
     """The number of rows and the columns at the wanted places. None if a record is malformed.
 
@@ -178,7 +179,7 @@ def split_cells(
     return split and (split[0], [Cells(column, brackets) for column in split[1]])
 
 
-def _split_to_strings(text: Text, syntax: Syntax, wanted: Sequence[int]) -> tuple[int, list[pa.Array]] | None:
+def _split_to_strings(text: Text, syntax: CsvSyntax, wanted: Sequence[int]) -> tuple[int, list[pa.Array]] | None:
     if text and wanted and _quotes_are_regular(text, syntax) and (columns := _split_by_arrow(text, syntax, wanted)):
         return len(columns[0]), columns
     rows = []
@@ -189,11 +190,11 @@ def _split_to_strings(text: Text, syntax: Syntax, wanted: Sequence[int]) -> tupl
     return len(rows), [strings_of([row[column] or None for row in rows]) for column in wanted]
 
 
-def _quote_places(text: Text, syntax: Syntax) -> Indices:
+def _quote_places(text: Text, syntax: CsvSyntax) -> Indices:
     return np.flatnonzero(np.frombuffer(text, np.uint8) == syntax.quote[0])
 
 
-def _quotes_are_regular(text: Text, syntax: Syntax) -> bool:
+def _quotes_are_regular(text: Text, syntax: CsvSyntax) -> bool:
     """Whether Arrow reads the quotes as we do: they pair up around whole cells, and guard no padding from trimming."""
     if not syntax.quotes_in(text):
         return True
@@ -209,7 +210,7 @@ def _quotes_are_regular(text: Text, syntax: Syntax) -> bool:
     return bool(np.all(borders[before] & borders[after] & ~starts_padded & ~ends_padded))
 
 
-def _fits_on_lines(text: Text, syntax: Syntax) -> bool:
+def _fits_on_lines(text: Text, syntax: CsvSyntax) -> bool:
     """Whether no line end stands inside regular quotes."""
     if not syntax.quotes_in(text):
         return True
@@ -218,7 +219,7 @@ def _fits_on_lines(text: Text, syntax: Syntax) -> bool:
     return not np.any(np.searchsorted(_quote_places(text, syntax), ends) % 2)
 
 
-def _split_by_arrow(text: Text, syntax: Syntax, wanted: Sequence[int]) -> list[pa.Array] | None:
+def _split_by_arrow(text: Text, syntax: CsvSyntax, wanted: Sequence[int]) -> list[pa.Array] | None:
     import pyarrow.csv
 
     names = [str(column) for column in range(syntax.width)]
@@ -251,7 +252,5 @@ def _split_by_arrow(text: Text, syntax: Syntax, wanted: Sequence[int]) -> list[p
 
 
 def _trimmed(cells: pa.Array, padding: str) -> pa.Array:
-    import pyarrow.compute as pc
-
     trimmed = pc.ascii_trim(cells, padding)
     return pc.if_else(pc.binary_length(trimmed).cast(pa.bool_()), trimmed, pa.nulls(len(cells), pa.string()))

@@ -10,60 +10,83 @@ from typing import BinaryIO
 
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.formats.text.lines import is_plain_ascii
+from tfmeta.storage.encodings import wide_encoding
 
 # Every guess looks at a fixed stretch of the file, so that none depends on how much is read at a time.
 _EVIDENCE_BYTES = 1 << 16
 _READ_BYTES = 1 << 20
 
-_MARKS = {  # UTF-32's little-endian mark starts with UTF-16's.
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 _ASCII = bytes(range(128))
 _CONTROLS = bytes(sorted(set(range(32)) - set(b"\t\n\r\x01\x1b\x1f")))  # Those left out delimit or colour text.
+# Sequences of UTF-8 that no text in cp1252 holds by chance.
+_SURELY_UTF8 = re.compile(
+    rb"[\xc2\xc3][\x80-\xbf]"  # Western accents and signs
+    rb"|\xe2[\x80-\x9e][\x80-\xbf]|\xf0\x9f"  # Punctuation, symbols and emoji
+    rb"|[\xc4\xc5][\x80-\xbf][a-z]"  # Central European letters
+    rb"|[\xc4-\xdf][\x80-\xbf][\xc4-\xdf][\x80-\xbf]"  # Two letters of Greek, Cyrillic, Hebrew or Arabic
+    rb"|[\xe0-\xef][\x80-\xbf]{2}[\xe0-\xef][\x80-\xbf]"  # Two of an Asian script
+)
 
 
-def utf8_chunks(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[bytes]:
-    """The stream's text without its byte order mark. What is already UTF-8 passes unchecked."""
-    head = stream.read(_EVIDENCE_BYTES)
-    chunks: Iterator[bytes] = chain([head], iter(partial(stream.read, _READ_BYTES), b""))
-    declared = _declared(head, encoding)
-    if declared is None:
-        _refuse_binary(head, name)
-        yield from _guessed(chunks, name)
-        return
-    if declared not in ("utf-8", "utf-8-sig"):
-        chunks = _transcoded(chunks, name, declared)
-    yield next(chunks).removeprefix(codecs.BOM_UTF8)
-    yield from chunks
+class Utf8Stream:
+    """A stream's text as chunks of UTF-8, without its byte order mark. What is already UTF-8 passes unchecked.
+
+    `encoding` is what the stream is being read as. It is None for as long as all bytes have been ASCII.
+    """
+
+    def __init__(self, stream: BinaryIO, name: str, encoding: str | None) -> None:
+        self._stream, self._name = stream, name
+        self._head = stream.read(_EVIDENCE_BYTES)
+        self.encoding = _declared(self._head, encoding)
+
+    def __iter__(self) -> Iterator[bytes]:
+        chunks: Iterator[bytes] = chain([self._head], iter(partial(self._stream.read, _READ_BYTES), b""))
+        if self.encoding is None:
+            _refuse_binary(self._head, self._name)
+            yield from self._guessed(chunks)
+            return
+        if self.encoding not in ("utf-8", "utf-8-sig"):
+            chunks = _transcoded(chunks, self._name, self.encoding)
+        yield next(chunks).removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+
+    def _guessed(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Passes ASCII on. The stretch that starts at the first other byte decides the encoding of the rest."""
+        name, offset, before = self._name, 0, b""
+        for chunk in chunks:
+            if not (is_plain_ascii(chunk) or chunk.isascii()):
+                break
+            offset, before = offset + len(chunk), chunk[-1:]
+            yield chunk
+        else:
+            return
+        chunk += next(chunks, b"")
+        first = len(chunk) - len(chunk.lstrip(_ASCII))
+        evidence = (chunk[first - 1 : first] if first else before) + chunk[first : first + _EVIDENCE_BYTES]
+        rest = chain([chunk], chunks)
+        if _is_mostly_utf8(evidence):
+            self.encoding = "utf-8"
+            yield from rest
+        elif _looks_western(evidence):
+            self.encoding = "cp1252"
+            warnings.warn(f"{name}: is not UTF-8, and is read as cp1252; name another with --encoding", Notice, 2)
+            yield from _transcoded(_unmixed(rest, name, offset), name, "cp1252", offset)
+        else:
+            raise ReadError(
+                f"{name}: the text from byte {offset + first:,} on is neither UTF-8 nor Western European; "
+                "name its encoding with --encoding, such as cp1251, gbk or shift_jis"
+            )
 
 
-def _declared(head: bytes, encoding: str | None) -> str | None:
-    """The encoding that the user, a byte order mark or the pattern of zero bytes gives."""
-    if encoding is not None:
-        encoding = codecs.lookup(encoding).name
-        if encoding not in ("utf-16", "utf-32"):  # Those two leave the byte order open.
-            return encoding
-    found = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None) or _wide_encoding(head)
-    if encoding is None or (found or "").startswith(encoding):
-        return found
-    return f"{encoding}-le"
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    """Delimiters, digits and line ends are ASCII, so UTF-16 and UTF-32 have zero bytes at fixed places."""
-    if b"\0" not in head or len(head) < 4:
-        return None
-    zeros = [head[place::4].count(0) / len(head[place::4]) for place in range(4)]
-    for order, (low, second, third, high) in (("le", zeros), ("be", zeros[::-1])):
-        if high == 1 and third > 0.5 and low < 0.1:
-            return f"utf-32-{order}"
-        if min(second, high) > 0.2 and max(low, third) < 0.1:
-            return f"utf-16-{order}"
-    return None
+def _declared(head: bytes, stated: str | None) -> str | None:
+    """The encoding that the user states, or else that the first bytes show."""
+    shown = "utf-8" if head.startswith(codecs.BOM_UTF8) else wide_encoding(head)
+    if stated is None:
+        return shown
+    stated = codecs.lookup(stated).name
+    if stated not in ("utf-16", "utf-32"):  # Those two leave the byte order open.
+        return stated
+    return shown if shown and shown.startswith(stated) else f"{stated}-le"
 
 
 def _refuse_binary(head: bytes, name: str) -> None:
@@ -72,32 +95,6 @@ def _refuse_binary(head: bytes, name: str) -> None:
         raise ReadError(
             f"{name}: is not text but binary data, or is damaged; name its format with --format, or its "
             "encoding with --encoding"
-        )
-
-
-def _guessed(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """ASCII for as long as it lasts. The stretch that starts at the first other byte decides for the rest."""
-    offset, before = 0, b""
-    for chunk in chunks:
-        if not (is_plain_ascii(chunk) or chunk.isascii()):
-            break
-        offset, before = offset + len(chunk), chunk[-1:]
-        yield chunk
-    else:
-        return
-    chunk += next(chunks, b"")
-    first = len(chunk) - len(chunk.lstrip(_ASCII))
-    evidence = (chunk[first - 1 : first] if first else before) + chunk[first : first + _EVIDENCE_BYTES]
-    rest = chain([chunk], chunks)
-    if _is_mostly_utf8(evidence):
-        yield from rest
-    elif _looks_western(evidence):
-        warnings.warn(f"{name}: is not UTF-8, and is read as cp1252; name another with --encoding", Notice, 2)
-        yield from _transcoded(_unmixed(rest, name, offset), name, "cp1252", offset)
-    else:
-        raise ReadError(
-            f"{name}: the text from byte {offset + first:,} on is neither UTF-8 nor Western European; "
-            "name its encoding with --encoding, such as cp1251, gbk or shift_jis"
         )
 
 
@@ -124,16 +121,16 @@ def _looks_western(evidence: bytes) -> bool:
 
 
 def _unmixed(chunks: Iterator[bytes], name: str, offset: int) -> Iterator[bytes]:
-    """Refuses UTF-8's accents and punctuation, which cp1252 would turn into other letters without a word."""
+    """Passes cp1252 on, and refuses UTF-8 among it, which would silently turn into other letters."""
     tail = b""
     for chunk in chunks:
         joined = tail + chunk
-        if found := re.search(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]", joined):
+        if found := _SURELY_UTF8.search(joined):
             raise ReadError(
                 f"{name}: mixes two encodings: it starts as cp1252, but holds UTF-8 at byte "
                 f"{offset - len(tail) + found.start():,}; choose one with --encoding"
             )
-        offset, tail = offset + len(chunk), joined[-2:]
+        offset, tail = offset + len(chunk), joined[-4:]
         yield chunk
 
 

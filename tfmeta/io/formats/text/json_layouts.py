@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tfmeta.columns import Indices
 from tfmeta.io.formats.text.lines import Spans, Text, count_lines, first_line_end, last_line_end, line_ends
-from tfmeta.io.formats.text.pieces import Feed, Refusal
+from tfmeta.io.formats.text.pieces import TextError, TextFeed
 from tfmeta.io.limits import MAX_NESTING
 
 _HEAD_BYTES = 1 << 16
@@ -23,14 +23,14 @@ _IS_MARK = bytes(code in b'[]{},"\r\n' for code in range(256))
 _STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)], np.int8)
 
 
-class Layout(Protocol):
+class JsonLayout(Protocol):
     def cut(self, text: bytearray, last: bool) -> int:
         """See `pieces.Cutter`."""
 
     def records(self, text: Text) -> Spans: ...
 
 
-def read_layout(feed: Feed) -> Layout:
+def read_layout(feed: TextFeed) -> JsonLayout:
     """Leaves the feed at the first record."""
     head, _ = feed.peek(_HEAD_BYTES)
     if head.startswith(b"{") and head[: first_line_end(head, last=True)].rstrip().endswith(b"}"):
@@ -44,8 +44,8 @@ def read_layout(feed: Feed) -> Layout:
     return Nested(in_array=True)
 
 
-def too_deep(lines: int) -> Refusal:
-    return Refusal(f"arrays and objects are nested deeper than the limit of {MAX_NESTING} levels", lines)
+def too_deep(lines: int) -> TextError:
+    return TextError(f"arrays and objects are nested deeper than the limit of {MAX_NESTING} levels", lines)
 
 
 class Lines:
@@ -70,16 +70,16 @@ class Nested:
         if not last:
             return int(outline.borders[-1]) + self._in_array if len(outline.borders) else 0
         if self._in_array or outline.depth:
-            raise Refusal("the file ends before its last bracket is closed, so it is cut short", count_lines(text))
+            raise TextError("the file ends before its last bracket is closed, so it is cut short", count_lines(text))
         return len(text)
 
     def _end_of_array(self, text: bytearray, end: int, last: bool) -> int:
         """The closing bracket stays in the feed until nothing is known to follow it."""
         if not self._in_array or text[end] != ord("]"):
-            raise Refusal("a bracket closes that was never opened, so the file is damaged", count_lines(text[:end]))
+            raise TextError("a bracket closes that was never opened, so the file is damaged", count_lines(text[:end]))
         if rest := text[end + 1 :].lstrip(_SPACE):
             cause = "text follows the end of the JSON array; a file holds one array of objects, or one object a line"
-            raise Refusal(cause, count_lines(text[: len(text) - len(rest)]))
+            raise TextError(cause, count_lines(text[: len(text) - len(rest)]))
         return end if last else 0
 
     def records(self, text: Text) -> Spans:
@@ -104,7 +104,7 @@ def _outline(text: Text, in_array: bool) -> _Outline:
             lines = count_lines(text[: places[flaw]])
             if depths[flaw] > MAX_NESTING:
                 raise too_deep(lines)
-            raise Refusal("a string is not closed on its line, so the file is damaged", lines)
+            raise TextError("a string is not closed on its line, so the file is damaged", lines)
         outermost = (depths == 0) & ((marks == ord(",")) == in_array)
         borders.append(places[outermost] + (not in_array))
         depth = int(depths[-1]) if len(depths) else depth

@@ -1,12 +1,13 @@
 """JSON Lines files, and JSON files that hold an array of objects."""
 
+import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tfmeta._native import text as kernels
 from tfmeta.columns import Indices
@@ -15,18 +16,16 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import pieces, reading
 from tfmeta.io.formats.text.depths import Depths
 from tfmeta.io.formats.text.json_layouts import Lines, read_layout, too_deep
-from tfmeta.io.formats.text.json_tokens import nests_too_deeply
+from tfmeta.io.formats.text.json_values import nests_too_deeply
 from tfmeta.io.formats.text.lines import NOT_UTF8, Spans, Text, TextOriginal, count_lines, is_one_a_line, is_valid_utf8
 from tfmeta.io.formats.text.names import note_near_misses
 from tfmeta.io.formats.text.numbers import POINT, Notation
-from tfmeta.io.formats.text.pieces import Feed, Piece
+from tfmeta.io.formats.text.pieces import TextFeed, TextPiece
 from tfmeta.io.formats.text.reading import Rows
+from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.limits import MAX_NESTING
 from tfmeta.io.request import ReadRequest
-
-if TYPE_CHECKING:
-    from tfmeta.io.formats.text.type_inference import Seen
 
 _SAMPLE_RECORDS = 64
 
@@ -36,7 +35,7 @@ def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
     return reading.blocks(file, request, JsonReader if kernels.AVAILABLE else ArrowJsonReader)
 
 
-def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], "Seen"]]:
+def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], SeenValues]]:
     return reading.inference_tasks(file, request, JsonReader)
 
 
@@ -45,8 +44,6 @@ class JsonOriginal(TextOriginal):
 
     def records(self, rows: Indices) -> pa.Array:
         """Each on one line, also where the file spreads it over several."""
-        import pyarrow.compute as pc
-
         records = super().records(rows)
         spread_out = len(records) and any(end in records.buffers()[2].to_pybytes() for end in (b"\n", b"\r"))
         return pc.replace_substring_regex(records, r"[\r\n][\r\n\t ]*", " ") if spread_out else records
@@ -58,7 +55,7 @@ class JsonOriginal(TextOriginal):
 class JsonReader:
     holds_cells = False
 
-    def __init__(self, feed: Feed, request: ReadRequest) -> None:
+    def __init__(self, feed: TextFeed, request: ReadRequest) -> None:
         options = request.options
         self._feed, self._layout, self.request = feed, read_layout(feed), request
         notation = Notation(options.decimal) if options.decimal else POINT
@@ -67,7 +64,7 @@ class JsonReader:
     def columns(self) -> Collection[str] | None:
         return None if self.request.keep_others else self.request.types
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[TextPiece]:
         return pieces.pieces(self._feed, self._layout.cut, len(self.request.types))
 
     def records(self, text: Text) -> Spans:
@@ -138,8 +135,6 @@ def _failure(spans: Spans, rows: Indices) -> ParseFailure:
 
 
 def _flaw(record: bytes) -> str:
-    import json
-
     if not is_valid_utf8(record):
         return NOT_UTF8
     try:

@@ -1,5 +1,6 @@
 """Notices about column names: those that are all but a feature's, and those that stand among the rows."""
 
+import unicodedata
 import warnings
 from collections.abc import Collection, Mapping
 from functools import lru_cache
@@ -18,14 +19,12 @@ from tfmeta.wording import listed
 def folded(name: str) -> str:
     """The name without its case, spaces and punctuation."""
     if not name.isascii():
-        import unicodedata
-
         name = unicodedata.normalize("NFKC", name)
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
 def note_near_misses(file: str, names: Collection[str], request: ReadRequest) -> None:
-    """Where columns outside the schema are dropped, a feature under another spelling would just seem missing."""
+    """Gives a notice of each dropped column whose name differs from a missing feature's only in case or spaces."""
     if request.keep_others or not (absent := request.types.keys() - names):
         return
     features = {folded(feature): feature for feature in absent}
@@ -36,7 +35,7 @@ def note_near_misses(file: str, names: Collection[str], request: ReadRequest) ->
 
 
 def note_repeated_header(file: str, cells: Mapping[str, pa.Array]) -> None:
-    """Files that were joined end to end keep their headers, which would make text of every column of numbers."""
+    """Gives a notice if a row equals the header, as in files that were joined end to end."""
     if len(cells) < 2:
         return
     (first_name, first), *others = cells.items()

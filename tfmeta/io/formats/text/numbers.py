@@ -1,6 +1,6 @@
 """Numbers as people write them. Plain ones take a fast path, and only the others are matched against patterns."""
 
-import math
+import decimal
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfmeta._native import text as kernels
@@ -19,7 +20,6 @@ from tfmeta.io.formats.text.lines import bytes_of
 
 Parsed = tuple[NDArray[Any], Mask]  # The numbers, and which slots hold one.
 
-FEW_TEXTS = 32
 _SPACES = "\u00a0\u202f\u2009 "
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -122,23 +122,12 @@ def unparsed(texts: pa.Array, parsed: Mask) -> Mask | None:
     return ~parsed if valid is None else valid & ~parsed
 
 
-def few_texts(texts: pa.Array, chosen: Mask) -> dict[int, str] | None:
-    """The chosen texts by place, if they are so few that Python is done before Arrow's kernels are imported."""
-    if np.count_nonzero(chosen) > FEW_TEXTS:
-        return None
-    return {place: texts[place].as_py() for place in np.flatnonzero(chosen).tolist()}
-
-
 def _with_the_rest(plain: Parsed, texts: pa.Array, notation: Notation, whole: bool) -> Parsed:
+    """Adds the numbers that the fast path left, such as +1 or 1,234.5, to those that it found."""
     numbers, parsed = plain
     if (rest := unparsed(texts, parsed)) is None:
         return plain
     numbers = numbers.copy()
-    if (few := few_texts(texts, rest)) is not None:
-        for place, text in few.items():
-            if (number := _number(text, notation, whole)) is not None:
-                numbers[place], parsed[place] = number, True
-        return numbers, parsed
     coded = texts.filter(to_arrow(rest)).dictionary_encode()  # What is wrong in one row is often wrong in many.
     canonical = _canonical(coded.dictionary, notation)
     found, known = _exact_integers(canonical) if whole else _finite_floats(canonical)
@@ -147,22 +136,8 @@ def _with_the_rest(plain: Parsed, texts: pa.Array, notation: Notation, whole: bo
     return numbers, parsed
 
 
-def _number(text: str, notation: Notation, whole: bool) -> float | None:
-    """For one text, what the functions below find for a whole array."""
-    text = text.strip(_SPACES + "\t").replace("\u2212", "-")
-    mark = next((mark for mark in notation.marks if _compiled(mark).fullmatch(text)), None)
-    if mark is None or notation.is_ambiguous(text):
-        return None
-    canonical = text.translate(dict.fromkeys(map(ord, _separators(mark)))).replace(",", ".").lstrip("+")
-    if not math.isfinite(number := float(canonical)):
-        return None if whole or any(map(str.isdigit, canonical)) else number
-    return _whole_number(canonical) if whole else number
-
-
 def _canonical(texts: pa.Array, notation: Notation) -> pa.Array:
     """Each number with a decimal point, and no padding, plus sign or separators. Null for what is no number."""
-    import pyarrow.compute as pc
-
     texts = _replaced(pc.utf8_trim(texts, _SPACES + "\t"), "\u2212", "-")
     undecided = np.ones(len(texts), np.bool_)
     if notation.doubtful:
@@ -179,8 +154,6 @@ def _canonical(texts: pa.Array, notation: Notation) -> pa.Array:
 
 
 def _replaced(texts: pa.Array, old: str, new: str) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.replace_substring(texts, old, new) if old.encode() in bytes_of(texts).to_pybytes() else texts
 
 
@@ -193,8 +166,6 @@ def _finite_floats(canonical: pa.Array) -> Parsed:
 
 
 def _exact_integers(canonical: pa.Array) -> Parsed:
-    import pyarrow.compute as pc
-
     numbers, known = parse_integers(pc.replace_substring_regex(canonical, r"^(-?[0-9]*)\.0*$", r"\1"))
     # Doubles only pick the candidates among the rest: they would round 9007199254740993e0 and 1.00000000000000001e0.
     doubles, finite = _finite_floats(canonical)
@@ -206,8 +177,6 @@ def _exact_integers(canonical: pa.Array) -> Parsed:
 
 
 def _whole_number(text: str) -> int | None:
-    import decimal
-
     try:
         exact = decimal.Decimal(text)
     except decimal.InvalidOperation:  # Its exponent has too many digits.

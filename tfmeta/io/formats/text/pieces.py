@@ -4,21 +4,23 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.text.encoding import utf8_chunks
+from tfmeta.io.formats.text.encoding import Utf8Stream
 from tfmeta.io.formats.text.lines import Text, count_lines, first_line_end
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.row_offsets import BlockOffset, RowOffsets
 
 PIECE_BYTES = 4 << 20
+PIECE_LINES = 1 << 18  # A line costs tens of bytes in arrays of offsets, even if it is blank.
 MAX_RECORD_BYTES = 64 << 20
 # A short row still takes a slot in every column, so a batch is bounded in cells as well as in bytes.
 MAX_BATCH_CELLS = 1 << 23
 
 
-class Refusal(Exception):
+class TextError(Exception):
     """Why the rest of a file cannot be read. `lines` counts those before the place, in the text that was looked at."""
 
     def __init__(self, cause: str, lines: int = 0) -> None:
@@ -29,20 +31,20 @@ class Refusal(Exception):
         return ReadError(f"{name}, line {lines_before + self.lines + 1}: {self.cause}")
 
 
-def too_long() -> Refusal:
-    return Refusal(
+def too_long() -> TextError:
+    return TextError(
         f"the record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB; check that the file has line ends "
         "and is in the format that its name says, or name the format with --format"
     )
 
 
-class Feed:
-    """The UTF-8 of a file that is yet to be handed out. `skipped` counts the lines that `skip` passed over."""
+class TextFeed:
+    """The unread part of a text file, as UTF-8. `skipped` counts the lines that `skip` passed over."""
 
-    def __init__(self, name: str, chunks: Iterator[bytes]) -> None:
-        self.name = name
+    def __init__(self, name: str, stream: Utf8Stream) -> None:
+        self.name, self.stream = name, stream
         self.skipped = 0
-        self._chunks = filter(None, chunks)
+        self._chunks: Iterator[bytes] = filter(None, stream)
         self._pending: deque[memoryview] = deque()
 
     @property
@@ -50,6 +52,11 @@ class Feed:
         if not self._pending and (chunk := next(self._chunks, None)):
             self._pending.append(memoryview(chunk))
         return not self._pending
+
+    def pass_through(self, change: Callable[[Iterator[bytes]], Iterator[bytes]]) -> None:
+        """From here on, hand out what `change` makes of the chunks."""
+        unread = chain(map(bytes, self._pending), self._chunks)
+        self._chunks, self._pending = filter(None, change(unread)), deque()
 
     def take(self, size: int) -> bytearray:
         parts = []
@@ -84,9 +91,9 @@ class Feed:
 
 
 @contextmanager
-def open_feed(file: InputFile, options: ReadOptions) -> Iterator[Feed]:
+def open_feed(file: InputFile, options: ReadOptions) -> Iterator[TextFeed]:
     with file.stream() as stream:
-        feed = Feed(file.name, utf8_chunks(stream, file.name, options.encoding))
+        feed = TextFeed(file.name, Utf8Stream(stream, file.name, options.encoding))
         for _ in range(options.skip_rows or 0):
             if feed.ended:
                 break
@@ -95,12 +102,12 @@ def open_feed(file: InputFile, options: ReadOptions) -> Iterator[Feed]:
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class TextPiece:
     """Whole records, and their offset in the file. With a `refusal`, the file ends in an error here."""
 
     text: Text
     block_offset: BlockOffset
-    refusal: Refusal | None = None
+    refusal: TextError | None = None
 
 
 # Gets text that starts at a record, and whether it is the last. Says how much of it is whole records: 0 asks for
@@ -108,7 +115,7 @@ class Piece:
 Cutter = Callable[[bytearray, bool], int]
 
 
-def pieces(feed: Feed, cut: Cutter, columns: int = 1) -> Iterator[Piece]:
+def pieces(feed: TextFeed, cut: Cutter, columns: int = 1) -> Iterator[TextPiece]:
     """At least one piece. Those of a wide table are larger, since each column has a fixed cost in every batch."""
     row_offsets = RowOffsets(line=feed.skipped)
     size = min(PIECE_BYTES * min(1 + columns // 1000, 8), MAX_RECORD_BYTES)
@@ -116,15 +123,20 @@ def pieces(feed: Feed, cut: Cutter, columns: int = 1) -> Iterator[Piece]:
     while not last:
         try:
             text, last = _whole_records(feed, cut, size)
-        except Refusal as refusal:
-            yield Piece(b"", row_offsets.next_block(), refusal)
+        except TextError as refusal:
+            yield TextPiece(b"", row_offsets.next_block(), refusal)
             return
-        yield Piece(text, row_offsets.next_block())
+        yield TextPiece(text, row_offsets.next_block())
 
 
-def _whole_records(feed: Feed, cut: Cutter, size: int) -> tuple[bytearray, bool]:
+def _whole_records(feed: TextFeed, cut: Cutter, size: int) -> tuple[bytearray, bool]:
+    """The next piece's text, and whether it is the last. It is longer than `size` only if one record is."""
+    text = feed.take(size)
+    while (lines := count_lines(text)) > PIECE_LINES:
+        size = len(text) * PIECE_LINES // (lines + lines // 8)
+        feed.give_back(text[size:])
+        del text[size:]
     while True:
-        text = feed.take(size)
         last = feed.ended and len(text) <= MAX_RECORD_BYTES
         if (end := cut(text, last)) or last:
             feed.give_back(text[end:])
@@ -134,3 +146,4 @@ def _whole_records(feed: Feed, cut: Cutter, size: int) -> tuple[bytearray, bool]
             raise too_long()
         feed.give_back(text)
         size = min(4 * size, MAX_RECORD_BYTES + 1)
+        text = feed.take(size)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,16 +13,15 @@ from tfmeta.columns import Kind
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, Original, ParseFailure
 from tfmeta.io.files import InputFile
+from tfmeta.io.formats.text import type_inference
 from tfmeta.io.formats.text.depths import Depths
-from tfmeta.io.formats.text.json_tokens import Tokens, TooWide
+from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide
 from tfmeta.io.formats.text.lines import Spans, Text, count_lines
-from tfmeta.io.formats.text.pieces import Feed, Piece, Refusal, open_feed
+from tfmeta.io.formats.text.pieces import TextError, TextFeed, TextPiece, open_feed
+from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions, Typing, too_many_columns
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.row_offsets import Position
-
-if TYPE_CHECKING:
-    from tfmeta.io.formats.text.type_inference import Seen
 
 Outcome = TypeVar("Outcome")
 
@@ -32,7 +31,7 @@ class Rows:
     """The wanted columns of some records, with nulls in malformed rows. `typed` has them if Arrow typed them all."""
 
     count: int
-    columns: Mapping[str, Tokens | pa.Array]  # An array is a column of numbers that needs no more typing.
+    columns: Mapping[str, JsonTokens | pa.Array]  # An array is a column of numbers that needs no more typing.
     malformed: ParseFailure | None = None
     one_a_line: bool = False
     typed: pa.RecordBatch | None = None
@@ -42,10 +41,10 @@ class Rows:
         """The columns that are typed already."""
         if self.typed is not None:
             return dict(zip(self.typed.schema.names, self.typed.columns, strict=True))
-        return {name: column for name, column in self.columns.items() if not isinstance(column, Tokens)}
+        return {name: column for name, column in self.columns.items() if not isinstance(column, JsonTokens)}
 
 
-class Reader(Protocol):
+class TextReader(Protocol):
     """One file, once its start has shown how it is laid out. Any text that it is given starts at a record."""
 
     request: ReadRequest
@@ -55,7 +54,7 @@ class Reader(Protocol):
     def columns(self) -> Collection[str] | None:
         """All that it may yield, if that is known before the rows are read."""
 
-    def pieces(self) -> Iterator[Piece]: ...
+    def pieces(self) -> Iterator[TextPiece]: ...
 
     def records(self, text: Text) -> Spans: ...
 
@@ -68,8 +67,8 @@ class Reader(Protocol):
     def original(self, text: Text, rows: Rows, lines_before: int) -> Original: ...
 
 
-Opener = Callable[[Feed, ReadRequest], Reader]
-Work = Callable[[Reader, Text, Rows, Position], Outcome]
+Opener = Callable[[TextFeed, ReadRequest], TextReader]
+Work = Callable[[TextReader, Text, Rows, Position], Outcome]
 
 
 def blocks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Block]:
@@ -81,7 +80,7 @@ def blocks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Bl
             yield partial(_batches, reader, piece, depths)
 
 
-def _batches(reader: Reader, piece: Piece, depths: Depths) -> Iterator[Batch]:
+def _batches(reader: TextReader, piece: TextPiece, depths: Depths) -> Iterator[Batch]:
     left = len(piece.text)
     try:
         for batch in _read(reader, piece, partial(_batch, depths=depths)):
@@ -92,12 +91,11 @@ def _batches(reader: Reader, piece: Piece, depths: Depths) -> Iterator[Batch]:
         depths.finish()
 
 
-def inference_tasks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Callable[[], "Seen"]]:
-    """None at all if the schema leaves no type open, which spares a pass over the file."""
-    from tfmeta.io.formats.text import type_inference
+def inference_tasks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Callable[[], SeenValues]]:
+    """A task for each piece, which looks at its values. There are none if the schema types every column."""
 
-    def look(reader: Reader, text: Text, rows: Rows, start: Position) -> "Seen":
-        return type_inference.of_columns(rows.columns, request.types, reader.conventions, reader.holds_cells)
+    def look(reader: TextReader, text: Text, rows: Rows, start: Position) -> SeenValues:
+        return type_inference.of_columns(rows.columns, request, reader.conventions, reader.holds_cells)
 
     typed = {name for name, expected in request.types.items() if expected.kind not in (None, Kind.STRUCT)}
     with open_feed(file, request.options) as feed:
@@ -107,11 +105,11 @@ def inference_tasks(file: InputFile, request: ReadRequest, opener: Opener) -> It
                 yield partial(type_inference.merge_all, _read(reader, piece, look))
 
 
-def _read(reader: Reader, piece: Piece, work: Work[Outcome]) -> Iterator[Outcome]:
+def _read(reader: TextReader, piece: TextPiece, work: Work[Outcome]) -> Iterator[Outcome]:
     rows = None
     with piece.block_offset:
         lines = count_lines(piece.text)
-        with suppress(TooWide, Refusal, ReadError):  # Each comes again below, in its turn and with its place.
+        with suppress(TooWide, TextError, ReadError):  # Each comes again below, in its turn and with its place.
             rows = reader.rows(piece.text, lines)
         start = piece.block_offset.advance(len(reader.records(piece.text)) if rows is None else rows.count, lines)
     if piece.refusal is not None:
@@ -120,13 +118,14 @@ def _read(reader: Reader, piece: Piece, work: Work[Outcome]) -> Iterator[Outcome
 
 
 def _whole_or_halved(
-    reader: Reader, text: Text, rows: Rows | None, start: Position, work: Work[Outcome]
+    reader: TextReader, text: Text, rows: Rows | None, start: Position, work: Work[Outcome]
 ) -> Iterator[Outcome]:
+    """Does the work on all of the text or, if its columns are too large to hold at once, on each half."""
     try:
         rows = rows or reader.rows(text, count_lines(text))
         # A file's first row has every column, so that none seems missing.
         outcomes = [] if rows.abridged and not start.row else [work(reader, text, rows, start)]
-    except Refusal as refusal:
+    except TextError as refusal:
         raise refusal.located(reader.conventions.file, start.line) from None
     except TooWide:
         outcomes = []
@@ -153,7 +152,7 @@ def type_rows(
     return pa.RecordBatch.from_struct_array(struct), [*filter(None, [rows.malformed]), *typing.failures]
 
 
-def _batch(reader: Reader, text: Text, rows: Rows, start: Position, depths: Depths) -> Batch:
+def _batch(reader: TextReader, text: Text, rows: Rows, start: Position, depths: Depths) -> Batch:
     if not depths.allow(rows.arrays(), reader.request.types):
         rows = reader.rows(text, count_lines(text), typed=False)
     data, failures = type_rows(rows, reader.request, reader.conventions, depths)

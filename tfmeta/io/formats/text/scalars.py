@@ -2,11 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tfmeta.columns import Kind, Mask, to_arrow, to_mask
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.io.formats.text import numbers
-from tfmeta.io.formats.text.json_tokens import ARRAY, BROKEN, NULL, NUMBER, OBJECT, Tokens
+from tfmeta.io.formats.text.json_tokens import JsonTokens
+from tfmeta.io.formats.text.json_values import ARRAY, BROKEN, NULL, NUMBER, OBJECT
 from tfmeta.io.formats.text.lines import strings_of
 from tfmeta.io.formats.text.numbers import POINT, Notation, Parsed
 from tfmeta.io.request import Expected
@@ -17,7 +19,7 @@ _TRUTHS = {"false": 0, "true": 1}
 _BOOLEAN_WORDS = {"f": 0, "t": 1, "n": 0, "y": 1, "no": 0, "yes": 1, "off": 0, "on": 1}
 
 
-def scalars(tokens: Tokens, expected: Expected, notation: Notation) -> tuple[pa.Array, Mask | None]:
+def scalars(tokens: JsonTokens, expected: Expected, notation: Notation) -> tuple[pa.Array, Mask | None]:
     """The values, and which tokens are null among them because they are of another type (None if none is)."""
     if expected.kind is Kind.NULL:
         return pa.nulls(len(tokens)), _any(tokens.kinds != NULL)
@@ -37,7 +39,7 @@ def _any(mask: Mask) -> Mask | None:
     return mask if mask.any() else None
 
 
-def _numbers(tokens: Tokens, kind: Kind | None, notation: Notation) -> Parsed:
+def _numbers(tokens: JsonTokens, kind: Kind | None, notation: Notation) -> Parsed:
     parse = numbers.integers if kind is Kind.INT else numbers.floats
     if notation.marks == "." or not tokens.holds(NUMBER):
         return parse(tokens.texts, notation)
@@ -53,13 +55,6 @@ def _with_truths(values: np.ndarray, parsed: Mask, failed: Mask, texts: pa.Array
     if not words:
         return values
     values = values.copy()
-    if (few := numbers.few_texts(texts, failed)) is not None and all(map(str.isascii, few.values())):
-        for place, text in few.items():
-            if (truth := words.get(text.strip(" \t\n\r\v\f").lower())) is not None:
-                values[place], parsed[place] = truth, True
-        return values
-    import pyarrow.compute as pc
-
     places = np.flatnonzero(failed)
     folded = pc.utf8_lower(pc.ascii_trim_whitespace(texts.filter(to_arrow(failed))))
     for truth in (0, 1):
@@ -76,7 +71,7 @@ def _truth_words(expected: Expected) -> dict[str, int]:
     return _TRUTHS if expected.kind is Kind.INT and not expected.counts else {}
 
 
-def advice(tokens: Tokens, index: int, expected: Expected, notation: Notation) -> str | None:
+def advice(tokens: JsonTokens, index: int, expected: Expected, notation: Notation) -> str | None:
     """What could be done about a token that `scalars` refused."""
     kind, text = tokens.kinds[index], tokens.texts[index].as_py()
     if kind == BROKEN:

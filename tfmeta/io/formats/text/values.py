@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tfmeta.columns import Indices, Kind, Mask, to_mask
 from tfmeta.columns.buffers import bitmap_of
@@ -14,7 +15,8 @@ from tfmeta.columns.strings import byte_lengths
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import ParseFailure
 from tfmeta.io.formats.text.depths import Depths
-from tfmeta.io.formats.text.json_tokens import ARRAY, NULL, OBJECT, STRING, Tokens, TooWide, items, members, some_keys
+from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide, items, members, some_keys
+from tfmeta.io.formats.text.json_values import ARRAY, NULL, OBJECT, STRING
 from tfmeta.io.formats.text.lines import Spans, strings_of
 from tfmeta.io.formats.text.numbers import Notation
 from tfmeta.io.formats.text.scalars import advice, scalars
@@ -37,14 +39,12 @@ class Conventions:
     null_tokens: Sequence[str] | None
     paths: set[FeaturePath] = field(default_factory=set)
 
-    def without_nulls(self, tokens: Tokens) -> Tokens:
+    def without_nulls(self, tokens: JsonTokens) -> JsonTokens:
         if not self.null_tokens:
             return tokens
-        import pyarrow.compute as pc
-
         return tokens.without(to_mask(pc.is_in(tokens.texts, strings_of([*map(str.encode, self.null_tokens)]))))
 
-    def members(self, spans: Spans, chosen: Mask, parent: FeaturePath) -> tuple[dict[str, Tokens], Mask]:
+    def members(self, spans: Spans, chosen: Mask, parent: FeaturePath) -> tuple[dict[str, JsonTokens], Mask]:
         try:
             keys, broken = members(spans, chosen)
         except TooWide:
@@ -58,7 +58,7 @@ class Conventions:
         if len(self.paths) > MAX_COLUMNS:
             raise too_many_columns(self.file)
 
-    def fields(self, tokens: Tokens, path: FeaturePath) -> tuple[dict[str, Tokens], Mask]:
+    def fields(self, tokens: JsonTokens, path: FeaturePath) -> tuple[dict[str, JsonTokens], Mask]:
         """The members of the objects among the tokens, and which tokens are neither such an object nor null."""
         objects = tokens.kinds == OBJECT
         keys, broken = self.members(tokens.spans(), objects, path)
@@ -79,14 +79,14 @@ class Nest:
     `owners` gives the outermost token of each leaf. `broken` and `misnested` are masks over those.
     """
 
-    leaves: Tokens
+    leaves: JsonTokens
     owners: Indices
     broken: Mask
     misnested: Mask
     levels: list[tuple[Indices, Mask]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, tokens: Tokens, expected: Expected, has_lists: Callable[[int, bool | None], bool]) -> "Nest":
+    def of(cls, tokens: JsonTokens, expected: Expected, has_lists: Callable[[int, bool | None], bool]) -> "Nest":
         nest = cls(tokens, np.arange(len(tokens)), *np.zeros((2, len(tokens)), np.bool_))
         while nest._goes_deeper(expected, has_lists):
             nest._open(exactly=bool(nest.levels) or (expected.levels or 0) > 1)
@@ -94,7 +94,7 @@ class Nest:
         return nest
 
     def _goes_deeper(self, expected: Expected, has_lists: Callable[[int, bool | None], bool]) -> bool:
-        """Where the schema leaves the depth open, a stray [[1]] must not make [[1], [2]] of every [1, 2]."""
+        """Whether to open one more level. Most rows decide, so a stray [[1]] does not turn [1, 2] into [[1], [2]]."""
         level = len(self.levels)
         if level == expected.levels:
             return False
@@ -126,7 +126,7 @@ class Nest:
 
 
 def _are_mostly_lists(is_list: Mask, owners: Indices) -> bool:
-    """Each owner has the vote of its first item, and the first owner settles a tie."""
+    """Whether most rows have a list as their first item. The first row settles a tie."""
     if is_list.all() or not is_list.any():
         return bool(is_list[0])
     votes = is_list[np.diff(owners, prepend=-1) > 0]
@@ -138,7 +138,7 @@ def _bitmap(present: Mask) -> pa.Buffer | None:
 
 
 class Typing:
-    """Types the columns of one batch, and gathers the `faults` of what cannot be typed."""
+    """Types the columns of one batch, and gathers the `failures` of what cannot be typed."""
 
     def __init__(self, conventions: Conventions, depths: Depths) -> None:
         self.failures: list[ParseFailure] = []
@@ -146,7 +146,7 @@ class Typing:
 
     def struct(
         self,
-        fields: Mapping[str, Tokens | pa.Array],
+        fields: Mapping[str, JsonTokens | pa.Array],
         types: Mapping[str, Expected],
         path: FeaturePath,
         rows: Indices,
@@ -158,9 +158,9 @@ class Typing:
         return pa.Array.from_buffers(struct, len(rows), [_bitmap(valid)], children=children)
 
     def _column(
-        self, tokens: Tokens | pa.Array, expected: Expected | None, path: FeaturePath, rows: Indices
+        self, tokens: JsonTokens | pa.Array, expected: Expected | None, path: FeaturePath, rows: Indices
     ) -> pa.Array:
-        if not isinstance(tokens, Tokens):
+        if not isinstance(tokens, JsonTokens):
             return tokens
         if expected is None or expected.kind is None or expected.verbatim:
             return tokens.texts
@@ -177,13 +177,13 @@ class Typing:
             self.failures.append(ParseFailure(path, *_blamed(tokens, failed, rows), _cause(expected), hint))
         return values
 
-    def _is_deep(self, tokens: Tokens, expected: Expected, path: FeaturePath) -> bool:
+    def _is_deep(self, tokens: JsonTokens, expected: Expected, path: FeaturePath) -> bool:
         """Whether these plain values stand where earlier rows had lists of lists."""
         if expected.levels is not None or self._depths.is_flat(path):
             return False
         return bool(_without_blanks(tokens, expected).kinds.any()) and self._depths.has_lists(path, 1, False)
 
-    def _nested(self, tokens: Tokens, expected: Expected, path: FeaturePath, rows: Indices) -> pa.Array:
+    def _nested(self, tokens: JsonTokens, expected: Expected, path: FeaturePath, rows: Indices) -> pa.Array:
         """A list is null as a whole if any of its items cannot be typed."""
         tokens = _without_blanks(tokens, expected)
         nest = Nest.of(tokens, expected, partial(self._depths.has_lists, path))
@@ -199,7 +199,7 @@ class Typing:
         return nest.around(values)
 
     def _blame(
-        self, tokens: Tokens, nest: Nest, failed: Mask, expected: Expected, path: FeaturePath, rows: Indices
+        self, tokens: JsonTokens, nest: Nest, failed: Mask, expected: Expected, path: FeaturePath, rows: Indices
     ) -> Mask:
         untyped = nest.broken.copy()
         untyped[nest.owners[failed]] = True
@@ -227,7 +227,7 @@ class Typing:
         return untyped | nest.misnested
 
 
-def _without_blanks(tokens: Tokens, expected: Expected) -> Tokens:
+def _without_blanks(tokens: JsonTokens, expected: Expected) -> JsonTokens:
     """JSON's "" is an empty cell, not a list of one."""
     if expected.kind is Kind.BYTES or not tokens.holds(STRING):
         return tokens
@@ -238,7 +238,7 @@ def _cause(expected: Expected) -> str:
     return f"text that is no {_NOUNS[expected.kind]}" if expected.kind in _NOUNS else "an unexpected value"
 
 
-def _blamed(tokens: Tokens, failed: Mask, rows: Indices) -> tuple[Indices, pa.Array]:
+def _blamed(tokens: JsonTokens, failed: Mask, rows: Indices) -> tuple[Indices, pa.Array]:
     """The rows that hold a failed token, and the first such text in each."""
     slots = np.flatnonzero(failed)
     slots = slots[np.diff(rows[slots], prepend=-1) > 0]

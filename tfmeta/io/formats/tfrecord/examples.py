@@ -13,7 +13,7 @@ from tfmeta.columns import Indices, Kind, to_numpy
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, ParseFailure
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.tfrecord.framing import Run, runs
+from tfmeta.io.formats.tfrecord.framing import RecordRun, runs
 from tfmeta.io.limits import MAX_COLUMNS
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.paths import SEQUENCE_COLUMN
@@ -31,7 +31,7 @@ _NOT_AN_EXAMPLE = "bytes that are not a well-formed tf.Example or tf.SequenceExa
 
 
 def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
-    reader, earlier = _Reader(request), threading.Event()
+    reader, earlier = _ExampleDecoder(request), threading.Event()
     earlier.set()
     for run in runs(file):
         done = threading.Event()
@@ -43,7 +43,7 @@ def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
 class _Records:
     """A batch's `Original`."""
 
-    run: Run
+    run: RecordRun
     format: str = "tfrecord"
 
     def lines(self, rows: Indices) -> None:
@@ -56,7 +56,7 @@ class _Records:
         return None
 
 
-class _Reader:
+class _ExampleDecoder:
     """Decodes the runs of one file, on many threads.
 
     A feature that the schema does not type must keep the first kind that it has in the file. So that this does
@@ -73,7 +73,7 @@ class _Reader:
         self._failure: str | None = None
         self._names_allowed = min(len(self._declared) + _STRAY_NAMES, MAX_COLUMNS)
 
-    def batches(self, run: Run, earlier: threading.Event, done: threading.Event) -> Iterator[Batch]:
+    def batches(self, run: RecordRun, earlier: threading.Event, done: threading.Event) -> Iterator[Batch]:
         try:
             run.verify()
             while len(run):
@@ -97,10 +97,10 @@ class _Reader:
         finally:
             done.set()
 
-    def _decode(self, run: Run, kinds: dict[Key, int]) -> Examples:
+    def _decode(self, run: RecordRun, kinds: dict[Key, int]) -> Examples:
         return decode_examples(run.data, run.offsets, kinds, self._keep_others, MAX_COLUMNS, _BATCH_CELLS)
 
-    def _settled(self, run: Run, examples: Examples) -> Examples:
+    def _settled(self, run: RecordRun, examples: Examples) -> Examples:
         """The examples, decoded again if a feature's kind is not the one that it had earlier in the file."""
         if examples.columns is None:
             run.refuse(examples.rows - 1, _TOO_MANY_NAMES)
@@ -114,7 +114,7 @@ class _Reader:
             self._names_allowed = MAX_COLUMNS
         return self._decode(run, self._declared | overruled) if overruled else examples
 
-    def _batch(self, run: Run, examples: Examples) -> Batch:
+    def _batch(self, run: RecordRun, examples: Examples) -> Batch:
         assert examples.columns is not None
         assert examples.malformed is not None
         keys = sorted(examples.columns)  # Their order in a record is whatever the writer's hash table made it.

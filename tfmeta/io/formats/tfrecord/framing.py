@@ -21,7 +21,7 @@ _REMEDY = "copy or write the file again"
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RecordRun:
     """Consecutive whole records. Record `i` is framed in `data[offsets[i]:offsets[i + 1]]`.
 
     The checksums of the lengths have been verified, and `verify` does those of the payloads.
@@ -36,8 +36,8 @@ class Run:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def part(self, start: int, end: int) -> "Run":
-        return Run(self.file, self.data, self.offsets[start : end + 1], self.first_row + start, self.first_byte)
+    def part(self, start: int, end: int) -> "RecordRun":
+        return RecordRun(self.file, self.data, self.offsets[start : end + 1], self.first_row + start, self.first_byte)
 
     def verify(self) -> None:
         if (intact := count_intact(self.data, self.offsets)) < len(self):
@@ -67,7 +67,7 @@ def records(file: InputFile) -> Iterator[bytes]:
         yield from run.payloads(np.arange(len(run))).to_pylist()
 
 
-def runs(file: InputFile) -> Iterator[Run]:
+def runs(file: InputFile) -> Iterator[RecordRun]:
     """The file in runs of a few megabytes. A cut file or a damaged length is a ReadError."""
     row = byte = 0
     rest, size = np.empty(0, np.uint8), _RUN_BYTES
@@ -76,7 +76,7 @@ def runs(file: InputFile) -> Iterator[Run]:
     with file.stream() as stream:
         while True:
             data = _extended(rest, stream, size)
-            run, ended = Run(file, data, record_offsets(data), row, byte), len(data) < size
+            run, ended = RecordRun(file, data, record_offsets(data), row, byte), len(data) < size
             used = int(run.offsets[-1])
             if len(run):
                 yield run
@@ -97,7 +97,7 @@ def _extended(rest: Bytes, stream: BinaryIO, size: int) -> Bytes:
     return data[: len(rest) + count]
 
 
-def _next_frame_bytes(run: Run, ended: bool) -> int:
+def _next_frame_bytes(run: RecordRun, ended: bool) -> int:
     """How long the record after a run is, as far as can be told. It is refused if it can never be read."""
     row, used = len(run), int(run.offsets[-1])
     rest = run.data[used:]

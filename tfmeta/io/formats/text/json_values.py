@@ -1,15 +1,29 @@
-"""One JSON object or array taken apart by the standard library, where there is no kernel."""
+"""The kinds of JSON values, and one object or array taken apart in Python, for where there is no kernel."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfmeta.io.formats.text.json_tokens import ARRAY, BOOLEAN, BROKEN, NULL, NUMBER, OBJECT, STRING, nests_too_deeply
+from tfmeta.io.limits import MAX_NESTING
+
+# The kernel uses the same numbers. A BROKEN token is a string that no UTF-8 can hold, or a cell that is no JSON.
+NULL, BOOLEAN, NUMBER, STRING, ARRAY, OBJECT, BROKEN = range(7)
 
 _KINDS = {"n": NULL, "t": BOOLEAN, "f": BOOLEAN, '"': STRING, "[": ARRAY, "{": OBJECT}
 _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder(parse_int=len, parse_float=len)  # Only the text of a number is kept, however long.
+
+
+def nests_too_deeply(text: bytes) -> bool:
+    if text.count(b"[") + text.count(b"{") <= MAX_NESTING:
+        return False
+    depth = 0
+    for found in re.finditer(rb'([\[{])|([\]}])|"[^"\\]*(?:\\.[^"\\]*)*"?', text):
+        depth += {1: 1, 2: -1, None: 0}[found.lastindex]
+        if depth > MAX_NESTING:
+            return True
+    return False
 
 
 def opened(raw: bytes, opening: str) -> list[tuple[str, tuple[int, bytes | None]]] | None:

@@ -71,7 +71,7 @@ def test_a_named_range_index_is_a_column():
 
 def test_a_pandas_column_of_mixed_objects_is_named():
     frame = xs(1, 2).to_pandas().assign(mixed=[1, "a"])
-    with pytest.raises(tfmeta.ReadError, match="column mixed"):
+    with pytest.raises(tfmeta.DataError, match="row 1: feature 'mixed'"):
         read(frame)
     assert read(frame, SMALL_X).to_pydict() == {"x": [1, 2]}
 

@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from tfmeta.errors import ReadError, UsageError
-from tfmeta.io.batch import Shard
+from tfmeta.io.batch import ParseFailure, Shard
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.base import Source
-from tfmeta.io.sources.memory import ORIGIN, MemorySource, StreamSource, batches_in, small_batch
+from tfmeta.io.sources.frame_tables import FrameTable, from_pandas, from_polars, is_plain_polars
+from tfmeta.io.sources.memory import ORIGIN, BatchShard, MemorySource, StreamSource, batches_in, small_batch
 from tfmeta.storage import cause_of
 
 _ACCEPTED = "a path, a pyarrow table, batch, reader or dataset, a data frame, or an iterable of record batches"
@@ -36,6 +39,36 @@ class SparkSource(Source):
         yield chosen_schema(schema, chosen_columns(schema, self.request, ORIGIN))
 
 
+class FrameSource(Source):
+    """Rows in memory, with the parse failures of the data frames that they came from.
+
+    The rows of `failures` count from the start of the data. A stream adds to the list as it is read.
+    """
+
+    def __init__(self, rows: MemorySource | StreamSource, failures: list[ParseFailure]) -> None:
+        self._rows, self._failures = rows, failures
+        self.request, self.rereadable = rows.request, rows.rereadable
+
+    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+        for shard in self._rows.shards():
+            assert isinstance(shard, BatchShard)
+            start = shard.batch.first_row
+            stop = start + shard.batch.data.num_rows
+            found = (_between(failure, start, stop) for failure in self._failures)
+            failures = tuple(failure for failure in found if len(failure.rows))
+            if not self.rereadable:
+                self._failures[:] = [failure for failure in self._failures if failure.rows[-1] >= stop]
+            yield BatchShard(replace(shard.batch, failures=failures)) if failures else shard
+
+    def stored_schemas(self) -> Iterator[pa.Schema | None]:
+        return self._rows.stored_schemas()
+
+
+def _between(failure: ParseFailure, start: int, stop: int) -> ParseFailure:
+    first, last = failure.rows.searchsorted((start, stop)).tolist()
+    return replace(failure, rows=failure.rows[first:last] - start, raw=failure.raw[first:last])
+
+
 def is_of(data: Any, library: str, name: str) -> bool:
     """`isinstance` for a class of a library that may not be installed."""
     return any(kind.__name__ == name and kind.__module__.startswith(library) for kind in type(data).__mro__)
@@ -50,11 +83,28 @@ def open_object(data: Any, request: ReadRequest, infer_types: bool) -> Source:
         from tfmeta.io.sources.datasets import open_dataset
 
         return open_dataset(data, request)
-    if (arrow := _as_arrow(data, request)) is None:
+    if (frame := as_frame_table(data, request)) is not None:
+        return open_frame_table(frame, request)
+    if (arrow := _as_arrow(data)) is None:
         return _open_iterable(data, request, infer_types)
     if isinstance(arrow, pa.RecordBatchReader):
         return StreamSource(batches_in(arrow), request, arrow.schema)
     return MemorySource(arrow, request, small_batch(arrow, request))
+
+
+def as_frame_table(data: Any, request: ReadRequest, *, keep_index: bool = False) -> FrameTable | None:
+    """None unless the data is a pandas frame, or a polars frame with a column that Arrow has no type for."""
+    with _converting(data):
+        if is_of(data, "pandas", "DataFrame"):
+            return from_pandas(data, request, keep_index=keep_index)
+        if is_of(data, "polars", "DataFrame") and not is_plain_polars(data):
+            return from_polars(data, request)
+    return None
+
+
+def open_frame_table(frame: FrameTable, request: ReadRequest) -> Source:
+    rows = MemorySource(frame.table, request, small_batch(frame.table, request))
+    return FrameSource(rows, frame.failures) if frame.failures else rows
 
 
 def _open_iterable(data: Any, request: ReadRequest, infer_types: bool) -> Source:
@@ -69,20 +119,29 @@ def _open_iterable(data: Any, request: ReadRequest, infer_types: bool) -> Source
         from tfmeta.io.sources.files import open_files
 
         return open_files(sorted([first, *items], key=os.fspath), request, infer_types)
-    return StreamSource(_batches_of_items(chain([first], items), request), request)
+    failures: list[ParseFailure] = []
+    return FrameSource(StreamSource(_batches_of_items(chain([first], items), request, failures), request), failures)
 
 
-def _batches_of_items(items: Iterable[Any], request: ReadRequest) -> Iterator[pa.RecordBatch]:
+def _batches_of_items(
+    items: Iterable[Any], request: ReadRequest, failures: list[ParseFailure]
+) -> Iterator[pa.RecordBatch]:
+    """The items' batches. The parse failures of a data frame are added to `failures` before its rows come."""
+    rows = 0
     for index, item in enumerate(items):
         if type(item) is pa.RecordBatch:
-            yield item
-        elif (arrow := _as_arrow(item, request)) is not None:
-            yield from batches_in(arrow)
-        else:
+            arrow = item
+        elif (frame := as_frame_table(item, request)) is not None:
+            failures += [replace(failure, rows=failure.rows + rows) for failure in frame.failures]
+            arrow = frame.table
+        elif (arrow := _as_arrow(item)) is None:
             raise _refusal(item, f"item {index:,} of the data")
+        for batch in batches_in(arrow):
+            rows += batch.num_rows
+            yield batch
 
 
-def _as_arrow(data: Any, request: ReadRequest) -> Any:
+def _as_arrow(data: Any) -> Any:
     """A table, a batch or a reader. None if the data is no kind of table."""
     if isinstance(data, pa.RecordBatch | pa.Table | pa.RecordBatchReader):
         return data
@@ -92,29 +151,21 @@ def _as_arrow(data: Any, request: ReadRequest) -> Any:
         raise UsageError(
             "the data is a Dask DataFrame, which holds no rows yet; pass frame.compute(), or its files and engine="
         )
-    try:
-        if is_of(data, "pandas", "DataFrame"):
-            return _from_pandas(data, request)
+    with _converting(data):
         if is_of(data, "pyarrow", "Scanner"):
             return data.to_reader()
         if hasattr(type(data), "__arrow_c_stream__"):
             return pa.RecordBatchReader.from_stream(data)
         return pa.record_batch(data) if hasattr(type(data), "__arrow_c_array__") else None
+
+
+@contextmanager
+def _converting(data: Any) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         cause = "; ".join(map(str, error.args)) if len(error.args) > 1 else cause_of(error)
         raise ReadError(f"{ORIGIN}, a {type(data).__name__}, cannot be taken as a table of columns: {cause}") from None
-
-
-def _from_pandas(frame: Any, request: ReadRequest) -> pa.Table:
-    """Named levels of the index are columns, even if they count 0, 1, 2, which pyarrow would keep as metadata only."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if named:
-        frame = frame.reset_index(named)
-    if not request.keep_others:  # What is not read need not convert.
-        frame = frame.loc[:, [request.wants(str(name)) for name in frame.columns]]
-    if not len(frame.columns):
-        return pa.table([pa.nulls(len(frame))], ["rows"]).select([])
-    return pa.Table.from_pandas(frame, preserve_index=False)
 
 
 def _refusal(data: Any, what: str) -> UsageError:

@@ -40,12 +40,14 @@ def _up_to(tasks: Iterable[Task], size: int) -> Iterator[Task]:
 
 def over_frame(work: bytes, source: SparkSource) -> Generator[Outcome, None, None]:
     frame, request = source.frame, source.request
-    if not request.keep_others and (wanted := [name for name in frame.columns if request.wants(name)]):
-        frame = frame.select(*("`" + name.replace("`", "``") + "`" for name in wanted))
+    # `mapInArrow` parses each name as an expression, so the columns travel under plain names and get theirs back.
+    names = {f"c{position}": name for position, name in enumerate(frame.columns)}
+    wanted = {plain: name for plain, name in names.items() if request.wants(name)} or names
+    frame = frame.toDF(*names).select(*wanted)
     # Partitions without rows give no batch, so the columns of a frame without rows are seen here.
     columns = [no_rows(schema) for schema in source.stored_schemas()]
     yield pickle.loads(perform_on(work, [StreamShard(lambda: columns, request, None)]))
-    yield from _collected(frame, partial(_perform_partition, work, request))
+    yield from _collected(frame, partial(_perform_partition, work, request, list(wanted.values())))
 
 
 def _collected(
@@ -67,12 +69,13 @@ def _perform_numbered(work: bytes, wave: list[Task], batches: Iterator[pa.Record
 
 
 def _perform_partition(
-    work: bytes, request: ReadRequest, batches: Iterator[pa.RecordBatch]
+    work: bytes, request: ReadRequest, names: list[str], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     from pyspark import TaskContext
 
     number = TaskContext.get().partitionId()
-    outcome = perform_on(work, [StreamShard(lambda: batches, request, f"partition {number}")])
+    named = (batch.rename_columns(names) for batch in batches)
+    outcome = perform_on(work, [StreamShard(lambda: named, request, f"partition {number}")])
     for _ in batches:  # After an error. Spark does not reuse a worker that left input unread.
         pass
     yield _row(number, outcome)

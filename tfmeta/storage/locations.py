@@ -3,12 +3,13 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from tfmeta.errors import ReadError, UsageError
 from tfmeta.extras import require
+from tfmeta.storage.clients import for_this_process
 
 PathLike = str | os.PathLike[str]
 
@@ -23,21 +24,48 @@ class Location:
 
     name: str
     path: str
-    filesystem: Any = None
+    filesystem: Any = field(default=None, hash=False)
+    process: int = field(default_factory=os.getpid, compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.name, self.path, self.filesystem)
+
+    @property
+    def client(self) -> Any:
+        """The file system to send requests through. In a forked process, it is a copy of `filesystem`."""
+        return for_this_process(self.filesystem, self.process)
 
     def __truediv__(self, relative: str) -> "Location":
         def joined(folder: str) -> str:
             return f"{folder}{relative}" if not folder or folder.endswith(("/", os.sep)) else f"{folder}/{relative}"
 
-        return Location(joined(self.name), joined(self.path), self.filesystem)
+        return Location(joined(self.name), joined(self.path), self.filesystem, self.process)
 
     def open(self) -> Any:
         """A seekable pyarrow file. Raises OSError."""
         if self.filesystem is not None:
-            return self.filesystem.open_input_file(self.path)
+            return self.client.open_input_file(self.path)
         import pyarrow as pa
 
         return pa.OSFile(os.fsencode(self.path) if os.name == "posix" else self.path)
+
+    def names(self) -> list[str]:
+        """The names of what lies directly in this folder, or none if it cannot be listed."""
+        try:
+            if self.filesystem is None:
+                return os.listdir(self.path)
+            from pyarrow.fs import FileSelector
+
+            return [info.base_name for info in self.client.get_file_info(FileSelector(self.path))]
+        except OSError:
+            return []
+
+
+def _unpickled(name: str, path: str, filesystem: Any) -> Location:
+    if filesystem is not None:
+        # Importing it is what makes pyarrow shut its S3 client down at exit. Without that, the process crashes.
+        import pyarrow.fs  # noqa: F401
+    return Location(name, path, filesystem)
 
 
 def is_path(value: object) -> bool:
@@ -48,6 +76,8 @@ def locate(path: PathLike | Location, filesystem: Any = None) -> Location:
     """Where a local path or URL points, or a path in `filesystem`."""
     if isinstance(path, Location):
         return path
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise UsageError(f"a file's name must be a string or a path, not {type(path).__name__}")
     name = os.fsdecode(path)
     if not name or "\0" in name:
         raise UsageError(f"{name!r} is no file name")

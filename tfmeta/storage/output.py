@@ -123,7 +123,7 @@ def _pour(spool: str, location: Location) -> None:
 def _upload(spool: str, location: Location) -> None:
     from pyarrow import fs
 
-    store = location.filesystem
+    store = location.client
     partial = None if store.type_name in _ATOMIC_UPLOADS else _hidden_beside(location.path, "partial")
     try:
         fs.copy_files(
@@ -149,7 +149,7 @@ def scratch_folder(beside: PathLike | Location, *, filesystem: Any = None) -> It
     import tempfile
 
     output = _writable(beside, filesystem)
-    store, path = output.filesystem, _hidden_beside(output.path, "parts")
+    store, path = output.client, _hidden_beside(output.path, "parts")
     try:
         if store is not None:
             store.create_dir(path)

@@ -12,6 +12,8 @@ void bind_tfrecord(nanobind::module_& module);
 }  // namespace tfmeta
 
 NB_MODULE(_core, module) {
+    // A DataLoader's worker exits with its dataset still alive, which nanobind would report as a leak.
+    nanobind::set_leak_warnings(false);
     tfmeta::bind_ops(module);
     tfmeta::bind_parquet(module);
     tfmeta::bind_screen(module);

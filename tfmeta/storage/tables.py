@@ -1,0 +1,117 @@
+"""Recognising the folders of Delta, Iceberg and Hudi tables, whose data files may hold rows that were deleted."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from tfmeta.errors import ReadError
+from tfmeta.storage.locations import Location
+
+TableKind = Literal["Delta", "Iceberg", "Hudi"]
+
+_LOG_FOLDERS: dict[str, TableKind] = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+_ICEBERG_FOLDER = "metadata"
+_ICEBERG_METADATA = r"(v\d+|\d+-[\w-]+|[0-9a-f-]{36})(\.gz)?\.metadata\.json(\.gz)?"
+_REQUESTS_AT_ONCE = 16
+
+
+class TableRoot(NamedTuple):
+    """The folder at the top of a table."""
+
+    location: Location
+    kind: TableKind
+
+
+def marked_table(steps: Sequence[str]) -> tuple[tuple[str, ...], TableKind] | None:
+    """If a file with these steps is part of a table's log, the steps to that table's root, and its kind."""
+    for index, step in enumerate(steps[:-1]):
+        if step in _LOG_FOLDERS:
+            return tuple(steps[:index]), _LOG_FOLDERS[step]
+    if len(steps) > 1 and steps[-2] == _ICEBERG_FOLDER and re.fullmatch(_ICEBERG_METADATA, steps[-1]):
+        return tuple(steps[:-2]), "Iceberg"
+    return None
+
+
+def table_kind(folder: Location) -> TableKind | None:
+    """The kind of the table whose root is this folder, if there is one."""
+    for name, kind in _LOG_FOLDERS.items():
+        if _is_folder(folder / name):
+            return kind
+    metadata = folder / _ICEBERG_FOLDER
+    if _is_folder(metadata) and any(re.fullmatch(_ICEBERG_METADATA, name) for name in metadata.names()):
+        return "Iceberg"
+    return None
+
+
+def _is_folder(location: Location) -> bool:
+    if location.filesystem is None:
+        return os.path.isdir(location.path)
+    try:
+        return bool(location.client.get_file_info(location.path).type.name == "Directory")
+    except Exception:  # Keys are often good for one prefix only, and those above it are then out of sight.
+        return False
+
+
+def tables_around(locations: Iterable[Location]) -> list[TableRoot | None]:
+    """For each file or folder, the nearest table that it lies inside. Each folder above them is looked at once."""
+    parents = [_parent(location) for location in locations]
+    above = {parent: list(_upwards(parent)) for parent in set(parents) if parent}
+    folders = list({folder for line in above.values() for folder in line})
+    if any(folder.filesystem is not None for folder in folders):
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            kinds = dict(zip(folders, pool.map(table_kind, folders), strict=True))
+    else:
+        kinds = {folder: table_kind(folder) for folder in folders}
+    nearest = {
+        parent: next((TableRoot(folder, kind) for folder in line if (kind := kinds[folder])), None)
+        for parent, line in above.items()
+    }
+    return [nearest[parent] if parent else None for parent in parents]
+
+
+def inside_table(name: str, root: TableRoot) -> ReadError:
+    """The refusal of a directory, a glob or a list of files that takes some of a table's files without its log."""
+    problem = f"{name}: lies inside the {root.kind} table {root.location.name}, whose files may hold deleted rows"
+    return ReadError(f"{problem}; {recipe(root)}")
+
+
+def recipe(root: TableRoot) -> str:
+    """How to get at a table's live rows."""
+    name = root.location.name
+    return {
+        "Delta": f"pass deltalake.DeltaTable({name!r}).to_pyarrow_dataset() in Python",
+        "Iceberg": "load it with pyiceberg and pass table.scan().to_arrow_batch_reader() in Python",
+        "Hudi": f"pass spark.read.format('hudi').load({name!r}) in Python, or export its rows to Parquet",
+    }[root.kind]
+
+
+def _upwards(folder: Location | None) -> Iterator[Location]:
+    """The folder and those above it. A local one may be reached through a link, and then has two lines of them."""
+    starts = [folder]
+    if folder is not None and folder.filesystem is None and (real := os.path.realpath(folder.path)) != folder.path:
+        starts.append(Location(real, real))
+    for folder in starts:
+        while folder is not None:
+            yield folder
+            folder = _parent(folder)
+
+
+def _parent(location: Location) -> Location | None:
+    if location.filesystem is None:
+        path = os.path.abspath(location.path)
+        if os.path.islink(path):
+            path = os.path.realpath(path)
+        parent = os.path.dirname(path)
+        return None if parent == path else Location(parent, parent)
+    path = location.path.rstrip("/")
+    if not path:
+        return None
+    parent, _, last = path.rpartition("/")
+    name = location.name.rstrip("/").removesuffix(last).rstrip("/")
+    if not parent:  # Above a bucket there is nothing, but a view of one directory has a top.
+        is_view = location.filesystem.type_name in ("subtree", "py::fsspec+dir")
+        return Location(name, "", location.filesystem) if is_view else None
+    return Location(name, parent, location.filesystem)

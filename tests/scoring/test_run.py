@@ -273,3 +273,9 @@ def test_torchs_looped_export_of_an_embedding_bag(score, tmp_path):
     with pytest.raises(tfmeta.OpError, match=r"Loop.*--runtime onnxruntime"):
         score(path)
     assert np.ravel(score(path, runtime="onnxruntime")["y"]).tolist() == [101, 0, 10]
+
+
+@pytest.mark.parametrize("output", [None, 3])
+def test_an_output_must_be_named(output):
+    with pytest.raises(tfmeta.UsageError, match="must"):
+        tfmeta.run_model(b"", rows(), SCHEMA, output)

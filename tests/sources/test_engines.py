@@ -269,3 +269,12 @@ def dask_teardown(worker):
     assert (tmp_path / "logged").exists()
     assert done.returncode == 1
     assert "distributed" not in done.stderr
+
+
+@pytest.mark.heavy
+def test_a_spark_frame_may_have_any_column_names(spark):
+    names = ["a.b", "c`d", "*", "A.B"]
+    frame = spark.range(98, 101, numPartitions=1).selectExpr(*["id"] * 4).toDF(*names)
+    schema = tfmeta.proto.Schema(feature=[{"name": name, "type": "INT", "int_domain": {"max": 99}} for name in names])
+    found = {anomaly.feature: anomaly.count for anomaly in tfmeta.validate(frame, schema).anomalies}
+    assert found == {(name,): 1 for name in names}

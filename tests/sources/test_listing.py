@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import tfmeta
-from tests.sources.samples import SMALL_X, parquet_bytes, places, put, read, xs
+from tests.sources.samples import SMALL_X, arrow_bytes, parquet_bytes, places, put, read, xs
 from tests.support import command, schema_of
 
 TREE = {
@@ -173,3 +173,97 @@ def test_an_untypable_partition_blames_its_rows(tmp_path):
     assert places(report) == [(str(bad), 0), (str(bad), 1)]
     with pytest.raises(tfmeta.DataError, match=r"x=one.*row 0.*no integer"):
         read(tmp_path, SMALL_X)
+
+
+LOGS = {"Delta": "_delta_log/0.json", "Hudi": ".hoodie/hoodie.properties", "Iceberg": "metadata/v1.metadata.json"}
+
+
+@pytest.mark.parametrize("kind", LOGS)
+@pytest.mark.parametrize(
+    "data", ["lake/t/data", "lake/t/data/day=1/", "lake/t/*/*/*.parquet", "lake/t/data/*", "lake/**/*.parquet"]
+)
+def test_part_of_a_table_is_refused(store, tmp_path, kind, data):
+    put(tmp_path / "lake/t" / LOGS[kind], "{}")
+    put(tmp_path / "lake/t/data/day=1/a.parquet", xs(1))
+    with pytest.raises(tfmeta.ReadError, match=rf"inside the {kind} table \S*lake/t,"):
+        read(data, **store)
+    with pytest.warns(tfmeta.Notice, match=kind):
+        assert read("lake/t/data/day=1/a.parquet", **store).num_rows == 1
+
+
+@pytest.mark.parametrize("data", ["lake/t", "lake", "lake/*", "l*/**"])
+def test_a_hudi_table_is_refused_from_above(store, tmp_path, data):
+    put(tmp_path / "lake/t" / LOGS["Hudi"], "")
+    put(tmp_path / "lake/t/a.parquet", xs(1))
+    with pytest.raises(tfmeta.ReadError, match=r"^lake/t: .*Hudi"):
+        read(data, **store)
+
+
+def test_a_link_into_a_table_is_refused(tmp_path):
+    put(tmp_path / "t" / LOGS["Delta"], "{}")
+    put(tmp_path / "t/day=1/a.parquet", xs(1))
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/latest").symlink_to(tmp_path / "t/day=1")
+    for name in ("links", "links/latest", "links/*/*"):
+        with pytest.raises(tfmeta.ReadError, match="inside the Delta table"):
+            read(tmp_path / name)
+
+
+def test_a_directory_named_metadata_makes_no_table(tmp_path):
+    put(tmp_path / "metadata/report.pdf.metadata.json", "{}")
+    put(tmp_path / "data/a.parquet", xs(1))
+    assert read(tmp_path / "data").num_rows == 1
+
+
+@pytest.mark.parametrize("shard", [parquet_bytes(xs(1)), arrow_bytes(xs(1), stream=True)], ids=["parquet", "arrow"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("dataset_dict.json", '{"splits": ["train"]}'),
+        ("train/dataset_info.json", '{\n  "features": {}\n}\n'),
+        ("train/export.json", '[\n{"url": "a"},\n{"url": "b"}\n]'),
+        ("train/manifest", '{"entries": []}'),
+        ("train/label.labels.txt", "cat\ndog\n"),
+        ("train/b.csv._COPYING_", "x\n2"),
+        ("train/b.parquet.tmp", "PAR1"),
+    ],
+)
+def test_files_that_are_no_data_are_skipped_with_a_notice(store, tmp_path, shard, name, content):
+    put(tmp_path / "saved/train/data-00000", shard)
+    put(tmp_path / "saved" / name, content)
+    with pytest.warns(tfmeta.Notice, match=f"skipped .*saved/{name}"):
+        assert read("saved", **store).to_pydict() == {"x": [1]}
+
+
+def test_a_saved_hugging_face_dataset_after_a_shell_glob(tmp_path):
+    for name in ("data-00000-of-00001.arrow", "cache-0123456789abcdef.arrow"):
+        put(tmp_path / name, arrow_bytes(xs(1), stream=True))
+    put(tmp_path / "state.json", '{"_split": null}')
+    with pytest.warns(tfmeta.Notice):
+        assert read(sorted(tmp_path.iterdir())).to_pydict() == {"x": [1]}
+    assert read(tmp_path / "state.json").column_names == ["_split"]
+
+
+def test_json_that_is_data_stays(tmp_path):
+    put(tmp_path / "mixed/a.parquet", xs(1))
+    put(tmp_path / "mixed/b.json", '{"x": 2}\n{"x": 3}\n')
+    put(tmp_path / "text/a.csv", "x\n4\n")
+    put(tmp_path / "text/b.json", '{"x": 5}\n')
+    assert [read(tmp_path / name)["x"].to_pylist() for name in ("mixed", "text")] == [[1, 2, 3], [4, 5]]
+
+
+def test_a_directory_of_unfinished_copies_alone_is_refused(tmp_path):
+    file = put(tmp_path / "a.csv._COPYING_", "x\n1\n")
+    with pytest.raises(tfmeta.ReadError, match="still being written"):
+        read(tmp_path)
+    assert read(file).num_rows == 1
+
+
+@pytest.mark.parametrize("suffix", [".pb", ".pbtxt", ".json"])
+def test_several_files_of_statistics_are_named_as_such(tmp_path, suffix):
+    files = [tmp_path / f"{day}{suffix}" for day in "ab"]
+    for file in files:
+        tfmeta.save_statistics(tfmeta.compute_statistics(xs(1)), file)
+    for data in (files, tmp_path, tmp_path / "*"):
+        with pytest.raises(tfmeta.ReadError, match="file of statistics"):
+            tfmeta.validate(data, SMALL_X)

@@ -1,9 +1,9 @@
-"""S3, played by moto on the loopback. The clients get its address, a region and dummy keys, and look nothing up."""
+"""Data and outputs on S3."""
 
 import gzip
 import os
-import threading
-from types import SimpleNamespace
+import subprocess
+import sys
 
 import pytest
 
@@ -12,69 +12,6 @@ from tests.sources.samples import SMALL_X, parquet_bytes, places, read, xs
 from tests.support import command
 
 pytestmark = pytest.mark.heavy
-
-
-class Flaky:
-    """Refuses to read past the start of a key with "flaky" in it, and to write one with "locked"."""
-
-    def __init__(self, application):
-        self.application = application
-
-    def __call__(self, environ, respond):
-        key, later = environ["PATH_INFO"], not environ.get("HTTP_RANGE", "bytes=0-").startswith("bytes=0-")
-        refused = ("flaky" in key and later) or ("locked" in key and environ["REQUEST_METHOD"] in ("PUT", "POST"))
-        if not refused:
-            return self.application(environ, respond)
-        environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
-        respond("403 Forbidden", [("Content-Type", "application/xml")])
-        return [b"<Error><Code>AccessDenied</Code><Message>The token has expired</Message></Error>"]
-
-
-@pytest.fixture(scope="module")
-def server():
-    from moto.server import create_backend_app
-    from werkzeug.serving import make_server
-
-    application = Flaky(create_backend_app("s3"))
-    running = make_server("127.0.0.1", 0, application, threaded=True)
-    threading.Thread(target=running.serve_forever, daemon=True).start()
-    settings = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{running.server_port}",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_REGION": "us-east-1",
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "NO_PROXY": "127.0.0.1",
-        "no_proxy": "127.0.0.1",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            patch.delenv(name)
-        for name, value in settings.items():
-            patch.setenv(name, value)
-        yield settings["AWS_ENDPOINT_URL"]
-    running.shutdown()
-
-
-@pytest.fixture
-def bucket(server):
-    """Filled and listed through moto's own store, which is quicker than requests and apart from the code under test."""
-    from moto.core import DEFAULT_ACCOUNT_ID
-    from moto.s3.models import s3_backends
-
-    store, name = s3_backends[DEFAULT_ACCOUNT_ID]["aws"], f"bucket-{os.urandom(4).hex()}"
-    made = store.create_bucket(name, "us-east-1")
-    # The address stands in every URL too, so that no version of pyarrow can fall back to the real S3.
-    query = f"?endpoint_override={server.removeprefix('http://')}&scheme=http&region=us-east-1"
-    return SimpleNamespace(
-        name=name,
-        url=lambda key: f"s3://{name}/{key}{query}",
-        put=lambda key, content: store.put_object(name, key, content),
-        listing=lambda: sorted(key for key in made.keys if not key.endswith("/")),
-    )
 
 
 def test_a_listing_of_more_than_one_page(bucket):
@@ -150,3 +87,64 @@ def test_a_file_system_of_the_callers(server, bucket):
     bucket.put("a.parquet", parquet_bytes(xs(1)))
     for name in (f"{bucket.name}/a.parquet", f"s3://{bucket.name}"):
         assert read(name, filesystem=store).num_rows == 1
+
+
+def test_an_empty_object_may_stand_for_a_directory(bucket):
+    for marker in ("data.parquet", "data.parquet/day=1.parquet"):
+        bucket.put(marker, b"")
+    bucket.put("data.parquet/day=1.parquet/a.parquet", parquet_bytes(xs(1)))
+    for name in ("data.parquet", "data.parquet/", "data.parquet/*/a.parquet", "data*"):
+        assert read(bucket.url(name))["x"].to_pylist() == [1]
+
+
+def test_a_key_with_two_slashes_is_never_taken_for_another(bucket):
+    bucket.put("data//a.csv", b"x\n1\n")
+    bucket.put("data/a.csv", b"x\n2\n")
+    for name in ("data", "data//a.csv", "data//*.csv"):
+        with pytest.raises(tfmeta.ReadError, match=r"data//.\.csv: .*key with // in it"):
+            read(bucket.url(name))
+    for name, values in {"data": [1, 2], "data//a.csv": [1], "data//*.csv": [1], "data/*.csv": [2]}.items():
+        assert read(f"s3a://{bucket.name}/{name}")["x"].to_pylist() == values
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+def test_part_of_a_table_is_refused(bucket, log):
+    bucket.put(f"lake/t/{log}", b"{}")
+    bucket.put("lake/t/data/day=1/a.parquet", parquet_bytes(xs(1)))
+    for name in ("lake/t/data", "lake/t/data/day=1/", "lake/t/data/*/*.parquet", "lake/**/*.parquet"):
+        with pytest.raises(tfmeta.ReadError, match=f"table s3://{bucket.name}/lake/t,"):
+            read(bucket.url(name))
+
+
+LOADING = """
+import sys, urllib.request
+import torch, tfmeta
+
+url, schema, start, endpoint = sys.argv[1:]
+dataset = tfmeta.torch_dataset(url, schema, batch_size=10)
+urllib.request.urlopen(f"{endpoint}/?workers")
+loader = torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2, multiprocessing_context=start, timeout=90)
+batches = iter(loader)
+values = sorted(value for batch in batches for value in batch["x"].tolist())
+for worker in batches._workers:
+    worker.join()
+print(values, [worker.exitcode for worker in batches._workers])
+"""
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.parametrize("client", ["pyarrow", "fsspec"])
+def test_each_worker_of_a_data_loader_has_its_own_connections(server, bucket, tmp_path, start, client):
+    for index in range(12):
+        bucket.put(f"data/{index:02}.parquet", parquet_bytes(xs(index)))
+    (schema := tmp_path / "s.pbtxt").write_text('feature { name: "x" type: INT presence { min_fraction: 1 } shape {} }')
+    url = bucket.url("data") if client == "pyarrow" else f"s3a://{bucket.name}/data"
+    # torch kills a worker that takes five seconds to exit, as one does on a busy machine.
+    patient = "import torch; torch.utils.data._utils.MP_STATUS_CHECK_INTERVAL = 60"
+    arguments = [sys.executable, "-W", "ignore", "-c", patient + LOADING, url, schema, start, server]
+    done = subprocess.run(arguments, capture_output=True, text=True, timeout=300, check=False)
+    assert (done.returncode, done.stderr, done.stdout) == (0, "", f"{list(range(12))} [0, 0]\n")
+    ports = [request.port for request in bucket.requests]
+    begun = [request.path for request in bucket.requests].index("/?workers")
+    assert len(set(ports[:begun])) < begun, "the parent's connections were not kept alive"
+    assert not set(ports[:begun]) & set(ports[begun:])

@@ -85,6 +85,8 @@ def run_model(
     if on_invalid not in ("raise", "null"):
         raise UsageError(f"on_invalid must be 'raise' or 'null', not {on_invalid!r}")
     batch_size = positive("batch_size", batch_size)
+    if output is None:
+        raise UsageError("output is None, but must name the file for the scores, such as 'scores.parquet'")
     target_of(output)
     loaded, opened = as_schema(schema), open_model(model, select)
     weights = list(opened.origin.external_files()) if isinstance(opened.origin, OnnxFile) else []

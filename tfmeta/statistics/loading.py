@@ -9,9 +9,10 @@ from google.protobuf.message import Message
 from tfmeta import storage
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
+from tfmeta.io.formats.statistics_files import statistics_form
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList
 from tfmeta.schema.messages import adopt, parse_message
-from tfmeta.statistics.recognition import HEAD_BYTES, form_of, is_named_as_statistics
+from tfmeta.statistics.recognition import is_named_as_statistics
 
 StatisticsLike: TypeAlias = Message | storage.PathLike
 
@@ -28,7 +29,7 @@ def as_statistics(statistics: object) -> DatasetFeatureStatisticsList:
 def load_statistics(path: storage.PathLike) -> DatasetFeatureStatisticsList:
     content = storage.read_bytes(path)
     file = InputFile(storage.locate(path), len(content), content=pa.py_buffer(content))
-    form = form_of(file.head()[:HEAD_BYTES])
+    form = statistics_form(file.head())
     if form == "tfrecord":
         return _from_records(file)
     nothing = f"{file.name}: holds no statistics; `tfmeta stats DATA -o FILE` writes a file that does"

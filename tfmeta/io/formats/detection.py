@@ -9,6 +9,7 @@ from tfmeta.errors import ReadError
 from tfmeta.io.batch import Block
 from tfmeta.io.compression import is_tfrecord, looks_binary
 from tfmeta.io.files import InputFile
+from tfmeta.io.formats.statistics_files import statistics_form
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
 
@@ -68,6 +69,11 @@ def format_of(file: InputFile, options: ReadOptions) -> str:
     head, named = file.head(), format_named(file)
     if head.startswith((b"PAR1\x15", b"PARE")) and (named == "parquet" or looks_binary(head)):
         return "parquet"
+    if (named in (None, "tfrecord") or file.suffix == ".json") and statistics_form(head):
+        raise ReadError(
+            f"{file.name}: this is a file of statistics, which has no rows; where statistics will do, "
+            "pass one such file by itself, and not a list, a directory or a glob"
+        )
     if is_tfrecord(head):
         return "tfrecord"
     if head.startswith((b"ARROW1\0\0", b"FEA1\0", b"\xff\xff\xff\xff")) or (

@@ -3,8 +3,10 @@
 A dataset's own scan runs far ahead of its consumer, and drops the columns that its first file lacks.
 """
 
+import dataclasses
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -101,6 +103,10 @@ class _Scan:
     dataset_schema: pa.Schema
     condition: Any
     own_schema: bool
+    process: int = dataclasses.field(default_factory=os.getpid)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Scan, (self.fragment, self.dataset_schema, self.condition, self.own_schema)
 
     @property
     def name(self) -> str | None:
@@ -115,6 +121,10 @@ class _Scan:
         return pa.schema([*self.dataset_schema, *late])
 
     def __call__(self) -> Iterator[pa.RecordBatch]:
+        fragment = storage.for_this_process(self.fragment, self.process) if self.name else self.fragment
+        return replace(self, fragment=fragment)._batches()
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
         schema = self.schema()
         yield no_rows(schema)
         with reading(self.name or ORIGIN):

@@ -18,6 +18,7 @@ from tfmeta.io.formats import detection
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import ShardMap, Source
+from tfmeta.io.sources.listing import STANDARD_INPUT, list_data
 from tfmeta.io.sources.partitions import Partition, partitions_of
 from tfmeta.io.sources.shards import SMALL_FILE_BYTES, FileShard
 
@@ -108,16 +109,8 @@ def _settled(request: ReadRequest, found: Any) -> ReadRequest:
 def open_files(paths: Sequence[storage.PathLike], request: ReadRequest, infer_types: bool) -> FileSource:
     if sum(path == "-" for path in paths) > 1:
         raise UsageError("standard input (-) is named twice, but has its data only once")
-    entries: list[storage.Entry] = []
-    files: list[InputFile] = []
-    for path in paths:
-        if path == "-":
-            files.append(standard_input(sys.stdin))
-            entries.append(storage.Entry(files[-1].location, files[-1].size))
-        else:
-            found = storage.expand(storage.locate(path, request.options.filesystem))
-            entries += found
-            files += map(file_of, found)
+    entries = list_data(paths, request.options.filesystem)
+    files = [standard_input(sys.stdin) if entry is STANDARD_INPUT else file_of(entry) for entry in entries]
     if request.options.filesystem is not None:  # Each file has it now, so the request need not carry it to workers.
         request = replace(request, options=replace(request.options, filesystem=None))
     return FileSource(files, partitions_of(entries, request), request, infer_types)

@@ -1,9 +1,11 @@
 """Loading, saving, linting and comparing schemas."""
 
+import os
+
 from tfmeta.findings import Anomaly
 from tfmeta.proto import Anomalies, Schema
 from tfmeta.schema.changes import SchemaChange
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaFile, SchemaLike, as_schema
 from tfmeta.schema.messages import load_message, save_message
 from tfmeta.storage import PathLike
 
@@ -12,7 +14,7 @@ def load_schema(path: PathLike) -> Schema:
     """Read a schema from a text, binary or JSON protobuf file. The form is told from the content.
 
     Raises SchemaError with the file, the line and the cause. The fields that TFX and Merlin add are left out,
-    with a Notice.
+    with a Notice. Another names each bound that the proto's float32 cannot hold as it is written.
     """
     return as_schema(path)
 
@@ -34,11 +36,14 @@ def lint_schema(schema: SchemaLike) -> list[Anomaly]:
     """What is wrong with a schema, whatever the data. An empty list means nothing.
 
     Severity ERROR is for contradictions, dangling references, duplicate names and tensors that cannot be built.
-    WARNING is for what is allowed but most likely a slip.
+    WARNING is for what is allowed but most likely a slip, and for a bound in a file that float32 cannot hold.
     """
     from tfmeta.jobs.lint import lint  # Loading a schema should not pay for numpy and pyarrow.
 
-    return lint(as_schema(schema))
+    if not isinstance(schema, str | os.PathLike):
+        return lint(as_schema(schema))
+    file = SchemaFile(schema)
+    return [*lint(file.schema), *file.rounded_bounds]
 
 
 def diff_schemas(old: SchemaLike, new: SchemaLike) -> list[SchemaChange]:

@@ -122,6 +122,7 @@ def update(file: str, data: list[str], output: str | None, features: tuple[str, 
 
     storage.refuse_overwriting([output], data)
     source = SchemaFile(file)
+    source.notice_rounded_bounds()
     updated = update_schema(source.schema, data, features=features or None, **reading)
     unchanged = "the named features need none" if features else "the data already fits the schema"
     changes = _changes_text(diff_schemas(source.schema, updated), unchanged)

@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from tfmeta import storage
 from tfmeta.errors import Notice, ReadError, UsageError
 from tfmeta.schema.forms import text
-from tfmeta.schema.forms.fields import Misread
+from tfmeta.schema.forms.fields import Misread, Remarks, RoundedBound
 from tfmeta.storage.encodings import decoded
 
 M = TypeVar("M", bound=Message)
@@ -49,7 +49,8 @@ def parse_message(content: bytes, name: str, message_type: type[M]) -> M:
     return parse_with_form(content, name, message_type)[0]
 
 
-def parse_with_form(content: bytes, name: str, message_type: type[M]) -> tuple[M, Form]:
+def parse_with_form(content: bytes, name: str, message_type: type[M]) -> tuple[M, Form, list[RoundedBound]]:
+    """The message, the form that it was in, and the numbers that its float32 fields could not hold."""
     source = decoded(content)
     written: Form = "json" if source[:_HEAD].lstrip().startswith("{") else "text"
     # A short binary message may hold no control character, and a quoted string may hold one: try both.
@@ -58,17 +59,17 @@ def parse_with_form(content: bytes, name: str, message_type: type[M]) -> tuple[M
     for form in forms:
         message = message_type()
         try:
-            notices = _read(form, content, source, message)
+            remarks = _read(form, content, source, message)
         except Misread as fault:
             faults.append(fault)
         else:
-            _tell(name, notices)
-            return message, form
+            _tell(name, remarks.notices)
+            return message, form, remarks.rounded
     as_text = None if forms[0] == "binary" else source
     raise ReadError(_mistaken(name, content, as_text, message_type) or _located(faults[0], name, as_text))
 
 
-def _read(form: Form, content: bytes, source: str, message: Message) -> list[str]:
+def _read(form: Form, content: bytes, source: str, message: Message) -> Remarks:
     if form == "json":
         from tfmeta.schema.forms import json
 
@@ -149,7 +150,7 @@ def adopt(message: object, message_type: type[M]) -> M:
         raise UsageError(f"expected a {name} message or the path of one, not {type(message).__name__}")
     ours = message_type()
     try:
-        _tell(message.DESCRIPTOR.full_name, _read("binary", message.SerializeToString(), "", ours))
+        _tell(message.DESCRIPTOR.full_name, _read("binary", message.SerializeToString(), "", ours).notices)
     except Misread as fault:
         raise ReadError(str(fault)) from None
     return ours

@@ -1,5 +1,5 @@
 """The three forms of a protobuf file: text, JSON and binary.
 
-Text and JSON are read here and not by protobuf's own modules, which take ten times as long on a large
-domain, keep neither lines nor comments, and refuse an Any whose type they have not imported.
+Text is read here and not by protobuf's own module, which takes ten times as long on a large domain, keeps
+neither lines nor comments, and refuses an Any whose type it has not imported.
 """

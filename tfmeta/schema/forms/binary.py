@@ -1,4 +1,4 @@
-"""Binary protobuf. Its decoder keeps what it does not know and says nothing, so we look."""
+"""Binary protobuf. Its decoder keeps unknown fields without a word, so they are searched for here."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,13 +8,13 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from tfmeta.schema.forms import fields
-from tfmeta.schema.forms.fields import Misread
+from tfmeta.schema.forms.fields import Misread, Remarks
 
 _FOREIGN_NUMBERS = {("Schema", 7): "generate_legacy_feature_spec"}
 
 
-def read(content: bytes, message: Message) -> list[str]:
-    """Fill `message`, and return what the user should be told."""
+def read(content: bytes, message: Message) -> Remarks:
+    """Fill `message`. Raises Misread."""
     try:
         message.ParseFromString(content)
     except (DecodeError, RecursionError, UnicodeDecodeError):
@@ -26,7 +26,7 @@ def read(content: bytes, message: Message) -> list[str]:
     message.DiscardUnknownFields()
     if message.DESCRIPTOR.name == "Schema":
         _check_text(message)
-    return notices
+    return Remarks(notices, [])
 
 
 def has_unknown_fields(message: Message) -> bool:
@@ -38,19 +38,9 @@ def has_unknown_fields(message: Message) -> bool:
 
 def _unknown(message: Message) -> Iterator[tuple[str, Message, int]]:
     if has_unknown_fields(message):
-        for place, part in _parts(message, message.DESCRIPTOR.name):
+        for place, part in fields.parts(message, message.DESCRIPTOR.name):
             found: Any = unknown_fields.UnknownFieldSet(part)
             yield from ((place, part, field.field_number) for field in found)
-
-
-def _parts(message: Message, place: str) -> Iterator[tuple[str, Message]]:
-    """The message and every message in it, each with its place."""
-    yield place, message
-    for field, value in message.ListFields():
-        if field.message_type is not None:
-            for index, child in enumerate(fields.items(field, value)):
-                label = f"[{getattr(child, 'name', '') or index!r}]" if fields.is_repeated(field) else ""
-                yield from _parts(child, f"{place}.{field.name}{label}")
 
 
 def _excuse(place: str, descriptor: Any, number: int) -> str:

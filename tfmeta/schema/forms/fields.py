@@ -1,7 +1,7 @@
 """What the forms share: facts about fields, and the words for a field that is wrong."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
@@ -10,6 +10,9 @@ from tfmeta.wording import listed, suggestion
 
 # The two runtimes of protobuf have descriptor classes of their own, and the stubs name both.
 Field = Any
+
+# The steps from a message down to a value in it: names of fields, places in lists and keys of maps.
+Trail = tuple[str | int, ...]
 
 ANY = "google.protobuf.Any"
 FLOATS = (FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE)
@@ -33,6 +36,48 @@ class Misread(Exception):
     def __init__(self, cause: str, offset: int | None = None) -> None:
         super().__init__(cause)
         self.offset = offset
+
+
+class RoundedBound(NamedTuple):
+    """A number that float32 cannot hold, as it is `written` in the file, and the way to its field."""
+
+    trail: Trail
+    written: str
+
+
+class Remarks(NamedTuple):
+    """What the user should be told of a file that was read."""
+
+    notices: list[str]
+    rounded: list[RoundedBound]
+
+
+def named(descriptor: Any, name: str) -> Field:
+    """The field with this name, in snake case or in JSON's camel case. None if there is none."""
+    if not name.isidentifier():  # A lone surrogate would crash the look-up.
+        return None
+    return descriptor.fields_by_name.get(name) or descriptor.fields_by_camelcase_name.get(name)
+
+
+def along(message: Message, trail: Trail) -> list[Any]:
+    """The message, and then what each step of the trail leads to."""
+    passed: list[Any] = [message]
+    for step in trail:
+        if isinstance(last := passed[-1], Message):
+            passed.append(getattr(last, named(last.DESCRIPTOR, str(step)).name))
+        else:
+            passed.append(last[step])
+    return passed
+
+
+def parts(message: Message, place: str = "") -> Iterator[tuple[str, Message]]:
+    """The message and every message in it, each with its place in words. Those in a map are copies."""
+    yield place, message
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for index, child in enumerate(items(field, value)):
+                label = f"[{getattr(child, 'name', '') or index!r}]" if is_repeated(field) else ""
+                yield from parts(child, f"{place}.{field.name}{label}")
 
 
 def is_repeated(field: Field) -> bool:
@@ -73,13 +118,9 @@ def enum_number(field: Field, name: str) -> int:
     return int(by_name[name].number)
 
 
-def refuse_rival(message: Message, field: Field) -> None:
-    """Raises ValueError if setting the field would silently clear another of its oneof."""
-    if field.containing_oneof is None:
-        return
-    rival = message.WhichOneof(field.containing_oneof.name)
-    if rival not in (None, field.name):
-        raise ValueError(f"{message.DESCRIPTOR.name} cannot have both {rival} and {field.name}; keep one")
+def both_given(field: Field, rival: str) -> str:
+    """The words for two fields of one oneof, of which protobuf would silently keep the last."""
+    return f"{field.containing_type.name} cannot have both {rival} and {field.name}; keep one"
 
 
 def wrong_value(field: Field, shown: str) -> str:

@@ -1,7 +1,8 @@
 """google.protobuf.Struct as plain Python values, with the order of its keys kept.
 
 Merlin packs a Struct into most features. Protobuf's maps forget their order, so a Struct that went through
-them would come back as other bytes, and the schema would no longer equal itself.
+them would come back as other bytes, and the schema would no longer equal itself. That is why
+`json_format` does not read or write these.
 """
 
 from typing import Any

@@ -8,77 +8,85 @@ from google.protobuf import text_encoding, text_format
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
-from tfmeta.schema.forms import fields, syntax
-from tfmeta.schema.forms.fields import Field, Misread
+from tfmeta.schema.forms import fields, rounding, syntax
+from tfmeta.schema.forms.escapes import unescaped
+from tfmeta.schema.forms.fields import Field, Misread, Remarks, RoundedBound, Trail
 from tfmeta.schema.forms.syntax import Block, Entry
 
 INDENT = "  "
 
 
-def read(text: str, message: Message) -> list[str]:
-    """Fill `message`, and return what the user should be told."""
-    reader = _Reader(text)
-    reader.fill(message, syntax.parse(text))
-    return reader.notices
+def read(text: str, message: Message) -> Remarks:
+    """Fill `message`. Raises Misread."""
+    reader = _TextReader(text)
+    reader.fill(message, syntax.parse(text), ())
+    return reader.remarks
 
 
-class _Reader:
+class _TextReader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.notices: list[str] = []
+        self.remarks = Remarks([], [])
 
-    def fill(self, message: Message, block: Block) -> None:
+    def fill(self, message: Message, block: Block, trail: Trail | None) -> None:
+        """`trail` leads to the message. It is None inside maps and payloads, which hold no bound of the schema."""
         descriptor: Any = message.DESCRIPTOR
         by_name = descriptor.fields_by_name
         seen: set[str] = set()
         for entry in block.entries:
             try:
                 if entry.name[0] != "[" and entry.name in by_name:
-                    self._set(message, by_name[entry.name], entry, seen)
+                    self._set(message, by_name[entry.name], entry, seen, _further(trail, entry.name))
                 elif entry.name[0] == "[" and descriptor.full_name == fields.ANY:
                     self._expand(message, entry, block)
                 elif notice := fields.foreign_notice(descriptor, entry.name):
-                    self.notices.append(notice)
+                    self.remarks.notices.append(notice)
                 else:
                     raise ValueError(fields.no_such_field(descriptor, entry.name, list(by_name)))
             except ValueError as error:
                 raise Misread(str(error), entry.start) from None
 
-    def _set(self, message: Message, field: Field, entry: Entry, seen: set[str]) -> None:
+    def _set(self, message: Message, field: Field, entry: Entry, seen: set[str], trail: Trail | None) -> None:
         if fields.is_repeated(field):
-            self._extend(getattr(message, field.name), field, entry)
+            self._extend(getattr(message, field.name), field, entry, trail)
             return
         if entry.is_list:
             raise ValueError(f"{field.name} takes one value, not a list")
         if entry.name in seen or len(entry.values) > 1:
             raise ValueError(f"{field.name} is given twice in one {message.DESCRIPTOR.name}")
         seen.add(entry.name)
-        fields.refuse_rival(message, field)
+        if field.containing_oneof is not None and (rival := message.WhichOneof(field.containing_oneof.name)):
+            raise ValueError(fields.both_given(field, rival))
         (value,) = entry.values
-        if field.message_type is None:
-            scalar = _scalar(field, value)
-            try:
-                setattr(message, field.name, scalar)
-            except (ValueError, OverflowError):
-                raise ValueError(fields.wrong_value(field, str(value))) from None
-        else:
+        if field.message_type is not None:
             child = getattr(message, field.name)
             child.SetInParent()
-            self.fill(child, _as_block(field, value))
+            self.fill(child, _as_block(field, value), trail)
+            return
+        scalar = _scalar(field, value)
+        if field.type == FieldDescriptor.TYPE_FLOAT:
+            if trail is not None and rounding.is_rounded(field, scalar, str(value)):
+                self.remarks.rounded.append(RoundedBound(trail, str(value)))
+            scalar = rounding.to_float32(scalar)
+        try:
+            setattr(message, field.name, scalar)
+        except (ValueError, OverflowError):
+            raise ValueError(fields.wrong_value(field, str(value))) from None
 
-    def _extend(self, container: Any, field: Field, entry: Entry) -> None:
+    def _extend(self, container: Any, field: Field, entry: Entry, trail: Trail | None) -> None:
         if field.message_type is None:
             container.extend(self._scalars(field, entry))
         elif fields.is_map(field):
             for value in entry.values:
                 pair = container.GetEntryClass()()
-                self.fill(pair, _as_block(field, value))
+                self.fill(pair, _as_block(field, value), None)
                 if pair.key in container:
                     raise ValueError(f"{field.name} has the key {pair.key!r} twice; rename one, or join the two")
                 container[pair.key].CopyFrom(pair.value)
         else:
             for value in entry.values:
-                self.fill(container.add(), _as_block(field, value))
+                place = _further(trail, len(container))
+                self.fill(container.add(), _as_block(field, value), place)
 
     def _scalars(self, field: Field, entry: Entry) -> list[Any]:
         is_string = field.type == FieldDescriptor.TYPE_STRING
@@ -103,11 +111,15 @@ class _Reader:
         if payload is None:
             payloads.keep_source(packed, "text", url, self.text[body.start : body.end])
         else:
-            self.fill(payload, body)
+            self.fill(payload, body, None)
             packed.type_url, packed.value = url, payload.SerializeToString(deterministic=True)
 
 
 _PLAIN = re.compile(r'"[^"\\\ud800-\udfff]*"').fullmatch
+
+
+def _further(trail: Trail | None, step: str | int) -> Trail | None:
+    return None if trail is None else (*trail, step)
 
 
 def _as_block(field: Field, value: str | Block) -> Block:
@@ -140,10 +152,10 @@ def _string(field: Field, token: str) -> str | bytes:
     if field.type == FieldDescriptor.TYPE_STRING and _PLAIN(token):
         return token[1:-1]
     try:
-        raw = b"".join(text_encoding.CUnescape(piece[1:-1]) for piece in _pieces(token))
+        raw = b"".join(unescaped(piece[1:-1]) for piece in _pieces(token))
     except UnicodeEncodeError:
         raise ValueError(fields.NOT_UTF8) from None
-    except UnicodeDecodeError:
+    except ValueError:
         raise ValueError(f"{fields.clipped(token)} has a broken escape; write a backslash as \\\\") from None
     if field.type == FieldDescriptor.TYPE_BYTES:
         return raw

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta.columns.buffers import Indices, Mask, sums_between, to_numpy, validity
+from tfmeta.columns.decimals import as_doubles
 from tfmeta.columns.layouts import unnest
 from tfmeta.columns.types import column_type
 from tfmeta.lazy import lazy
@@ -25,7 +26,7 @@ class Column:
     An entry is a row or, in a struct's child, a slot of the parent's `values`. A flat column has no levels and
     one value an entry. Nothing outside a slice or behind a null list or struct shows in `values`, which may
     hold nulls, and is numbers, times, booleans, plain or dictionary-coded strings, structs or Arrow's nulls.
-    A mask that is None is true everywhere.
+    Decimals are doubles there, and keep their digits in `exact_values`. A mask that is None is true everywhere.
     """
 
     def __init__(
@@ -42,13 +43,18 @@ class Column:
         self.kind = self.type.kind
         self.size = len(array)
         self.rows: int = self.size if parent is None else parent.rows
-        self.levels, self.values = unnest(array)
+        self.levels, self.exact_values = unnest(array)
         self._unreadable = unreadable or {}
+
+    @lazy
+    def values(self) -> pa.Array:
+        exact = self.exact_values
+        return as_doubles(exact) if self.kind is Kind.FLOAT and pa.types.is_decimal(exact.type) else exact
 
     @lazy
     def valid(self) -> Mask | None:
         """Which of `values` are not null."""
-        return validity(self.values)
+        return validity(self.exact_values)
 
     @property
     def present(self) -> Mask | None:
@@ -68,7 +74,7 @@ class Column:
 
     @property
     def value_count(self) -> int:
-        return int(len(self.values) - self.values.null_count)
+        return int(len(self.exact_values) - self.exact_values.null_count)
 
     @property
     def expected_count(self) -> int:
@@ -214,9 +220,14 @@ class Column:
 
     def typed_as(self, value_type: pa.DataType) -> "Column":
         """A column of Arrow's null type, with its nulls given a type."""
+        return self.with_values(pa.nulls(len(self.values), value_type))
+
+    def with_values(self, values: pa.Array) -> "Column":
+        """The same lists over values of another type, which are null in the same slots."""
         typed = copy.copy(self)
-        typed.values = pa.nulls(len(self.values), value_type)
-        typed.type = replace(column_type(value_type), depth=self.type.depth)
+        vars(typed).pop("numbers", None)
+        typed.values = typed.exact_values = values
+        typed.type = replace(column_type(values.type), depth=self.type.depth, shape=self.type.shape)
         typed.kind = typed.type.kind
         return typed
 

@@ -48,14 +48,12 @@ def _plain(array: pa.Array) -> pa.Array:
     if isinstance(arrow_type, pa.DictionaryType):
         return _plain_dictionary(array)
     if isinstance(arrow_type, pa.FixedShapeTensorType):
-        return _row_major(array)
+        return row_major(array)
     if isinstance(arrow_type, pa.BaseExtensionType):
         return _plain(array.storage)
     if isinstance(arrow_type, pa.RunEndEncodedType):
         slots = np.arange(array.offset, array.offset + len(array))
         return _plain(array.values).take(to_arrow(np.searchsorted(to_numpy(array.run_ends), slots, "right")))
-    if pa.types.is_decimal(arrow_type):
-        return array.cast(pa.large_string()).cast(pa.float64())  # The direct cast may be one digit off.
     return array
 
 
@@ -75,7 +73,7 @@ def _plain_dictionary(array: pa.DictionaryArray) -> pa.Array:
     return pa.DictionaryArray.from_arrays(array.indices, words, safe=False)
 
 
-def _row_major(array: pa.ExtensionArray) -> pa.Array:
+def row_major(array: pa.ExtensionArray) -> pa.Array:
     """A fixed-shape tensor column as fixed-size lists, in the order of its logical dimensions."""
     storage, permutation = array.storage, array.type.permutation
     if not permutation or list(permutation) == sorted(permutation):

@@ -26,6 +26,8 @@ class ColumnType:
     """`depth` counts list levels, 0 for a flat column. `dtype` is that of the values in a tensor.
 
     `unit` is what the integers of a date, time or duration count: "day", "s", "ms", "us" or "ns".
+    `whole_decimals` marks decimal(p, 0), which is FLOAT here but also fits an INT feature.
+    `shape` is that of the innermost list, if that is a fixed-shape tensor.
     """
 
     kind: Kind
@@ -33,6 +35,8 @@ class ColumnType:
     depth: int = 0
     children: Mapping[str, "ColumnType"] = field(default_factory=dict, hash=False)
     unit: str | None = None
+    whole_decimals: bool = False
+    shape: tuple[int, ...] | None = None
 
 
 PLAIN_TEXT = {text.id for text in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())}
@@ -59,9 +63,16 @@ _PLAIN = {
 def column_type(arrow_type: pa.DataType) -> ColumnType:
     if plain := _PLAIN.get(arrow_type.id):
         return plain
+    if isinstance(arrow_type, pa.FixedShapeTensorType):
+        return replace(column_type(arrow_type.storage_type), shape=logical_shape(arrow_type))
     if isinstance(arrow_type, pa.BaseExtensionType):  # Those defined in Python cannot be hashed.
         return column_type(arrow_type.storage_type)
     return _composite_type(arrow_type)
+
+
+def logical_shape(tensor: pa.FixedShapeTensorType) -> tuple[int, ...]:
+    """The shape that the user means. Arrow's `shape` has the dimensions in the order in which they are stored."""
+    return tuple(tensor.shape[axis] for axis in tensor.permutation or range(len(tensor.shape)))
 
 
 @lru_cache(maxsize=1024)
@@ -77,7 +88,7 @@ def _composite_type(arrow_type: pa.DataType) -> ColumnType:
     if isinstance(arrow_type, pa.StructType):
         return ColumnType(Kind.STRUCT, children={child.name: column_type(child.type) for child in arrow_type})
     if pa.types.is_decimal(arrow_type):
-        return ColumnType(Kind.FLOAT, np.dtype(np.float64))
+        return ColumnType(Kind.FLOAT, np.dtype(np.float64), whole_decimals=arrow_type.scale == 0)
     if pa.types.is_temporal(arrow_type) and not pa.types.is_interval(arrow_type):
         unit = getattr(arrow_type, "unit", "day" if pa.types.is_date32(arrow_type) else "ms")
         return ColumnType(Kind.INT, np.dtype(f"int{arrow_type.bit_width}"), unit=unit)

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import to_arrow, to_mask, to_numpy
-from tfmeta.columns.buffers import splits_of
-from tfmeta.columns.layouts import takeable
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch, Block
+from tfmeta.io.fitting import fit
 from tfmeta.io.sources.base import Source
-from tfmeta.io.unify import common_flat, filled, item_type, shown_type, unify
+from tfmeta.io.unify import filled, shown_type, unify
+from tfmeta.io.valueless import without_idle_types
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.storage import cause_of
 
@@ -56,8 +55,8 @@ def _schemas(source: Source) -> Iterator[_Seen]:
         for seen in chain.from_iterable(results):
             if (known := found.setdefault(seen.file, []))[-1:] != [seen]:
                 known.append(seen)
-    for name, schema in zip(names, stored, strict=False):
-        yield from found.get(name, []) if schema is None else [_Seen(name, schema, schema)]
+    for name, schema, shown in zip(names, stored, without_idle_types(source, stored), strict=False):
+        yield from found.get(name, []) if schema is None else [_Seen(name, schema, shown)]
 
 
 def _schemas_in(block: Block) -> list[_Seen]:
@@ -136,82 +135,6 @@ def _column(batch: Batch, array: pa.Array, field: pa.Field) -> pa.Array:
 def _try_fitting(array: pa.Array, target: pa.DataType, path: FeaturePath) -> Any:
     """The array as `target`, or why it cannot be."""
     try:
-        return _fit(array, target)
+        return fit(array, target)
     except pa.ArrowException as error:
         return f"column {dotted(path)!r} holds {array.type}, which cannot become {target} unchanged ({cause_of(error)})"
-
-
-def _fit(array: pa.Array, target: pa.DataType) -> pa.Array:
-    source = array.type
-    if source == target:
-        return array
-    if array.null_count == len(array):
-        return pa.nulls(len(array), target)
-    if isinstance(source, pa.DictionaryType) and not isinstance(target, pa.DictionaryType):
-        return _fit(takeable(array.dictionary).take(array.indices), target)
-    if isinstance(source, pa.RunEndEncodedType):
-        return _fit(takeable(array), target)
-    if isinstance(source, pa.FixedShapeTensorType) and source.permutation:
-        raise pa.ArrowInvalid("its dimensions are stored in another order")
-    if isinstance(source, pa.BaseExtensionType):
-        return _fit(array.storage, target)
-    if isinstance(target, pa.BaseExtensionType):
-        return pa.ExtensionArray.from_storage(target, _fit(array, target.storage_type))
-    if isinstance(target, pa.DictionaryType):
-        return _fit(array, target.value_type).dictionary_encode().cast(target)
-    if isinstance(target, pa.StructType) and isinstance(source, pa.StructType):
-        return _fit_struct(array, target)
-    if (item := item_type(target)) is not None:
-        return _fit_list(array, target, item)
-    return _cast(array, target)
-
-
-def _fit_struct(array: pa.StructArray, target: pa.StructType) -> pa.Array:
-    own = {field.name: array.field(index) for index, field in enumerate(array.type)}
-    if array.null_count:  # What hides behind a null need not fit.
-        own = dict(zip(own, array.flatten(), strict=True))
-    children = [
-        _fit(own[field.name], field.type) if field.name in own else pa.nulls(len(array), field.type) for field in target
-    ]
-    return pa.Array.from_buffers(target, len(array), [_bitmap(array)], children=children)
-
-
-def _bitmap(array: pa.Array) -> pa.Buffer | None:
-    return to_arrow(to_mask(array.is_valid())).buffers()[1] if array.null_count else None
-
-
-def _fit_list(array: pa.Array, target: pa.DataType, item: pa.DataType) -> pa.Array:
-    lengths, values = _opened(array)
-    if isinstance(target, pa.FixedSizeListType):
-        present = to_mask(array.is_valid())
-        if (lengths[present] != target.list_size).any():
-            raise pa.ArrowInvalid(f"a list does not have {target.list_size} values")
-        slots = np.repeat(present, target.list_size)
-        values = takeable(values).take(to_arrow(np.cumsum(slots) - 1, slots)) if array.null_count else values
-        return pa.Array.from_buffers(target, len(array), [_bitmap(array)], children=[_fit(values, item)])
-    large = isinstance(target, pa.LargeListType | pa.LargeListViewType)
-    buffers = [to_arrow(splits_of(lengths)).cast(pa.int64() if large else pa.int32()).buffers()[1]]
-    if isinstance(target, pa.ListViewType | pa.LargeListViewType):
-        buffers.append(pa.py_buffer(lengths.astype(np.int64 if large else np.int32)))
-    return pa.Array.from_buffers(target, len(array), [_bitmap(array), *buffers], children=[_fit(values, item)])
-
-
-def _opened(array: pa.Array) -> tuple[Any, pa.Array]:
-    """The length of each list and their values end to end. A flat value is a list of one."""
-    if (item := item_type(array.type)) is None:
-        return to_mask(array.is_valid()).astype(np.int64), takeable(array).drop_null()
-    if isinstance(array.type, pa.MapType):
-        array = array.view(pa.list_(item))
-    return to_numpy(array.value_lengths()) * to_mask(array.is_valid()), array.flatten()
-
-
-def _cast(array: pa.Array, target: pa.DataType) -> pa.Array:
-    """Arrow would also spell numbers out, parse strings and round floats."""
-    if common_flat(array.type, target) is None:
-        raise pa.ArrowInvalid("they are different kinds of value")
-    cast = array.cast(target)
-    if pa.types.is_floating(target) or pa.types.is_boolean(target):
-        before, after = to_numpy(array), to_numpy(cast)
-        if ((before != after) & (before == before) & to_mask(array.is_valid())).any():
-            raise pa.ArrowInvalid("a value would be rounded")
-    return cast

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Kind, column_type
+from tfmeta.columns.types import logical_shape
 from tfmeta.errors import DataError
 from tfmeta.paths import FeaturePath, dotted
 
@@ -12,6 +13,7 @@ _STRINGS = {pa.string().id, pa.large_string().id, pa.string_view().id}
 _PLAIN_LISTS = (pa.ListType, pa.LargeListType)
 _UNITS = ["s", "ms", "us", "ns"]
 _DECIMAL128_DIGITS, _DECIMAL256_DIGITS = 38, 76
+_INTEGER_DIGITS = 20  # Of the greatest uint64.
 
 
 def unify(earlier: pa.Schema, later: pa.Schema, *, exact_kinds: bool = False) -> pa.Schema:
@@ -64,6 +66,13 @@ def decoded_type(arrow_type: pa.DataType) -> pa.DataType:
     return arrow_type
 
 
+def logical_order(tensor: pa.FixedShapeTensorType) -> pa.FixedShapeTensorType:
+    """The type of the same tensors, stored in the order of their logical dimensions."""
+    if not tensor.permutation or list(tensor.permutation) == sorted(tensor.permutation):
+        return tensor
+    return pa.fixed_shape_tensor(tensor.value_type, logical_shape(tensor))
+
+
 def item_type(arrow_type: pa.DataType) -> pa.DataType | None:
     """What a list or map holds. None for any other type."""
     if isinstance(arrow_type, pa.StructType | pa.UnionType) or not arrow_type.num_fields:
@@ -76,6 +85,10 @@ def _common(a: pa.DataType, b: pa.DataType, path: FeaturePath, exact_kinds: bool
         return a
     if pa.types.is_null(a):
         return b
+    if isinstance(a, pa.FixedShapeTensorType) and isinstance(b, pa.FixedShapeTensorType):
+        if logical_shape(a) != logical_shape(b):
+            raise _clash(a, b, path)
+        return pa.fixed_shape_tensor(_common(a.value_type, b.value_type, path, exact_kinds), logical_shape(a))
     if (decoded_type(a), decoded_type(b)) != (a, b):
         return _common(decoded_type(a), decoded_type(b), path, exact_kinds)
     if isinstance(a, pa.MapType) and isinstance(b, pa.MapType):
@@ -123,12 +136,19 @@ def common_flat(a: pa.DataType, b: pa.DataType, exact_kinds: bool = False) -> pa
         digits = max(a.precision - a.scale, b.precision - b.scale) + scale
         wide = pa.decimal128 if digits <= _DECIMAL128_DIGITS else pa.decimal256
         return wide(digits, scale) if digits <= _DECIMAL256_DIGITS else None
+    if (pa.types.is_integer(a) and pa.types.is_decimal(b)) or (pa.types.is_decimal(a) and pa.types.is_integer(b)):
+        return common_flat(*(pa.decimal128(_INTEGER_DIGITS, 0) if pa.types.is_integer(one) else one for one in (a, b)))
+    return _common_time(a, b)
+
+
+def _common_time(a: pa.DataType, b: pa.DataType) -> pa.DataType | None:
+    """The finer unit. A timestamp without a zone counts as UTC beside one with a zone, as it does in every rule."""
     if pa.types.is_date(a) and pa.types.is_date(b):
         return pa.date64()
-    same_family = any(test(a) and test(b) for test in (pa.types.is_timestamp, pa.types.is_duration, pa.types.is_time))
-    if same_family and (getattr(a, "tz", None) is None) == (getattr(b, "tz", None) is None):
-        return max(a, b, key=lambda one: _UNITS.index(one.unit))
-    return None
+    if not any(test(a) and test(b) for test in (pa.types.is_timestamp, pa.types.is_duration, pa.types.is_time)):
+        return None
+    finer = max(a, b, key=lambda one: _UNITS.index(one.unit))
+    return pa.timestamp(finer.unit, finer.tz or a.tz or b.tz) if pa.types.is_timestamp(finer) else finer
 
 
 def _is_number(arrow_type: pa.DataType) -> bool:

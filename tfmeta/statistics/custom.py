@@ -24,6 +24,15 @@ OTHER_TYPES = "tfmeta.other_types"
 OTHER_DEPTHS = "tfmeta.other_depths"
 # 1 if the column's values differ in dtype or in levels of lists between parts of the data, so no tensor can hold all.
 MIXED_LAYOUTS = "tfmeta.mixed_layouts"
+# What the numbers of a date, time or duration count: "day", "s", "ms", "us" or "ns". Absent for plain numbers, and
+# from files that TFDV or tfmeta's first release wrote.
+UNIT = "tfmeta.unit"
+# The coarser units that the column has in part of the data, with their rows. Their values were converted.
+OTHER_UNITS = "tfmeta.other_units"
+# 1 if the INT column is of decimals without a fraction, which fit a FLOAT feature too.
+WHOLE_DECIMALS = "tfmeta.whole_decimals"
+# The shapes of a fixed-shape tensor column, as in "4,4,3", with their rows.
+TENSOR_SHAPES = "tfmeta.tensor_shapes"
 # Rows of the data set that could not be parsed. A data set has no custom statistics, so each top feature has it.
 MALFORMED_ROWS = "tfmeta.malformed_rows"
 

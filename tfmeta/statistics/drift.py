@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfmeta.columns import Kind
+from tfmeta.columns.times import UNIT_NAMES, finest
 from tfmeta.findings import Shift
 from tfmeta.proto import FeatureComparator, Histogram, HistogramSelection
 from tfmeta.statistics import custom
+from tfmeta.statistics.converting import in_unit
 from tfmeta.statistics.distances import Paired, paired, pieces, range_label, range_shifts, with_whole_tails
 from tfmeta.statistics.stored import StoredFeature
 from tfmeta.wording import listed, percent
 
 _USE_QUANTILES = "set source { type: QUANTILES } in jensen_shannon_divergence"
 _FEW_SHARE, _FEW_COUNT = 0.01, 3  # What counts as a few outliers.
+_UNIT_GAP = 100  # Units of time differ by 1,000 times or more.
 _NOTICEABLE = 0.05  # A smaller divergence needs no explaining, unless it is over its threshold.
 
 
@@ -29,6 +32,25 @@ class Distance(NamedTuple):
 
 def measure(field: str, comparator: FeatureComparator, current: StoredFeature, control: StoredFeature) -> Distance:
     """The distance that a field of the comparator names. Both features have values."""
+    if current.unit is not None and control.unit is not None:
+        unit = finest([current.unit, control.unit])
+        return _measure(field, comparator, in_unit(current, unit), in_unit(control, unit))
+    distance = _measure(field, comparator, current, control)
+    if (known := current.unit or control.unit) is None or not _lie_apart(current, control):
+        return distance
+    return distance._replace(
+        note=f"one side counts in {UNIT_NAMES[known]}, and the other does not say its unit; "
+        "if that is another, compute its statistics again from columns of times"
+    )
+
+
+def _lie_apart(current: StoredFeature, control: StoredFeature) -> bool:
+    """Whether the sizes of the two sides' numbers differ as much as units of time make them."""
+    smaller, larger = sorted(max(map(abs, side.range or (0,))) for side in (current, control))
+    return larger > _UNIT_GAP * smaller
+
+
+def _measure(field: str, comparator: FeatureComparator, current: StoredFeature, control: StoredFeature) -> Distance:
     if (current.kind is Kind.BYTES) != (control.kind is Kind.BYTES):
         raise Incomparable(f"the column is {current.kind.name} here, and {control.kind.name} in the other data")
     if current.is_categorical or control.is_categorical:

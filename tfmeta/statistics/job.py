@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import to_arrow
+from tfmeta.columns.decimals import PAST_INT64
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import Expected
@@ -16,6 +17,7 @@ from tfmeta.io.sizing import joined
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList, Schema
 from tfmeta.statistics import custom
+from tfmeta.statistics.reconciling import rows_by_unit, unit_clash
 from tfmeta.statistics.slices import check_slice_count, slices
 from tfmeta.statistics.stored import StoredDataset, read_dataset
 from tfmeta.statistics.strips import Strip
@@ -91,10 +93,13 @@ class StatisticsJob:
             raise UsageError(
                 f"the data has no feature {self._slice_by!r} to slice by{suggestion(self._slice_by, names)}"
             )
+        for path, feature in state.whole.features.items():
+            if dotted(path) == self._slice_by and len(units := rows_by_unit(feature)) > 1:
+                raise unit_clash(path, units, "so one time would be in several slices")
         statistics.datasets[0].name = custom.ALL_EXAMPLES
         for value in sorted(state.slices, key=_numbers_in_order):
             name = f"{self._slice_by}_{value.decode(errors='backslashreplace')}"
-            write_dataset(state.slices[value], self._plan, types or {}, statistics.datasets.add(name=name))
+            write_dataset(state.slices[value], self._plan, types or {}, statistics.datasets.add(name=name), state.whole)
         return statistics
 
     def facts(self, state: StatisticsState, types: Mapping[str, Expected] | None = None) -> StoredDataset:
@@ -113,6 +118,9 @@ class StatisticsJob:
             else:
                 left_out = f"{counted(summary.malformed_rows, 'row')} could not be parsed"
             warnings.warn(f"{left_out}, which the statistics leave out; the first, {first}", Notice, stacklevel=2)
+        for path, place in sorted(summary.first_past_int64.items()):
+            message = f"{dotted(path)!r} is measured as FLOAT, with its values rounded: {place} holds {PAST_INT64}"
+            warnings.warn(message, Notice, stacklevel=2)
 
     def _measure(self, batch: Batch) -> StatisticsState:
         parts = () if self._slice_by is None else slices(batch, self._slice_by)

@@ -1,7 +1,7 @@
 """What is measured of a feature's numbers."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,13 @@ class Numbers:
         ends = [self.low, self.high] if self.moments.count else []
         ends += [-math.inf] * bool(self.negative_infinities) + [math.inf] * bool(self.positive_infinities)
         return (min(ends), max(ends)) if ends else None
+
+    def scaled(self, factor: int) -> "Numbers":
+        """The measure of the same integers, each multiplied by a positive factor."""
+        old = self.moments
+        moments = Moments(old.count, old.origin * factor, old.offset * factor, old.deviation * factor)
+        runs = tuple(replace(run, values=run.values * float(factor)) for run in self.quantiles.runs)
+        return replace(self, low=self.low * factor, high=self.high * factor, moments=moments, quantiles=Quantiles(runs))
 
     def merge(self, other: "Numbers") -> "Numbers":
         return Numbers(

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from tfmeta.columns import Kind
+from tfmeta.columns.times import UNIT_NAMES
 from tfmeta.errors import ReadError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import (
@@ -148,6 +149,22 @@ class StoredFeature:
     def other_depths(self) -> dict[int, float]:
         """Rows by each list depth, other than that of `levels`, that the column has in part of the data."""
         return {int(depth): rows for depth, rows in self.ranked(custom.OTHER_DEPTHS).items()}
+
+    @property
+    def unit(self) -> str | None:
+        """What the numbers of a time count. None for other numbers, and where the statistics do not say."""
+        unit = self.custom.get(custom.UNIT)
+        if unit is not None and not (isinstance(unit, str) and unit in UNIT_NAMES):
+            raise self._damaged(custom.UNIT)
+        return unit
+
+    @property
+    def tensor_shapes(self) -> list[tuple[int, ...]]:
+        """The shapes that the column has, wherever it is a fixed-shape tensor."""
+        try:
+            return [tuple(map(int, filter(None, shape.split(",")))) for shape in self.ranked(custom.TENSOR_SHAPES)]
+        except ValueError:
+            raise self._damaged(custom.TENSOR_SHAPES) from None
 
     @property
     def nan_count(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from tfmeta.columns import Column, Columns, Kind
+from tfmeta.columns.decimals import as_integers
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Schema
@@ -28,11 +29,22 @@ class Layout(NamedTuple):
     kind: Kind
     dtype: np.dtype[Any] | None
     levels: int
+    unit: str | None = None
+    whole_decimals: bool = False
+    shape: tuple[int, ...] | None = None
 
     @property
     def depth(self) -> int:
         """A flat value counts as a list of one."""
         return self.levels or 1
+
+
+class Measured(NamedTuple):
+    """Which values a measure is of. Times are measured in each unit apart, and brought to one at the end."""
+
+    kind: Kind
+    measure: type
+    unit: str | None
 
 
 def merge_by_key(mine: dict[Key, Any], theirs: dict[Key, Any]) -> None:
@@ -42,13 +54,13 @@ def merge_by_key(mine: dict[Key, Any], theirs: dict[Key, Any]) -> None:
 
 @dataclass(slots=True)
 class FeatureSummary:
-    """`values` are keyed by the kind of value and the class of the measure.
+    """The measures of one feature.
 
     `unreadable_rows` are those with a fault of the reader, and `excused` the entries that are null through one.
     """
 
     lists: dict[Layout, Lists] = field(default_factory=dict)
-    values: dict[tuple[Kind, type], Any] = field(default_factory=dict)
+    values: dict[Measured, Any] = field(default_factory=dict)
     unreadable_rows: int = 0
     excused: int = 0
 
@@ -62,13 +74,17 @@ class FeatureSummary:
 
 @dataclass(slots=True)
 class Summary:
-    """Features stand in the order in which they first appear. `first_faults` say where a reader first failed."""
+    """Features stand in the order in which they first appear.
+
+    `first_failures` say where a reader first failed, and `first_past_int64` where a whole decimal first outgrew INT.
+    """
 
     rows: int = 0
     malformed_rows: int = 0
     features: dict[FeaturePath, FeatureSummary] = field(default_factory=dict)
     agreements: dict[Composite, Agreement] = field(default_factory=dict)
     first_failures: dict[FeaturePath, str] = field(default_factory=dict)
+    first_past_int64: dict[FeaturePath, str] = field(default_factory=dict)
 
     def merge(self, other: "Summary") -> "Summary":
         self.rows += other.rows
@@ -76,6 +92,7 @@ class Summary:
         merge_by_key(self.features, other.features)
         merge_by_key(self.agreements, other.agreements)
         self.first_failures = other.first_failures | self.first_failures
+        self.first_past_int64 = other.first_past_int64 | self.first_past_int64
         return self
 
 
@@ -116,7 +133,7 @@ class Plan:
                 summary.agreements[composite] = agreement
         for name in columns:
             if self._wants((name,)):
-                self._scan_column(columns[name], summary)
+                self._scan_column(columns[name], batch, summary)
         if batch.failures:
             self._count_failures(batch, columns, summary)
         return summary
@@ -124,13 +141,23 @@ class Plan:
     def _wants(self, path: FeaturePath) -> bool:
         return self._wanted is None or path in self._wanted
 
-    def _scan_column(self, column: Column, summary: Summary) -> None:
-        lists = {Layout(column.kind, column.type.dtype, len(column.levels)): Lists.of(column)}
-        values = {(column.kind, type(measure)): measure for measure in self._measure_values(column)}
-        summary.features[column.path] = FeatureSummary(lists, values)
+    def _scan_column(self, column: Column, batch: Batch, summary: Summary) -> None:
+        stored = column.type
+        if stored.whole_decimals and column.path not in self.kinds:
+            integers, too_large = as_integers(column.exact_values)
+            if too_large.any():
+                row = column.rows_of(np.flatnonzero(too_large)[:1])
+                summary.first_past_int64[column.path] = batch.examples(row, [None])[0].place
+            else:
+                column = column.with_values(integers)
+        kind, unit = column.kind, stored.unit
+        are_decimals = stored.whole_decimals and kind is Kind.INT
+        layout = Layout(kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape)
+        values = {Measured(kind, type(measure), unit): measure for measure in self._measure_values(column)}
+        summary.features[column.path] = FeatureSummary({layout: Lists.of(column)}, values)
         for child in column.children.values():
             if self._wants(child.path):
-                self._scan_column(child, summary)
+                self._scan_column(child, batch, summary)
 
     def _measure_values(self, column: Column) -> list[Any]:
         path, kind = column.path, column.kind

@@ -17,6 +17,7 @@ from tfmeta.statistics.histograms import Ranks
 from tfmeta.statistics.lists import Lengths, Lists
 from tfmeta.statistics.media import Images, Language
 from tfmeta.statistics.numbers import Numbers
+from tfmeta.statistics.reconciling import common_unit, reconciled, rows_by_unit
 from tfmeta.statistics.stored import EXACT_DOUBLES, CountsOnDemand
 from tfmeta.statistics.strings import Strings
 from tfmeta.statistics.summary import FeatureSummary, Plan, Summary
@@ -32,9 +33,16 @@ _TYPES = {
 
 
 def write_dataset(
-    summary: Summary, plan: Plan, types: Mapping[str, Expected], dataset: DatasetFeatureStatistics
+    summary: Summary,
+    plan: Plan,
+    types: Mapping[str, Expected],
+    dataset: DatasetFeatureStatistics,
+    whole: Summary | None = None,
 ) -> dict[FeaturePath, CountsOnDemand]:
-    """Fill `dataset`, and give the counts of all values for each feature that has them exactly."""
+    """Fill `dataset`, and give the counts of all values for each feature that has them exactly.
+
+    If the summary is of a slice, `whole` is that of all the data, whose units of time it takes.
+    """
     dataset.num_examples = summary.rows
     all_counts: dict[FeaturePath, CountsOnDemand] = {}
     entries: dict[FeaturePath, FeatureNameStatistics] = {}
@@ -44,13 +52,15 @@ def write_dataset(
             continue
         if path == (SEQUENCE_COLUMN,) and path not in plan.kinds and _is_empty_struct(path, summary):
             continue
-        feature, entry = summary.features[path], dataset.features.add()
+        unit = common_unit((whole or summary).features[path])
+        feature, entry = reconciled(path, summary.features[path], unit), dataset.features.add()
         entries[path] = entry
         entry.path.step.extend(path)
         kind = _main_kind(feature, plan.kinds.get(path))
         if (counts := _write_values(feature, kind, entry)) is not None:
             all_counts[path] = partial(_all_counts, counts)
         lists = _write_lists(feature, kind, holders[path[:-1]], entry)
+        _write_storage(feature, kind, unit, entry)
         if kind is Kind.STRUCT:
             holders[path] = lists.values
         if summary.malformed_rows and len(path) == 1:
@@ -97,7 +107,7 @@ def _main_kind(feature: FeatureSummary, declared: Kind | None) -> Kind:
 
 
 def _write_values(feature: FeatureSummary, kind: Kind, entry: FeatureNameStatistics) -> Counts | None:
-    measured = {measure: value for (of_kind, measure), value in feature.values.items() if of_kind is kind}
+    measured = {key.measure: value for key, value in feature.values.items() if key.kind is kind}
     entry.type = _TYPES.get(kind, FeatureNameStatistics.STRING)
     counts = None
     if kind is Kind.STRUCT:
@@ -197,13 +207,33 @@ def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: Featu
     for name, count in ((custom.NULL_VALUES, lists.null_values), (custom.UNREADABLE_ROWS, feature.unreadable_rows)):
         if count:
             entry.custom_stats.add(name=name, num=count)
-    if len({layout for layout in feature.lists if layout.kind is not Kind.NULL}) > 1:
+    if len({(layout.kind, layout.dtype, layout.levels) for layout in typed}) > 1:
         entry.custom_stats.add(name=custom.MIXED_LAYOUTS, num=1)
     for name, counts in others.items():
-        if counts := +counts:
-            buckets = [{"label": label, "sample_count": count} for label, count in counts.items()]
-            entry.custom_stats.add(name=name, rank_histogram={"buckets": buckets})
+        _write_ranked(name, counts, entry)
     return lists
+
+
+def _write_ranked(name: str, counts: Counter[str], entry: FeatureNameStatistics) -> None:
+    if buckets := [{"label": label, "sample_count": count} for label, count in counts.items() if count]:
+        entry.custom_stats.add(name=name, rank_histogram={"buckets": buckets})
+
+
+def _write_storage(feature: FeatureSummary, kind: Kind, unit: str | None, entry: FeatureNameStatistics) -> None:
+    """What TFDV's types cannot say: units of time, decimals, and the shapes of tensors."""
+    if kind is Kind.INT and unit is not None:
+        entry.custom_stats.add(name=custom.UNIT, str=unit)
+        others = rows_by_unit(feature)
+        del others[unit]
+        _write_ranked(custom.OTHER_UNITS, others, entry)
+    filled = {layout: lists for layout, lists in feature.lists.items() if lists.present} or feature.lists
+    if kind is Kind.INT and all(layout.whole_decimals for layout in filled):
+        entry.custom_stats.add(name=custom.WHOLE_DECIMALS, num=1)
+    shapes = Counter[str]()
+    for layout, lists in filled.items():
+        if layout.shape is not None:
+            shapes[",".join(map(str, layout.shape))] += lists.present
+    _write_ranked(custom.TENSOR_SHAPES, shapes, entry)
 
 
 def _write_common(lists: Lists, depth: int, missing: int, common: CommonStatistics) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tfmeta.columns import Columns, Kind, Mask
+from tfmeta.columns.shapes import RESHAPE_HINT, shapes_clash
 from tfmeta.errors import DataError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.tensors.arrays import size_name
@@ -53,12 +54,21 @@ class Builder:
                 hint = "fill in the nulls, or declare a group of tensors that leaves this feature out"
                 rows, found_text = source.rows_holding(nulls), "a null among the values"
                 breaches.append(Breach(path, "INVALID_FEATURE_SHAPE", rows, found_text, "a value in every place", hint))
+        breaches.extend(self._misshapen(lists[0], columns))
         if breaches:
             unusable = np.any([breach.rows for breach in breaches], axis=0)
             breaches.extend(self._among_the_rest(lists, unusable))
         else:
             breaches.extend(self.plan.breaches(lists))
         return lists, [breach for breach in breaches if breach.rows.any()]
+
+    def _misshapen(self, source: Lists, columns: Columns) -> Iterator[Breach]:
+        """The rows of a fixed-shape tensor column whose own shape is another than the tensor's."""
+        stored = None if source.column is None else source.column.type.shape
+        if stored is not None and shapes_clash(stored, self.plan.inner_shape):
+            path = self.plan.paths[0]
+            rows, needed = self.plan.typed_rows(columns, path), f"the shape {list(self.plan.inner_shape)}"
+            yield Breach(path, "INVALID_FEATURE_SHAPE", rows, f"tensors of shape {list(stored)}", needed, RESHAPE_HINT)
 
     def _among_the_rest(self, lists: list[Lists], unusable: Mask) -> Iterator[Breach]:
         for breach in self.plan.breaches([source.without(unusable) for source in lists]):

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.tensors import PlainConverter, PlainTensor
+from tfmeta.columns.shapes import shapes_clash
 from tfmeta.tensors.builder import Builder
+from tfmeta.tensors.forms import column_types
 from tfmeta.tensors.plans import DensePlan, RaggedPlan, SparsePlan
 from tfmeta.tensors.ragged import unchecked_ragged
 from tfmeta.tensors.sparse import unchecked_sparse
@@ -21,12 +23,14 @@ class Shortcut:
         self._columns = columns
         self._makers = [(builder.name, _MAKERS.get(builder.spec.kind)) for builder in builders]
         self._plain = PlainConverter([_describe(builder, positions) for builder in builders], columns)
+        self._shaped = [builder for builder in builders if len(builder.plan.inner_shape) > 1]
 
     def convert(self, batch: pa.RecordBatch) -> tuple[dict[str, Any], list[str]]:
-        """Every tensor by name, and the names of those that are still None."""
+        """Every tensor by name, and the names of those that are left to their builders."""
         tensors, declined = {}, []
+        misshapen = self._misshapen(batch) if self._shaped else ()
         for (name, make), parts in zip(self._makers, self._plain.convert(self._narrowed(batch)), strict=True):
-            if parts is None:
+            if parts is None or name in misshapen:
                 declined.append(name)
             tensors[name] = parts if make is None or parts is None else make(*parts)
         return tensors, declined
@@ -34,7 +38,20 @@ class Shortcut:
     def in_doubt(self, batch: pa.RecordBatch) -> list[str]:
         """The tensors whose preconditions some row may break."""
         cleared = self._plain.clears(self._narrowed(batch))
-        return [name for (name, _), is_clear in zip(self._makers, cleared, strict=True) if not is_clear]
+        misshapen = self._misshapen(batch)
+        return [
+            name for (name, _), is_clear in zip(self._makers, cleared, strict=True) if not is_clear or name in misshapen
+        ]
+
+    def _misshapen(self, batch: pa.RecordBatch) -> list[str]:
+        """The tensors whose column states another shape. Native code sees only how many values a row has."""
+        names = []
+        for builder in self._shaped:
+            column = builder.plan.paths[0][0]
+            found = column_types(batch.schema, {column}).get(column)
+            if found is not None and shapes_clash(found.shape, builder.plan.inner_shape):
+                names.append(builder.name)
+        return names
 
     def _narrowed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Other columns would take time to export, and would live as long as the tensors."""

@@ -40,6 +40,7 @@ class Plan(ABC):
 
     paths: tuple[FeaturePath, ...]
     keeps_depth: ClassVar[bool] = True  # Whether the depth of the values' lists decides the tensor's rank.
+    inner_shape: tuple[int, ...] = ()  # The fixed dimensions into which the innermost values are laid out.
 
     def typed_rows(self, columns: Columns, path: FeaturePath) -> Mask:
         """The rows to which the type of a feature's column matters. An empty row is one at any depth."""

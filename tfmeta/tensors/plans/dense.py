@@ -26,7 +26,7 @@ class DensePlan(Plan):
     def __init__(self, representation: TensorRepresentation) -> None:
         dense = representation.dense_tensor
         self.paths = source_paths(representation)
-        self.shape = tuple(dim.size for dim in dense.shape.dim)
+        self.shape = self.inner_shape = tuple(dim.size for dim in dense.shape.dim)
         self.size = math.prod(self.shape)
         self._default_field = dense.default_value.WhichOneof("kind")
         self.default: Any = self._default_field and getattr(dense.default_value, self._default_field)

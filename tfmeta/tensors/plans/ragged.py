@@ -36,7 +36,7 @@ class RaggedPlan(Plan):
         partitions = [_length_of(partition) for partition in ragged.partition]
         if len(partitions) >= MAX_RANK or math.prod(filter(None, partitions)) > _MAX_UNIFORM:
             raise MisfitError("has more or longer partitions than any array could hold")
-        self.inner_shape: tuple[int, ...] = ()
+        self.inner_shape = ()
         while partitions and (length := partitions[-1]) is not None:
             partitions, self.inner_shape = partitions[:-1], (length, *self.inner_shape)
         self.partitions = tuple(partitions)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tfmeta.columns.buffers import Indices, Mask, sums_between, to_numpy, validity
 from tfmeta.columns.decimals import as_doubles
-from tfmeta.columns.layouts import unnest
+from tfmeta.columns.layouts import fields_of, unnest
 from tfmeta.columns.types import column_type
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
@@ -49,7 +49,7 @@ class Column:
     @lazy
     def values(self) -> pa.Array:
         exact = self.exact_values
-        return as_doubles(exact) if self.kind is Kind.FLOAT and pa.types.is_decimal(exact.type) else exact
+        return as_doubles(exact) if pa.types.is_decimal(exact.type) else exact
 
     @lazy
     def valid(self) -> Mask | None:
@@ -162,7 +162,7 @@ class Column:
             return {}
         return {
             name: Column(array, (*self.path, name), self._as_parent, self._unreadable)
-            for name, array in zip(self.type.children, self.values.flatten(), strict=True)
+            for name, array in zip(self.type.children, fields_of(self.values), strict=True)
         }
 
     @lazy

@@ -52,9 +52,23 @@ def _plain(array: pa.Array) -> pa.Array:
     if isinstance(arrow_type, pa.BaseExtensionType):
         return _plain(array.storage)
     if isinstance(arrow_type, pa.RunEndEncodedType):
-        slots = np.arange(array.offset, array.offset + len(array))
-        return _plain(array.values).take(to_arrow(np.searchsorted(to_numpy(array.run_ends), slots, "right")))
+        return _plain(array.values).take(_run_numbers(array))
     return array
+
+
+def fields_of(structs: pa.StructArray) -> list[pa.Array]:
+    """The children of a struct array, null wherever it is. Arrow's own `flatten` cannot do that to runs."""
+    children = structs.flatten()
+    for index, child in enumerate(structs.type if structs.null_count else ()):
+        if isinstance(child.type, pa.RunEndEncodedType):
+            children[index] = takeable(structs.field(index)).take(to_arrow(np.arange(len(structs)), validity(structs)))
+    return list(children)
+
+
+def _run_numbers(runs: pa.RunEndEncodedArray) -> pa.Array:
+    """The run that each slot is in."""
+    slots = np.arange(runs.offset, runs.offset + len(runs))
+    return to_arrow(np.searchsorted(to_numpy(runs.run_ends), slots, "right"))
 
 
 def _plain_dictionary(array: pa.DictionaryArray) -> pa.Array:
@@ -163,7 +177,7 @@ def _valid_among(array: pa.Array, rows: Indices) -> Mask | None:
 def takeable(array: pa.Array) -> pa.Array:
     """The array in a type that Arrow's `take` and `filter` accept: they lack kernels for string views and runs."""
     if isinstance(array.type, pa.RunEndEncodedType):
-        return takeable(_plain(array))
+        return takeable(array.values).take(_run_numbers(array))
     if _defies_casts(array.type):
         return _rebuilt(array)
     wanted = without_views(array.type)

@@ -73,8 +73,8 @@ class Inferrer:
         if always := self._dataset.share_present(stored) >= 1:
             feature.presence.min_fraction = 1
         if self._shapes and always and _is_grid(stored):
-            for level in stored.levels:
-                feature.shape.dim.add(size=level.longest)
+            for size in _dimensions(stored):
+                feature.shape.dim.add(size=size)
         else:
             infer_counts(stored, feature)
         if stored.kind is Kind.STRUCT or not stored.value_count:
@@ -112,6 +112,12 @@ def _count(level: StoredLevel) -> ValueCount:
     if not level.shortest:
         return ValueCount()
     return ValueCount(min=level.shortest, max=level.longest) if level.shortest == level.longest else ValueCount(min=1)
+
+
+def _dimensions(stored: StoredFeature) -> list[int]:
+    """The lengths of a grid's lists, with the shape of a fixed-shape tensor in the place of the innermost."""
+    lengths, shapes = [level.longest for level in stored.levels], stored.tensor_shapes
+    return [*lengths[:-1], *shapes[0]] if len(shapes) == 1 else lengths
 
 
 def _is_grid(stored: StoredFeature) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from tfmeta.columns import Kind
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.errors import Notice
+from tfmeta.io.request import TIME_UNITS
 from tfmeta.paths import dotted, serialize_path
 from tfmeta.proto import Feature, FloatDomain, IntDomain, Schema
 from tfmeta.schema.domains import lower_bound, upper_bound
@@ -26,12 +27,22 @@ def infer_domain(stored: StoredFeature, feature: Feature, schema: Schema, taken:
     """`taken` are the names of the schema's top-level domains, and gains that of a new one."""
     if adopt_detected_domain(stored, feature):
         return
-    if stored.kind is Kind.BYTES:
+    if custom.OTHER_UNITS in stored.custom:
+        declare_unit(stored, feature)
+    elif stored.kind is Kind.BYTES:
         _infer_string_domain(stored, feature, schema, taken)
     elif stored.kind is Kind.INT and seen_range(stored, integers=True) in ((0, 1), (1, 1)):
         feature.bool_domain.SetInParent()
     elif stored.is_categorical:
         (feature.int_domain if stored.kind is Kind.INT else feature.float_domain).is_categorical = True
+
+
+def declare_unit(stored: StoredFeature, feature: Feature) -> None:
+    """Name one unit for times that shards store in several: the finest, unless some are too far off for it."""
+    unit = stored.unit
+    if unit == "ns" and max(map(abs, stored.range or (0,))) >= 2**63:
+        unit = "us"
+    feature.time_domain.integer_format = next(code for code, own in TIME_UNITS.items() if own == unit)
 
 
 def adopt_detected_domain(stored: StoredFeature, feature: Feature) -> bool:

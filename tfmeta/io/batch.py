@@ -51,7 +51,7 @@ class Batch:
 
     `data` holds only columns that the input has, so batches of one job may differ in columns and types.
     Names are unique, and the arrays are safe to hand to any kernel. `size` is the batch's share of its file's
-    bytes, for showing progress.
+    bytes, for showing progress. If columns were recast to fit their features, `stored` is the data before that.
     """
 
     data: pa.RecordBatch
@@ -60,6 +60,7 @@ class Batch:
     failures: tuple[ParseFailure, ...] = ()
     original: Original | None = None
     size: int = 0
+    stored: pa.RecordBatch | None = None
 
     def lacks(self, column: str) -> bool:
         """Whether the input itself has no such column, so that a directory's name may supply it."""

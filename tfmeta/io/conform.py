@@ -12,7 +12,9 @@ import pyarrow as pa
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch, Block
+from tfmeta.io.far_times import without_overflow
 from tfmeta.io.fitting import fit
+from tfmeta.io.recast import recast_schemas
 from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import filled, shown_type, unify
 from tfmeta.io.valueless import without_idle_types
@@ -34,7 +36,8 @@ def fixed_schema(source: Source) -> tuple[Source, pa.Schema]:
     source = source.with_inferred_types()
     whole, last = pa.schema([]), None
     guesses: list[pa.Schema] = []
-    for name, typed, shown, exact_kinds in _schemas(source):
+    stored = recast_schemas(source.stored_schemas(), source.request.types)
+    for name, typed, shown, exact_kinds in _schemas(source, stored):
         if last is None or not shown.equals(last):
             try:
                 whole, last = unify(whole, shown, exact_kinds=exact_kinds), shown
@@ -42,11 +45,10 @@ def fixed_schema(source: Source) -> tuple[Source, pa.Schema]:
                 raise DataError(f"{name or 'the data'}: {error}") from None
         if not typed.equals(shown) and guesses[-1:] != [typed]:
             guesses.append(typed)
-    return source, reduce(filled, guesses, whole)
+    return source, without_overflow(source, stored, reduce(filled, guesses, whole))
 
 
-def _schemas(source: Source) -> Iterator[_Seen]:
-    stored = list(source.stored_schemas())
+def _schemas(source: Source, stored: list[pa.Schema | None]) -> Iterator[_Seen]:
     names = [file.name for file in source.files] if len(source.files) == len(stored) else repeat(None)
     undeclared = {name for name, schema in zip(names, stored, strict=False) if schema is None}
     found: dict[str | None, list[_Seen]] = {}

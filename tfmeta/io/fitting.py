@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tfmeta.columns import to_arrow, to_mask, to_numpy
 from tfmeta.columns.buffers import splits_of
-from tfmeta.columns.layouts import row_major, takeable
+from tfmeta.columns.layouts import fields_of, row_major, takeable
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.unify import common_flat, item_type, logical_order
 
@@ -45,7 +45,7 @@ def fit(array: pa.Array, target: pa.DataType) -> pa.Array:
 def _fit_struct(array: pa.StructArray, target: pa.StructType) -> pa.Array:
     own = {field.name: array.field(index) for index, field in enumerate(array.type)}
     if array.null_count:  # What hides behind a null need not fit.
-        own = dict(zip(own, array.flatten(), strict=True))
+        own = dict(zip(own, fields_of(array), strict=True))
     children = [
         fit(own[field.name], field.type) if field.name in own else pa.nulls(len(array), field.type) for field in target
     ]

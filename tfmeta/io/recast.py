@@ -3,7 +3,7 @@
 Every source passes its batches and its stored schemas through here, so no rule, measure or tensor converts anything.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Column, ColumnType, Kind, Level, Mask, column_type, to_arrow
 from tfmeta.columns.decimals import PAST_INT64, as_integers
+from tfmeta.columns.layouts import fields_of
 from tfmeta.columns.times import UNIT_NAMES, ticks_in, times_in_unit, type_in_unit
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.batch import Batch, ParseFailure
@@ -20,25 +21,31 @@ from tfmeta.io.unify import decoded_type, item_type
 
 Features = Mapping[str, Expected]
 
-_last_targets: tuple[pa.Schema, Features, dict[str, pa.DataType]] | None = None
+_REMEMBERED = 4
+_recent: list[tuple[pa.Schema, Features, dict[str, pa.DataType]]] = []
 
 
 def recast_types(schema: pa.Schema, features: Features) -> Mapping[str, pa.DataType]:
-    """The new type of each column that has to change. Remembers the last answer, since batches mostly share it."""
-    global _last_targets
-    last = _last_targets
-    if last is None or last[1] is not features or not last[0].equals(schema):
-        targets = {
-            name: _target(stored, features[name])
-            for name, stored in zip(schema.names, schema.types, strict=True)
-            if name in features and _must_change(column_type(stored), features[name])
-        }
-        last = _last_targets = (schema, features, targets)
-    return last[2]
+    """The new type of each column that has to change. Remembers a few answers, since batches mostly share one."""
+    global _recent
+    for known_schema, known_features, targets in _recent:
+        if known_features is features and known_schema.equals(schema):
+            return targets
+    targets = {
+        name: _target(stored, features[name])
+        for name, stored in zip(schema.names, schema.types, strict=True)
+        if name in features and _must_change(column_type(stored), features[name])
+    }
+    _recent = [(schema, features, targets), *_recent[: _REMEMBERED - 1]]
+    return targets
 
 
-def recast_schema(schema: pa.Schema, features: Features) -> pa.Schema:
-    """The schema that `recast` gives to batches of this one."""
+def recast_schemas(stored: Iterable[pa.Schema | None], features: Features) -> list[pa.Schema | None]:
+    """A source's stored schemas with the types that `recast` gives to its batches."""
+    return [None if schema is None else _recast_schema(schema, features) for schema in stored]
+
+
+def _recast_schema(schema: pa.Schema, features: Features) -> pa.Schema:
     for name, target in recast_types(schema, features).items():
         position = schema.get_field_index(name)
         schema = schema.set(position, schema.field(position).with_type(target).with_nullable(True))
@@ -100,7 +107,7 @@ def _rebuilt(column: Column, expected: Expected, failures: list[ParseFailure]) -
             _rebuilt(column.children[name], expected.children[name], failures)
             if _must_change(stored, expected.children.get(name))
             else array
-            for (name, stored), array in zip(column.type.children.items(), column.values.flatten(), strict=True)
+            for (name, stored), array in zip(column.type.children.items(), fields_of(column.values), strict=True)
         ]
         values = pa.StructArray.from_arrays(children, list(column.type.children), mask=_nulls(column.valid))
     else:

@@ -7,9 +7,16 @@ from typing import Any
 
 from tfmeta.columns import Kind
 from tfmeta.io.options import ReadOptions
-from tfmeta.proto import Feature, IntDomain, Schema, StringDomain
+from tfmeta.proto import Feature, IntDomain, Schema, StringDomain, TimeDomain
 
 _ARRAY_START = re.compile(r"""\0\[(["'\[\] ]|null)""")
+TIME_UNITS = {
+    TimeDomain.UNIX_DAYS: "day",
+    TimeDomain.UNIX_SECONDS: "s",
+    TimeDomain.UNIX_MILLISECONDS: "ms",
+    TimeDomain.UNIX_MICROSECONDS: "us",
+    TimeDomain.UNIX_NANOSECONDS: "ns",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +31,7 @@ class Expected:
         counts: Its int domain reaches beyond 0 and 1, so that "true" is no value of it.
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
+        unit: What its times must count, if it says: "day", "s", "ms", "us" or "ns". Stored times are converted.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
         keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
     """
@@ -39,6 +47,7 @@ class Expected:
     verbatim: bool = False
     dtype: str | None = None
     keep_spelling: bool = False
+    unit: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +103,7 @@ def _expectation(feature: Feature, bracketed: Mapping[str, bool]) -> Expected:
         if domain == "domain"
         else None,
         verbatim=feature.HasField("annotation") and "json_text" in feature.annotation.tag,
+        unit=TIME_UNITS.get(feature.time_domain.integer_format),
     )
 
 

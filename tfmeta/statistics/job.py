@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import to_arrow
-from tfmeta.columns.decimals import PAST_INT64
+from tfmeta.columns import Column, ColumnType, column_type, to_arrow
+from tfmeta.columns.decimals import PAST_INT64, as_integers
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import Expected
@@ -53,6 +53,7 @@ class StatisticsJob:
     ) -> None:
         self._plan = Plan(Schema() if schema is None else schema, features)
         self._slice_by = slice_by
+        self._decimal_columns: tuple[pa.Schema, list[int]] = (pa.schema([]), [])
 
     @property
     def takes_strips(self) -> bool:
@@ -66,7 +67,7 @@ class StatisticsJob:
         batch = _with_sequence_column(batch)
         data = batch.data
         small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and not isinstance(batch, Strip)
-        if small and (size := data.get_total_buffer_size()) < _SMALL_BYTES:
+        if small and (size := data.get_total_buffer_size()) < _SMALL_BYTES and not self._outgrows_int64(data):
             return StatisticsState(waiting=[data], waiting_rows=data.num_rows, waiting_bytes=size)
         return self._measure(batch)
 
@@ -122,6 +123,14 @@ class StatisticsJob:
             message = f"{dotted(path)!r} is measured as FLOAT, with its values rounded: {place} holds {PAST_INT64}"
             warnings.warn(message, Notice, stacklevel=2)
 
+    def _outgrows_int64(self, data: pa.RecordBatch) -> bool:
+        """Whether a whole decimal is past int64. A notice gives its place, which a batch that waits would forget."""
+        schema, positions = self._decimal_columns
+        if not schema.equals(data.schema):
+            positions = [at for at, own in enumerate(data.schema.types) if _has_whole_decimals(column_type(own))]
+            self._decimal_columns = data.schema, positions
+        return any(_is_past_int64(Column(data.column(position))) for position in positions)
+
     def _measure(self, batch: Batch) -> StatisticsState:
         parts = () if self._slice_by is None else slices(batch, self._slice_by)
         return StatisticsState(self._plan.scan(batch), {value: self._plan.scan(part) for value, part in parts})
@@ -136,6 +145,16 @@ class StatisticsJob:
         for data in joined(waiting):
             self._absorb(state, self._measure(Batch(data)))
         return state
+
+
+def _has_whole_decimals(described: ColumnType) -> bool:
+    return described.whole_decimals or any(map(_has_whole_decimals, described.children.values()))
+
+
+def _is_past_int64(column: Column) -> bool:
+    if column.type.whole_decimals:
+        return bool(as_integers(column.exact_values)[1].any())
+    return any(map(_is_past_int64, column.children.values()))
 
 
 def _with_sequence_column(batch: Batch) -> Batch:

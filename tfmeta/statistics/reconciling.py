@@ -52,7 +52,7 @@ def reconciled(path: FeaturePath, feature: FeatureSummary, unit: str | None) -> 
         merge_by_key(result.lists, {floats if as_floats and layout.whole_decimals else layout: lists})
     for key, measure in feature.values.items():
         if key.unit is not None and unit is not None and key.unit != unit:
-            measure = _scaled(path, measure, key.unit, unit)  # noqa: PLW2901
+            measure = _scaled(path, measure, key.unit, unit)
         kind = Kind.FLOAT if as_floats and key.kind is Kind.INT and key.measure is Numbers else key.kind
         merge_by_key(result.values, {Measured(kind, key.measure, None): measure})
     return result

@@ -11,6 +11,7 @@ import pyarrow as pa
 from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block, Shard
+from tfmeta.io.recast import recast
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
@@ -45,7 +46,7 @@ def small_batch(data: pa.RecordBatch | pa.Table, request: ReadRequest) -> Batch 
         data = pieces[0]
     if data.num_rows > 64 and data.get_total_buffer_size() > sizing.batch_bytes(data.num_columns):
         return None
-    return Batch(selected(data, request))
+    return recast(Batch(selected(data, request)), request.types)
 
 
 def batches_in(data: Any) -> Iterator[pa.RecordBatch]:
@@ -68,7 +69,7 @@ def numbered(batches: Iterable[pa.RecordBatch], request: ReadRequest, file: str 
     """The chosen columns of a stream, in batches of a good size that know their first row."""
     first_row = 0
     for data in sizing.resized(selected(data, request) for data in batches):
-        yield Batch(data, file, first_row)
+        yield recast(Batch(data, file, first_row), request.types)
         first_row += data.num_rows
 
 
@@ -81,14 +82,24 @@ class BatchShard:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling a slice would take the whole table's buffers along.
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, self.batch.data.schema) as writer:
-            writer.write_batch(self.batch.data)
-        return _received, (sink.getvalue(), replace(self.batch, data=None))
+        batch = self.batch
+        stored = None if batch.stored is None else _packed(batch.stored)
+        return _received, (_packed(batch.data), stored, replace(batch, data=None, stored=None))
 
 
-def _received(stream: pa.Buffer, without_data: Batch) -> BatchShard:
-    return BatchShard(replace(without_data, data=pa.ipc.open_stream(stream).read_next_batch()))
+def _packed(data: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, data.schema) as writer:
+        writer.write_batch(data)
+    return sink.getvalue()
+
+
+def _unpacked(stream: pa.Buffer | None) -> pa.RecordBatch | None:
+    return None if stream is None else pa.ipc.open_stream(stream).read_next_batch()
+
+
+def _received(data: pa.Buffer, stored: pa.Buffer | None, without_data: Batch) -> BatchShard:
+    return BatchShard(replace(without_data, data=_unpacked(data), stored=_unpacked(stored)))
 
 
 @dataclass(frozen=True, slots=True)

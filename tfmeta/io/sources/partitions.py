@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from tfmeta.columns import Kind, to_arrow
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.request import Expected, ReadRequest
+from tfmeta.io.sources.partition_times import as_array, common_type, parse_time
 from tfmeta.storage import Entry
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -87,9 +89,44 @@ def _typed(key: str, values: set[bytes | None], expected: Expected | None) -> Ma
     if kind is None:
         plain = all(re.fullmatch(_PLAIN_INTEGER, value.decode("latin-1")) for value in values if value is not None)
         kind = Kind.INT if plain and values != {None} else Kind.BYTES
+    if kind is Kind.INT and (times := _times(key, values)) is not None:
+        return times
     if kind in (Kind.INT, Kind.FLOAT):
         return {value: _number(key, value, kind) for value in values}
     return {value: _text(key, value) for value in values}
+
+
+def _times(key: str, values: set[bytes | None]) -> Mapping[bytes | None, Partition] | None:
+    """The values of an INT feature as dates or timestamps. None if there are none, or more that are integers."""
+    times = {value: time for value in values if value and (time := parse_time(value)) is not None}
+    if not times or len(times) < sum(not _number(key, value, Kind.INT).value.null_count for value in values - {*times}):
+        return None
+    time_type, partitions = common_type(times.values()), {}
+    for value in values:
+        array = as_array(times[value], time_type) if value and value in times else None
+        if array is None:
+            cause = "a partition directory's name that is no date or time"
+            partitions[value] = Partition(key, pa.nulls(1, time_type), value or None, cause)
+        else:
+            partitions[value] = Partition(key, array)
+    return partitions
+
+
+def typed_by_schema(files: Sequence[Sequence[Partition]], request: ReadRequest) -> list[tuple[Partition, ...]]:
+    """Partition values that another library left as text, typed as the names of directories are."""
+    numeric = {name for name, expected in request.types.items() if expected.kind in (Kind.INT, Kind.FLOAT)}
+
+    def is_untyped(partition: Partition) -> bool:
+        return partition.name in numeric and partition.value.type in (pa.string(), pa.large_string())
+
+    def text_of(partition: Partition) -> bytes | None:
+        return None if partition.value.null_count else partition.value[0].as_py().encode()
+
+    values: dict[str, set[bytes | None]] = defaultdict(set)
+    for partition in filter(is_untyped, chain.from_iterable(files)):
+        values[partition.name].add(text_of(partition))
+    typed = {key: _typed(key, seen, request.types[key]) for key, seen in values.items()}
+    return [tuple(typed[each.name][text_of(each)] if is_untyped(each) else each for each in own) for own in files]
 
 
 def _strings(value: bytes, arrow_type: pa.DataType) -> pa.Array:

@@ -11,6 +11,7 @@ from tfmeta.io import progress
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats import detection
+from tfmeta.io.recast import recast
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.partitions import Partition, with_partitions
 
@@ -67,12 +68,13 @@ class FileShard:
         blocks = reader.blocks(file, self.request, *((self.part, self.parts) if name == "parquet" else ()))
         share = file.stored_share() if progress.listener() is not None else 1.0
         for block in blocks:
-            yield partial(self._finished, block, share) if self.partitions or share != 1.0 else block
+            yield partial(self._finished, block, share)
 
     def _finished(self, block: Block, share: float) -> Iterator[Batch]:
         for batch in block():
             whole = with_partitions(batch, self.partitions) if self.partitions else batch
-            yield replace(whole, size=round(batch.size * share))
+            whole = recast(whole, self.request.types)
+            yield whole if share == 1.0 else replace(whole, size=round(batch.size * share))
 
     def stored_schema(self) -> pa.Schema | None:
         """The file's own types, partition columns included, if its format declares them."""

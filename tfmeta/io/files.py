@@ -111,28 +111,60 @@ class InputFile:
     def reading(self, place: str = "") -> AbstractContextManager[None]:
         return reading(self.name, place)
 
+    def check_end(self, marks: tuple[bytes, ...], format_name: str) -> None:
+        """Raise unless the file ends with one of these marks, as every complete file of its format does."""
+        with self.reading(), self.open() as file:
+            length = min(max(map(len, marks)), self.size)
+            end = bytes(file.read_at(length, self.size - length))
+        if not end.endswith(marks):
+            raise ReadError(
+                f"{self.name}: the {format_name} footer, which should end at byte {self.size:,}, is missing, so the "
+                "file is damaged or cut short, or is still being written"
+            ) from None
+
 
 @contextmanager
 def reading(name: str, place: str = "") -> Iterator[None]:
-    """Turns a failure to fetch or decode, whatever a store's client or Arrow calls it, into a ReadError."""
+    """Turns a failure to fetch or decode, whatever a store's client or Arrow calls it, into a ReadError.
+
+    `place` is the part of the file that is being decoded, if any.
+    """
     try:
         yield
     except Error:
         raise
     except Exception as error:
-        raise ReadError(f"{name}: {place}{' ' if place else ''}cannot be read: {_explained(error)}") from None
+        if not place:
+            raise ReadError(f"{name}: cannot be read: {storage.cause_of(error)}") from None
+        raise ReadError(f"{name}: {place} cannot be read: {_explained(error)}") from None
 
 
 def _explained(error: Exception) -> str:
-    """The cause of a failed read, with what it most likely means."""
+    """The cause of a failed read. Arrow fails in one way on corrupt bytes and on sound ones that it cannot decode."""
     cause = storage.cause_of(error)
     if isinstance(error, MemoryError):
-        return f"it claims to need more memory than there is, and may be damaged ({cause})"
-    from_store = getattr(error, "errno", None) or "AWS Error" in cause or "google::cloud" in cause
-    from_arrow = type(error) is OSError or isinstance(error, pa.ArrowException | UnicodeError)
-    if from_arrow and not from_store and not isinstance(error, NotImplementedError):
-        return f"the file is damaged or cut short ({cause})"
+        return f"it needs more memory than there is, or claims to ({cause})"
+    if _is_from_decoder(error):
+        return f"{cause}; either it is corrupt, or it was written in a way that pyarrow {pa.__version__} cannot read"
     return cause
+
+
+def _is_from_decoder(error: Exception) -> bool:
+    """Whether the bytes arrived, and were then refused. Arrow's stores raise the same class as its decoders."""
+    from_store = getattr(error, "errno", None) or "AWS Error" in str(error) or "google::cloud" in str(error)
+    from_arrow = type(error) is OSError or isinstance(error, pa.ArrowException | UnicodeError)
+    return from_arrow and not from_store and not isinstance(error, NotImplementedError | MemoryError)
+
+
+def _has_long_window(zstd_head: bytes) -> bool:
+    """Whether the first frame needs more than the 128 MB that a decoder allows by default."""
+    if len(zstd_head) < 14 or zstd_head[0] != 0x28:  # Any other frame is one to skip.
+        return False
+    flags = zstd_head[4]
+    if not flags & 0x20:
+        return zstd_head[5] > (27 - 10) << 3  # The window's exponent less 10, above three bits of mantissa.
+    start = 5 + (0, 1, 2, 4)[flags & 3]  # A single segment's window is its content, whose size follows any id.
+    return int.from_bytes(zstd_head[start : start + (1 << (flags >> 6))], "little") > 1 << 27
 
 
 class _Stream(io.RawIOBase):
@@ -159,11 +191,19 @@ class _Stream(io.RawIOBase):
         try:
             count = int(self._content.readinto(buffer))
         except Exception as error:
-            raise ReadError(f"{self._file.name}: {self._place()} cannot be read: {_explained(error)}") from None
+            raise ReadError(f"{self._file.name}: {self._place()} cannot be read: {self._cause(error)}") from None
         self._position += count
         if not count and len(buffer) and self.stored_position() < self._file.size:
             raise ReadError(f"{self._file.name}: {self._place()} ends early, so the file changed while it was read")
         return count
+
+    def _cause(self, error: Exception) -> str:
+        cause, compression = storage.cause_of(error), self._file.compression
+        if not compression or not _is_from_decoder(error):
+            return cause
+        if compression == "zstd" and _has_long_window(self._file._raw_head):
+            return f"it was compressed with a window of more than 128 MB ({cause}); compress it without --long"
+        return f"the file is damaged or cut short ({cause})"
 
     def _place(self) -> str:
         file = self._file

@@ -11,10 +11,12 @@ from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
+from tfmeta.io.formats.pandas_index import RangeIndex, named_range_index
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.soundness import check_sound
 
+_MAGIC = b"ARROW1"
 _END_OF_STREAM = b"\0\0\0\0"  # Since Arrow 0.15 it follows four bytes of 0xff.
 
 # Batches of one schema. A file holds one such table, but streams may be laid end to end.
@@ -25,16 +27,31 @@ def declared_schema(file: InputFile, request: ReadRequest) -> pa.Schema:
     file = file.decompressed()
     with file.open() as source:
         schema, _ = next(_tables(file, source))
-        return chosen_schema(schema, chosen_columns(schema, request, file.name))
+        chosen = chosen_schema(schema, chosen_columns(schema, request, file.name))
+    index = _range_index(file, request)
+    return chosen if index is None else chosen.append(index.field)
 
 
 def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
     file = file.decompressed()
-    first_row = 0
+    first_row, index = 0, _range_index(file, request)
     for data in sizing.resized(_sound_batches(file, request)):
         size = min(sizing.size_of(data), file.size)
-        yield partial(iter, [Batch(data, file.name, first_row, size=size)])
+        block: Block = partial(iter, [Batch(data, file.name, first_row, size=size)])
+        yield block if index is None else partial(index.added_to, block)
         first_row += data.num_rows
+
+
+def _range_index(file: InputFile, request: ReadRequest) -> RangeIndex | None:
+    """Only a pass over the file tells whether it has the index's number of rows."""
+    if len(file.head()) == file.size and b"pandas" not in file.head():  # This spares small files a second opening.
+        return None
+    with file.open() as source:
+        schema, _ = next(_tables(file, source))
+    if (index := named_range_index(schema, request)) is None:
+        return None
+    rows = sum(data.num_rows for data in _sound_batches(file, ReadRequest(keep_others=False)))
+    return index if rows == len(index.values) else None
 
 
 def _sound_batches(file: InputFile, request: ReadRequest) -> Iterator[pa.RecordBatch]:
@@ -51,15 +68,20 @@ def _sound_batches(file: InputFile, request: ReadRequest) -> Iterator[pa.RecordB
                 data = data if chosen is None else data.select(chosen)
                 check_sound(data, None, file.name, rows)
                 rows += data.num_rows
-                yield data
+                yield from sizing.sliced(data, sizing.decodable_rows(data, range(data.num_columns)))
+                del data  # Otherwise it would be held while the next is decompressed.
             if rows == rows_before:
                 yield no_rows(chosen_schema(schema, chosen))
 
 
 def _tables(file: InputFile, source: Any) -> Iterator[_Table]:
-    if file.head().startswith(b"ARROW1"):
+    if file.head().startswith(_MAGIC):
         with file.reading(f"the Arrow footer, which should end at byte {file.size:,},"):
-            reader = pa.ipc.open_file(source)
+            try:
+                reader = pa.ipc.open_file(source)
+            except (OSError, pa.ArrowException):
+                file.check_end((_MAGIC,), "Arrow")
+                raise
             schema = reader.schema
         yield schema, map(reader.get_batch, range(reader.num_record_batches))
     elif file.head().startswith(b"FEA1"):

@@ -1,40 +1,36 @@
 """What a Parquet file's footer says, and how each row group is best read."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-# pyarrow.parquet exports this same class, but imports every cloud client on the way.
-from pyarrow._parquet import ParquetReader
-
-from tfmeta.columns import Kind, column_type
-from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
-from tfmeta.io.limits import check_column_count
+from tfmeta.io.formats.pandas_index import named_range_index
+from tfmeta.io.formats.parquet.layout import CODE_BYTES, layout_of, width_of
+from tfmeta.io.limits import MAX_NESTING, check_column_count
 from tfmeta.io.request import ReadRequest
-from tfmeta.io.selection import chosen_columns, chosen_schema
 
-_CODE_BYTES = 4
 _FRAME_BYTES = 12  # The two magic numbers and the footer's length.
-
-
-class _Leaf(NamedTuple):
-    """One of Parquet's columns. `width` is its bytes for a value in memory, beyond any text."""
-
-    number: int
-    width: int
-    is_text: bool
-    is_codable: bool
+_ENDS = (b"PAR1", b"PARE")
+_OPTIONS: dict[str, Any] = {"pre_buffer": False, "page_checksum_verification": True, "arrow_extensions_enabled": True}
+if "schema_depth_limit" in inspect.signature(pq.ParquetFile).parameters:  # Older versions have no limit.
+    _OPTIONS["schema_depth_limit"] = 4 * MAX_NESTING  # A list takes two levels, and our own limit should speak first.
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """A row group. `stored` and `decoded` are its sizes on disk and, roughly, in memory."""
+    """A row group. `stored` and `decoded` are its sizes on disk and, roughly, in memory.
+
+    If it `may_swell`, it can decode to any multiple of that, and only decoding tells.
+    """
 
     index: int
     first_row: int
@@ -42,37 +38,13 @@ class Group:
     stored: int
     decoded: int
     dictionaries: tuple[int, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Layout:
-    """The chosen columns of a schema, and the leaves of each. `to_check` are those that can be unsafe when damaged."""
-
-    schema: pa.Schema
-    names: list[str]
-    spans: list[range]
-    leaves: list[int] | None
-    row_bytes: int
-    uneven: list[_Leaf]
-    to_check: list[int]
-
-    def only(self, positions: list[int]) -> "Layout":
-        """The layout for reading fewer columns, in batches as long as before."""
-        unsafe, spans = set(self.to_check), [self.spans[position] for position in positions]
-        return replace(
-            self,
-            schema=chosen_schema(self.schema, positions),
-            names=[self.names[position] for position in positions],
-            spans=spans,
-            leaves=list(chain.from_iterable(spans)),
-            to_check=[place for place, position in enumerate(positions) if position in unsafe],
-        )
+    may_swell: bool
 
 
 def open_reader(source: Any, **options: Any) -> Any:
-    reader = ParquetReader()
-    options = {"pre_buffer": False, **options}
-    reader.open(source, page_checksum_verification=True, arrow_extensions_enabled=True, **options)
+    """The reader under `ParquetFile`, which picks columns by their dotted names and so takes "a.b" for a's child."""
+    reader = pq.ParquetReader()
+    reader.open(source, **(_OPTIONS | options))
     return reader
 
 
@@ -80,10 +52,17 @@ class Footer:
     def __init__(self, file: InputFile, source: Any, request: ReadRequest) -> None:
         self.file = file
         with file.reading(f"the Parquet footer, which should end at byte {file.size:,},"):
-            reader = open_reader(source)
+            try:
+                reader = open_reader(source)
+            except (OSError, pa.ArrowException):
+                file.check_end(_ENDS, "Parquet")
+                raise
             self.metadata = reader.metadata
             check_column_count(self.metadata.num_columns, file.name)
-            self.layout = _layout(reader.schema_arrow, request, file.name)
+            schema = reader.schema_arrow
+            self.layout = layout_of(schema, request, file.name)
+        index = named_range_index(schema, request)
+        self.index = index if index is not None and len(index.values) == self.metadata.num_rows else None
 
     def only(self, positions: list[int]) -> "Footer":
         narrowed = copy.copy(self)
@@ -94,7 +73,7 @@ class Footer:
         """Like `only`, but with the groups sized for these columns alone, so that their batches are longer."""
         narrow, share = self.only(positions), len(positions) / len(self.layout.names)
         layout, leaves, unsafe = narrow.layout, set(narrow.layout.leaves or ()), set(narrow.layout.to_check)
-        widths = [_leaf(0, own, False).width for place, own in enumerate(layout.schema.types) if place not in unsafe]
+        widths = [width_of(own) for place, own in enumerate(layout.schema.types) if place not in unsafe]
         uneven = [leaf for leaf in layout.uneven if leaf.number in leaves]
         narrow.layout = replace(layout, row_bytes=sum(widths), uneven=uneven)
         return narrow, [
@@ -116,34 +95,46 @@ class Footer:
             if filled and self.metadata.serialized_size + _FRAME_BYTES == self.file.size:
                 raise ReadError(f"{self.file.name}: this only sums up other Parquet files; name those instead")
             if filled and self.layout.uneven:
-                self._check_chunks(filled)
+                self._check_chunks(filled, [leaf.number for leaf in self.layout.uneven])
             return [self._group(index, starts[index]) for index in filled]
 
-    def _check_chunks(self, groups: list[int]) -> None:
+    def _check_chunks(self, groups: list[int], leaves: list[int]) -> None:
         """Raise if the description of a chunk is damaged. Asking pyarrow for such a one aborts the process.
 
-        Planning a pre-buffered read looks at the same descriptions under a guard. The file is closed by then, so
-        that the read goes no further.
+        Planning a pre-buffered read looks at the same descriptions, and raises an OSError for a damaged one. The
+        file is closed by then, so that the read goes no further: that is the ArrowInvalid.
         """
         with self.file.open() as source:
             reader = open_reader(source, metadata=self.metadata, pre_buffer=True)
-        try:
-            next(reader.iter_batches(1, groups, [leaf.number for leaf in self.layout.uneven], False))
-        except (OSError, ValueError) as error:
-            if "closed" not in str(error):
-                raise
+        with suppress(pa.ArrowInvalid):
+            next(reader.iter_batches(1, groups, leaves, False))
+
+    def chunks(self, group: int) -> list[Any]:
+        """pyarrow's descriptions of the chosen columns of a row group."""
+        leaves = list(chain.from_iterable(self.layout.spans))
+        self._check_chunks([group], leaves)
+        return list(map(self.metadata.row_group(group).column, leaves))
 
     def _group(self, index: int, first_row: int) -> Group:
         group = self.metadata.row_group(index)
         rows = group.num_rows
-        decoded, dictionaries = rows * self.layout.row_bytes, []
+        decoded, dictionaries, may_swell = rows * self.layout.row_bytes, [], False
         for leaf in self.layout.uneven:
             chunk = group.column(leaf.number)
-            decoded += chunk.num_values * leaf.width + (chunk.total_uncompressed_size if leaf.is_text else 0)
-            if leaf.is_codable and _holds_codes(chunk):
+            decoded += max(chunk.num_values, rows * leaf.slots) * leaf.width
+            may_swell |= leaf.has_uncounted_slots
+            if not leaf.is_text:
+                continue
+            decoded += chunk.total_uncompressed_size
+            if "DELTA_BYTE_ARRAY" in chunk.encodings:  # A string is stored without what it shares with the last.
+                may_swell = True
+            elif leaf.is_codable and _holds_codes(chunk):
                 dictionaries.append(leaf.number)
+            elif not leaf.is_codable and not leaf.is_dictionary:
+                may_swell |= _holds_codes(chunk)
         stored = self.file.size * rows // max(self.metadata.num_rows, 1)
-        return Group(index, first_row, rows, stored, decoded, tuple(dictionaries))
+        # Every batch would copy a whole dictionary, and those of a group that may swell are short.
+        return Group(index, first_row, rows, stored, decoded, () if may_swell else tuple(dictionaries), may_swell)
 
 
 def _holds_codes(chunk: Any) -> bool:
@@ -151,54 +142,4 @@ def _holds_codes(chunk: Any) -> bool:
     if not chunk.has_dictionary_page:  # Some writers leave its offset out.
         return any(encoding.endswith("_DICTIONARY") for encoding in chunk.encodings)
     data_pages = chunk.total_compressed_size - (chunk.data_page_offset - chunk.dictionary_page_offset)
-    return bool(data_pages <= _CODE_BYTES * chunk.num_values + 1024)
-
-
-_last_layout: tuple[pa.Schema, ReadRequest, Layout] | None = None
-
-
-def _layout(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
-    """Remembers the last answer, since thousands of small files mostly share one schema."""
-    global _last_layout
-    last = _last_layout
-    if last is None or last[1] is not request or not last[0].equals(schema):
-        last = _last_layout = (schema, request, _work_out_layout(schema, request, origin))
-    return last[2]
-
-
-def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
-    chosen = chosen_columns(schema, request, origin)
-    wanted = range(len(schema)) if chosen is None else set(chosen)
-    spans, uneven, to_check = [], [], []
-    row_bytes = count = place = 0
-    for position, arrow_type in enumerate(schema.types):
-        own = [_leaf(count + offset, *found) for offset, found in enumerate(_leaf_types(arrow_type, True))]
-        count += len(own)
-        if position not in wanted:
-            continue
-        spans.append(range(count - len(own), count))
-        if column_type(arrow_type).kind in (Kind.INT, Kind.FLOAT) and type(arrow_type) is pa.DataType:
-            row_bytes += own[0].width
-        else:
-            uneven += own
-            to_check.append(place)
-        place += 1
-    kept, leaves = chosen_schema(schema, chosen), None if chosen is None else list(chain.from_iterable(spans))
-    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check)
-
-
-def _leaf_types(arrow_type: pa.DataType, may_change: bool) -> Iterator[tuple[pa.DataType, bool]]:
-    """The types of Parquet's columns in order, each with whether it may be read as another type."""
-    if isinstance(arrow_type, pa.BaseExtensionType):
-        yield from _leaf_types(arrow_type.storage_type, False)
-    elif arrow_type.num_fields:
-        for index in range(arrow_type.num_fields):
-            yield from _leaf_types(arrow_type.field(index).type, may_change)
-    else:
-        yield arrow_type, may_change
-
-
-def _leaf(index: int, arrow_type: pa.DataType, may_change: bool) -> _Leaf:
-    if column_type(arrow_type).kind is Kind.BYTES and not isinstance(arrow_type, pa.FixedSizeBinaryType):
-        return _Leaf(index, _CODE_BYTES, True, may_change and arrow_type.id in PLAIN_TEXT)
-    return _Leaf(index, 1 if pa.types.is_null(arrow_type) else max(arrow_type.bit_width // 8, 1), False, False)
+    return bool(data_pages <= CODE_BYTES * chunk.num_values + 1024)

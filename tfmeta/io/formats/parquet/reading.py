@@ -13,10 +13,13 @@ from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.formats.parquet.footer import Footer, Group, open_reader
 from tfmeta.io.soundness import check_sound
+from tfmeta.storage import cause_of
 
 _BATCHES_IN_A_BLOCK = 2
 _GROUPS_IN_A_BLOCK = 256
 _BUFFERED_BYTES = 32 << 20
+# The rows decoded at a time in a group that may swell. Few, since any of them may be far longer than those before.
+_FIRST_STEP, _LONGEST_STEP = 4, 1024
 
 
 def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterator[Block]:
@@ -24,6 +27,12 @@ def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterat
         group = run[0]
         if len(run) > 1:
             yield partial(_read_run, footer, source, run)
+        elif group.may_swell:
+            batches = _read_in_steps(footer, source, group)
+            if is_long(footer, group):
+                yield from (partial(iter, [batch]) for batch in batches)
+            else:
+                yield partial(iter, batches)
         elif is_long(footer, group):
             for first_row, data in _decoded(footer, source, group, threads=thread_count() > 1):
                 yield partial(_checked, footer, group, [(first_row, data)])
@@ -42,7 +51,7 @@ def runs_of(footer: Footer, groups: Iterable[Group]) -> Iterator[list[Group]]:
     run: list[Group] = []
     rows = size = 0
     for group in groups:
-        tiny = group.rows < sizing.FEW_ROWS and group.decoded < limit // 4
+        tiny = group.rows < sizing.FEW_ROWS and group.decoded < limit // 4 and not group.may_swell
         full = len(run) == _GROUPS_IN_A_BLOCK or rows >= 4 * sizing.FEW_ROWS or size + group.decoded > limit
         if run and (full or not tiny):
             yield run
@@ -81,14 +90,52 @@ def _decoded(
     footer: Footer, source: Any, group: Group, *, threads: bool = False, reader: Any = None
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
     """The batches of a row group, each with its first row."""
-    done = 0
+    done, rows = 0, _FIRST_STEP if group.may_swell else _batch_rows(footer, group)
     with footer.file.reading(_place(group)):
         reader = reader or _reader(footer, source, group)
-        for data in reader.iter_batches(_batch_rows(footer, group), [group.index], footer.layout.leaves, threads):
-            yield group.first_row + done, data
-            done += data.num_rows
+        try:
+            for data in reader.iter_batches(rows, [group.index], footer.layout.leaves, threads):
+                yield group.first_row + done, data
+                done += data.num_rows
+                if group.may_swell:
+                    reader.set_batch_size(_next_step(data))
+        except OSError as error:
+            _refuse_wide_deltas(footer, group, error)
+            raise
     if done != group.rows:
         raise ReadError(f"{footer.file.name}: {_place(group)} is damaged: its pages hold {done:,} rows")
+
+
+def _next_step(last: pa.RecordBatch) -> int:
+    fitting = last.num_rows * sizing.batch_bytes(last.num_columns) // max(last.get_total_buffer_size(), 1)
+    return int(max(1, min(fitting, 4 * last.num_rows, _LONGEST_STEP)))
+
+
+def _refuse_wide_deltas(footer: Footer, group: Group, error: OSError) -> None:
+    """DuckDB stores differences of 32-bit integers in up to 33 bits, which Arrow does not decode."""
+    if error.errno or not (footer.metadata.created_by or "").startswith("DuckDB"):
+        return
+    for chunk in footer.chunks(group.index):
+        if chunk.physical_type == "INT32" and "DELTA_BINARY_PACKED" in chunk.encodings:
+            raise ReadError(
+                f"{footer.file.name}: {_place(group)} cannot be read ({cause_of(error)}); the likely cause is that "
+                "DuckDB wrote it with PARQUET_VERSION V2, whose 32-bit integers Arrow cannot always decode: write it "
+                "with V1, or pass duckdb.read_parquet(path) as the data"
+            ) from None
+
+
+def _read_in_steps(footer: Footer, source: Any, group: Group) -> Iterator[Batch]:
+    """A group that may swell, decoded a few rows at a time and joined into batches by what they turn out to take."""
+
+    def steps() -> Iterator[pa.RecordBatch]:
+        for first_row, data in _decoded(footer, source, group):
+            check_sound(data, footer.layout.to_check, footer.file.name, first_row)
+            yield data
+
+    first_row = group.first_row
+    for data in sizing.resized(steps()):
+        yield from _batches(footer, data, first_row, group.stored / group.rows)
+        first_row += data.num_rows
 
 
 def _checked(footer: Footer, group: Group, decoded: Iterable[tuple[int, pa.RecordBatch]]) -> Iterator[Batch]:

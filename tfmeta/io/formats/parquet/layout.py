@@ -1,0 +1,119 @@
+"""How the chosen columns of a schema lie in Parquet's own columns, the leaves, and what they take in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from tfmeta.columns import Kind, column_type
+from tfmeta.columns.types import PLAIN_TEXT
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.selection import chosen_columns, chosen_schema
+
+CODE_BYTES = 4
+
+
+class _Leaf(NamedTuple):
+    """One of Parquet's columns.
+
+    Attributes:
+        width: Its bytes for a value in memory, beyond any text.
+        slots: How many values the fixed-size lists around it take in memory, even when they are null.
+        is_codable: It can be read as a dictionary.
+        is_dictionary: It is one anyway.
+        has_uncounted_slots: Those lists are inside other lists, so the footer does not tell how many there are.
+    """
+
+    number: int
+    width: int
+    is_text: bool
+    is_codable: bool
+    is_dictionary: bool
+    slots: int
+    has_uncounted_slots: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The chosen columns of a schema, and the leaves of each. `to_check` are those that can be unsafe when damaged."""
+
+    schema: pa.Schema
+    names: list[str]
+    spans: list[range]
+    leaves: list[int] | None
+    row_bytes: int
+    uneven: list[_Leaf]
+    to_check: list[int]
+
+    def only(self, positions: list[int]) -> "Layout":
+        """The layout for reading fewer columns, in batches as long as before."""
+        unsafe, spans = set(self.to_check), [self.spans[position] for position in positions]
+        return replace(
+            self,
+            schema=chosen_schema(self.schema, positions),
+            names=[self.names[position] for position in positions],
+            spans=spans,
+            leaves=list(chain.from_iterable(spans)),
+            to_check=[place for place, position in enumerate(positions) if position in unsafe],
+        )
+
+
+_last_layout: tuple[pa.Schema, ReadRequest, Layout] | None = None
+
+
+def layout_of(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
+    """Remembers the last answer, since thousands of small files mostly share one schema."""
+    global _last_layout
+    last = _last_layout
+    if last is None or last[1] is not request or not last[0].equals(schema):
+        last = _last_layout = (schema, request, _work_out_layout(schema, request, origin))
+    return last[2]
+
+
+def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
+    chosen = chosen_columns(schema, request, origin)
+    wanted = range(len(schema)) if chosen is None else set(chosen)
+    spans, uneven, to_check = [], [], []
+    row_bytes = count = place = 0
+    for position, arrow_type in enumerate(schema.types):
+        own = [leaf._replace(number=number) for number, leaf in enumerate(_leaves(arrow_type), count)]
+        count += len(own)
+        if position not in wanted:
+            continue
+        spans.append(range(count - len(own), count))
+        if column_type(arrow_type).kind in (Kind.INT, Kind.FLOAT) and type(arrow_type) is pa.DataType:
+            row_bytes += own[0].width
+        else:
+            uneven += own
+            to_check.append(place)
+        place += 1
+    kept, leaves = chosen_schema(schema, chosen), None if chosen is None else list(chain.from_iterable(spans))
+    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check)
+
+
+def _leaves(arrow_type: pa.DataType) -> Iterator[_Leaf]:
+    """Parquet's columns for a type, in order and not yet numbered."""
+    if isinstance(arrow_type, pa.BaseExtensionType):
+        yield from (leaf._replace(is_codable=False) for leaf in _leaves(arrow_type.storage_type))
+    elif isinstance(arrow_type, pa.StructType):
+        yield from chain.from_iterable(_leaves(child.type) for child in arrow_type)
+    elif isinstance(arrow_type, pa.FixedSizeListType):
+        yield from (leaf._replace(slots=leaf.slots * arrow_type.list_size) for leaf in _leaves(arrow_type.value_type))
+    elif arrow_type.num_fields:
+        for leaf in _leaves(arrow_type.field(0).type):
+            yield leaf._replace(slots=1, has_uncounted_slots=leaf.has_uncounted_slots or leaf.slots > 1)
+    else:
+        is_codable, is_dictionary = arrow_type.id in PLAIN_TEXT, isinstance(arrow_type, pa.DictionaryType)
+        yield _Leaf(0, width_of(arrow_type), _is_text(arrow_type), is_codable, is_dictionary, 1, False)
+
+
+def _is_text(arrow_type: pa.DataType) -> bool:
+    return column_type(arrow_type).kind is Kind.BYTES and not isinstance(arrow_type, pa.FixedSizeBinaryType)
+
+
+def width_of(arrow_type: pa.DataType) -> int:
+    if _is_text(arrow_type):
+        return CODE_BYTES
+    return 1 if pa.types.is_null(arrow_type) else max(int(arrow_type.bit_width) // 8, 1)

@@ -1,6 +1,7 @@
 """What the start of a CSV file shows: its delimiter, its quoting and where its header is."""
 
 import re
+import shlex
 import warnings
 from collections import Counter
 from collections.abc import Collection
@@ -9,6 +10,7 @@ from itertools import islice, pairwise
 
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.formats.text import pieces
+from tfmeta.io.formats.text.csv_quoting import ENOUGH_ROWS, backslash_votes, quoting_shown, stated_syntax
 from tfmeta.io.formats.text.csv_syntax import CsvSyntax, Record, each_record
 from tfmeta.io.formats.text.lines import NOT_UTF8, count_lines, first_line_end, is_valid_utf8, last_line_end
 from tfmeta.io.formats.text.names import folded
@@ -20,18 +22,29 @@ from tfmeta.wording import counted
 
 _HEAD_BYTES = 1 << 17
 _HEAD_RECORDS = 40
-_ONE_COLUMN_OF_NUMBERS = rb"[^,;\t|\r\n]+(?:[\r\n]+-?[0-9]+(?:,[0-9]+)?)+[\r\n]*"
 _DELIMITER_HINT = rb'"?sep=([^"\r\n\x80-\xff])"?(\r\n?|\n)'  # Excel's way of naming it.
 _DELIMITERS = (b",", b";", b"\t", b"|", b"\x01", b"\x1f")
 
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """`names` has one for each cell of a row. Columns in `unnamed` had no name, and count only if they hold values."""
+    """What the top of a CSV file says of its rows.
+
+    Attributes:
+        names: One for each cell of a row.
+        unnamed: The names given to columns that had none. These count only if they hold values.
+        lines_above: How many lines stand above the header.
+        escape_in_doubt: Only a few rows showed that a backslash escapes quotes, and more rows follow the sample.
+    """
 
     syntax: CsvSyntax
     names: tuple[str, ...]
     unnamed: frozenset[str] = frozenset()
+    lines_above: int = 0
+    escape_in_doubt: bool = False
+
+
+NO_HEAD = Head(CsvSyntax(b",", b"", b"", b" \t", 1), ())  # That of a blank file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +83,8 @@ def sample(feed: TextFeed) -> tuple[bytes, bool]:
         size = min(8 * size, pieces.MAX_RECORD_BYTES + 1)
 
 
-def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head | None:
-    """Leaves the feed at the first row. None if the file is blank. `usual` is the delimiter that its name suggests."""
+def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head:
+    """Leaves the feed at the first row. `usual` is the delimiter that the file's name suggests."""
     options = request.options
     text, last = sample(feed)
     delimiter = None if options.delimiter is None else options.delimiter.encode()
@@ -80,28 +93,41 @@ def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head | None
         delimiter = delimiter or hint[1]
         feed.skip(hint.end())
         text = text[hint.end() :]
-    if (
-        delimiter is None
-        and text.find(b",") >= first_line_end(text, last=True)
-        and re.fullmatch(_ONE_COLUMN_OF_NUMBERS, text)
-    ):
+    if delimiter is None and _is_one_column_with_commas(text):
         delimiter = b";"  # What spreadsheets put between cells where numbers have decimal commas.
     candidates = [delimiter] if delimiter else [usual, *(d for d in _DELIMITERS if d != usual and d in text)]
     _check_width(feed, text, candidates)
     trial = _best_trial(text, last, candidates, request)
     if options.column_names is not None:
-        syntax = trial.syntax if trial else _syntax(candidates[0], options)
-        return _named(feed, syntax, list(options.column_names), request.types)
-    if trial is None and not last:
+        syntax = trial.syntax if trial else stated_syntax(candidates[0], options)
+        head = _named(feed, syntax, list(options.column_names), request.types, feed.skipped)
+    elif trial is not None:
+        head = _take_header(feed, text, trial, request)
+    elif last:
+        return NO_HEAD
+    else:
         raise ReadError(
             f"{feed.name}: its first lines are blank, or a quote in the header is not closed; "
             "say where the header is with --skip-rows, or turn quoting off with --quote none"
         )
-    return None if trial is None else _take_header(feed, text, trial, request)
+    if last or options.escape is not None or head.syntax.escape != b"\\":
+        return head
+    return replace(head, escape_in_doubt=backslash_votes(text, last, head.syntax) < ENOUGH_ROWS)
+
+
+def _is_one_column_with_commas(text: bytes) -> bool:
+    """Whether one name stands above lines that are mostly numbers such as 3 or 1,5."""
+    second_line = first_line_end(text, last=True)
+    if re.search(rb"[,;\t|]", text[:second_line]) or b"," not in text:
+        return False
+    lines = [line for line in text[second_line:].splitlines() if line]
+    is_number = re.compile(rb"-?[0-9]+(,[0-9]+)?").fullmatch
+    is_title = not is_number(next(line for line in lines if b"," in line))  # Then that line is a header.
+    return not is_title and 2 * sum(map(bool, map(is_number, lines))) > len(lines)
 
 
 def _check_width(feed: TextFeed, text: bytes, candidates: list[bytes]) -> None:
-    """Before any cell is made, since a Python object for each would take far more memory than the text."""
+    """Refuses a first line with too many columns, before each of its cells becomes a Python object."""
     if (end := first_line_end(text, last=True)) >= MAX_COLUMNS:
         outside_quotes = re.sub(rb'"[^"]*"?', b"", text[: min(end, 64 * MAX_COLUMNS)])
         if any(outside_quotes.count(delimiter) >= MAX_COLUMNS for delimiter in candidates):
@@ -131,31 +157,9 @@ def _best_trial(text: bytes, last: bool, candidates: list[bytes], request: ReadR
     return max(trials, key=merit, default=None)
 
 
-def _syntax(delimiter: bytes, options: ReadOptions) -> CsvSyntax:
-    quote = {None: b'"', "none": b""}.get(options.quote, str(options.quote).encode())
-    escape = options.escape.encode() if quote and options.escape else quote
-    return CsvSyntax(delimiter, quote, escape, b"" if options.keep_spaces else b" \t".replace(delimiter, b""))
-
-
-def _quoting(text: bytes, last: bool, syntax: CsvSyntax, options: ReadOptions) -> tuple[CsvSyntax, list[Record]]:
-    """The usual quoting and the first records under it, unless it breaks them and another does not."""
-    records = _first_records(text, syntax, last)
-    if options.escape is None and syntax.quote and b"\\" + syntax.quote in text:
-        backslashes = replace(syntax, escape=b"\\")
-        if _broken_under(backslashes, text, last) == 0 < _broken_under(syntax, text, last):
-            return backslashes, _first_records(text, backslashes, last)
-    if syntax.delimiter == b"\t" and options.quote is None and _quotes_are_text(text, records):
-        unquoted = replace(syntax, quote=b"", escape=b"")
-        return unquoted, _first_records(text, unquoted, last)
-    return syntax, records
-
-
-def _broken_under(syntax: CsvSyntax, text: bytes, last: bool) -> int:
-    return sum(record.cells is None for record in islice(each_record(text, syntax, last), 25 * _HEAD_RECORDS))
-
-
 def _tried(text: bytes, last: bool, delimiter: bytes, options: ReadOptions, features: set[str]) -> _Trial | None:
-    syntax, records = _quoting(text, last, _syntax(delimiter, options), options)
+    syntax = quoting_shown(text, last, delimiter, options)
+    records = _first_records(text, syntax, last)
     if not records:
         return None
     stated = options.skip_rows is not None or options.column_names is not None
@@ -186,16 +190,6 @@ def _header_among(records: list[Record], features: set[str]) -> int:
     return _first_below_titles(records)
 
 
-def _quotes_are_text(text: bytes, records: list[Record]) -> bool:
-    """Many programs write tab-separated files with no quoting, whatever the cells start with."""
-    broken = sum(record.cells is None for record in records)
-    quoted = sum(
-        record.cells is not None and re.search(rb'(^|\t)"', text[record.start : record.end]) is not None
-        for record in records
-    )
-    return broken > quoted
-
-
 def _first_below_titles(records: list[Record]) -> int:
     """The first record that is no title, comment or note. Those fill one cell, or are much narrower than the table."""
     ((width, _),) = Counter(len(record.cells or ()) for record in reversed(records)).most_common(1)
@@ -206,12 +200,14 @@ def _first_below_titles(records: list[Record]) -> int:
         if not (comment or (width > 1 and not any(cells[1:])) or 2 * len(cells) < width):
             if len(records[0].cells or ()) == 1 and _recurs(cells, records[place + 1 :]):
                 return 0  # What seemed a title is the header of one column, with values such as a|b.
+            if place == 1 and width == 2 and [row.cells and row.cells[0] for row in records[1:3]] == [b"1", b"2"]:
+                return 0  # Or of one column beside R's row names.
             return place + _names_groups(cells, records[place + 1 : place + 3])
     return 0
 
 
 def _recurs(cells: list[bytes], below: list[Record]) -> bool:
-    """Whether most of a row's cells are values further down. A matrix has its names in the first column too."""
+    """Whether most of a row's cells are values further down. First cells do not count: a matrix has names there."""
     values = {cell for record in below if record.cells and record.cells != cells for cell in record.cells[1:] if cell}
     return 2 * sum(cell in values for cell in cells) > len(cells)
 
@@ -252,8 +248,15 @@ def _take_header(feed: TextFeed, text: bytes, trial: _Trial, request: ReadReques
         notice = f"line {line} is taken as the header, but holds numbers"
         warnings.warn(f"{feed.name}: {notice}; if the file has none, name its columns with --column-names", Notice, 2)
     names = _as_wide_as_rows(names, trial.records[trial.header + 1 :])
+    if _rows_have_names(names, trial.records[trial.header + 1 :]):
+        listed_names = ",".join(["row", *names] if len(names) < 20 else ["row", *names[:3], "..."])
+        raise ReadError(
+            f"{feed.name}, line {line}: the header has {counted(len(names), 'name')}, but the rows have one cell more. "
+            "If the first is a row name, as R's write.table adds, write the file with row.names = FALSE, or pass "
+            f"--skip-rows {line} --column-names {shlex.quote(listed_names)}"
+        )
     feed.skip(header.end + first_line_end(text[header.end : header.end + 2], last=True))
-    return _named(feed, trial.syntax, names, request.types)
+    return _named(feed, trial.syntax, names, request.types, line - 1)
 
 
 def _has_a_row_above(text: bytes, trial: _Trial) -> bool:
@@ -269,7 +272,7 @@ def _has_a_row_above(text: bytes, trial: _Trial) -> bool:
 
 
 def _looks_like_data(names: list[str]) -> bool:
-    """Numbers are names where they count up, as years and positions do."""
+    """Whether a header holds numbers, other than ones that count up as years and positions do."""
     numbers = [float(name) for name in names if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name)]
     return any(number % 1 for number in numbers) or any(later != earlier + 1 for earlier, later in pairwise(numbers))
 
@@ -277,7 +280,7 @@ def _looks_like_data(names: list[str]) -> bool:
 def _with_own_padding(
     names: list[str], text: bytes, header: Record, syntax: CsvSyntax, features: Collection[str]
 ) -> list[str]:
-    """A schema that another program inferred from this file may have the padding in its names."""
+    """The names, with their padding put back where the schema spells them so, as another program may infer them."""
     padded = text[header.start : header.end].decode().split(syntax.delimiter.decode())
     if len(padded) != len(names):
         return names
@@ -286,17 +289,26 @@ def _with_own_padding(
 
 
 def _as_wide_as_rows(names: list[str], rows: list[Record]) -> list[str]:
-    """Some programs end each row with a delimiter but not the header, and some do the reverse."""
+    """The names, with empty ones added or dropped where only the rows or only the header end in a delimiter."""
     cells = [row.cells for row in rows if row.cells is not None]
     if not cells:
         return names
     ((width, count),) = Counter(map(len, cells)).most_common(1)
-    if 2 * count <= len(cells) or any(names[width:]) or any(any(row[len(names) : width]) for row in cells):
+    overflowing = sum(any(row[len(names) : width]) for row in cells)
+    if 2 * count <= len(cells) or any(names[width:]) or 2 * overflowing >= count:
+        return names
+    if overflowing and _rows_have_names(names, rows):  # The last column may be one that is mostly missing.
         return names
     return (names + [""] * width)[:width]
 
 
-def _named(feed: TextFeed, syntax: CsvSyntax, names: list[str], features: Collection[str]) -> Head:
+def _rows_have_names(names: list[str], rows: list[Record]) -> bool:
+    """Whether nearly all rows are one cell longer than the header, and each starts with a cell of its own."""
+    firsts = [row.cells[0] for row in rows if row.cells and len(row.cells) == len(names) + 1]
+    return len(set(firsts)) == len(firsts) > 1 and 5 * len(firsts) >= 4 * len(rows)
+
+
+def _named(feed: TextFeed, syntax: CsvSyntax, names: list[str], features: Collection[str], lines_above: int) -> Head:
     if len(names) > MAX_COLUMNS:
         raise _too_wide(feed)
     blanks = [place for place, name in enumerate(names) if not name]
@@ -308,4 +320,5 @@ def _named(feed: TextFeed, syntax: CsvSyntax, names: list[str], features: Collec
             f"{feed.name}: the header has more than one column named {name!r}; rename one, or, if that line is "
             "not the header, use --skip-rows or --column-names"
         )
-    return Head(replace(syntax, width=len(names)), tuple(names), frozenset(unnamed.values()).difference(features))
+    optional = frozenset(unnamed.values()).difference(features)
+    return Head(replace(syntax, width=len(names)), tuple(names), optional, lines_above)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -48,7 +49,10 @@ def too_deep(lines: int) -> TextError:
     return TextError(f"arrays and objects are nested deeper than the limit of {MAX_NESTING} levels", lines)
 
 
+@dataclass(frozen=True, slots=True)
 class Lines:
+    """One record a line."""
+
     def cut(self, text: bytearray, last: bool) -> int:
         return len(text) if last else last_line_end(text)
 
@@ -57,25 +61,25 @@ class Lines:
         return spans[spans.starts < spans.ends]
 
 
+@dataclass(frozen=True, slots=True)
 class Nested:
-    """Records are told apart by their brackets, so a broken string or bracket hides all that follows it."""
+    """Records that are told apart by their brackets. A broken string or bracket hides all that follows it."""
 
-    def __init__(self, in_array: bool) -> None:
-        self._in_array = in_array
+    in_array: bool
 
     def cut(self, text: bytearray, last: bool) -> int:
-        outline = _outline(text, self._in_array)
+        outline = _outline(text, self.in_array)
         if outline.closing is not None:
             return self._end_of_array(text, outline.closing, last)
         if not last:
-            return int(outline.borders[-1]) + self._in_array if len(outline.borders) else 0
-        if self._in_array or outline.depth:
+            return int(outline.borders[-1]) + self.in_array if len(outline.borders) else 0
+        if self.in_array or outline.depth:
             raise TextError("the file ends before its last bracket is closed, so it is cut short", count_lines(text))
         return len(text)
 
     def _end_of_array(self, text: bytearray, end: int, last: bool) -> int:
         """The closing bracket stays in the feed until nothing is known to follow it."""
-        if not self._in_array or text[end] != ord("]"):
+        if not self.in_array or text[end] != ord("]"):
             raise TextError("a bracket closes that was never opened, so the file is damaged", count_lines(text[:end]))
         if rest := text[end + 1 :].lstrip(_SPACE):
             cause = "text follows the end of the JSON array; a file holds one array of objects, or one object a line"
@@ -83,7 +87,7 @@ class Nested:
         return end if last else 0
 
     def records(self, text: Text) -> Spans:
-        spans = _between(text, _outline(text, self._in_array).borders, int(self._in_array))
+        spans = _between(text, _outline(text, self.in_array).borders, int(self.in_array))
         # Nothing before a comma is an item that was lost. Nothing after the last comma is no item.
         return spans[:-1] if spans.starts[-1] == spans.ends[-1] else spans
 

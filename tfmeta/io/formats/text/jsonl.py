@@ -15,11 +15,11 @@ from tfmeta.io.batch import Block, ParseFailure
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import pieces, reading
 from tfmeta.io.formats.text.depths import Depths
-from tfmeta.io.formats.text.json_layouts import Lines, read_layout, too_deep
+from tfmeta.io.formats.text.dialect import read_dialect
+from tfmeta.io.formats.text.json_layouts import Lines, too_deep
 from tfmeta.io.formats.text.json_values import nests_too_deeply
 from tfmeta.io.formats.text.lines import NOT_UTF8, Spans, Text, TextOriginal, count_lines, is_one_a_line, is_valid_utf8
 from tfmeta.io.formats.text.names import note_near_misses
-from tfmeta.io.formats.text.numbers import POINT, Notation
 from tfmeta.io.formats.text.pieces import TextFeed, TextPiece
 from tfmeta.io.formats.text.reading import Rows
 from tfmeta.io.formats.text.type_inference import SeenValues
@@ -53,13 +53,14 @@ class JsonOriginal(TextOriginal):
 
 
 class JsonReader:
+    """The `TextReader` of one JSON file."""
+
     holds_cells = False
 
     def __init__(self, feed: TextFeed, request: ReadRequest) -> None:
-        options = request.options
-        self._feed, self._layout, self.request = feed, read_layout(feed), request
-        notation = Notation(options.decimal) if options.decimal else POINT
-        self.conventions = Conventions(feed.name, notation, options.null_tokens)
+        dialect = read_dialect(feed, request, "jsonl")
+        self._feed, self._layout, self.request = feed, dialect.layout, request
+        self.conventions = Conventions(feed.name, dialect.notation, request.options.null_tokens)
 
     def columns(self) -> Collection[str] | None:
         return None if self.request.keep_others else self.request.types
@@ -125,7 +126,7 @@ def _are_objects(spans: Spans) -> bool:
 
 
 def _failure(spans: Spans, rows: Indices) -> ParseFailure:
-    """Refuses the file if a record is malformed by nesting past the limit."""
+    """The parse failure of these malformed records. One that nests past the limit refuses the whole file."""
     for row in rows[(spans.ends - spans.starts)[rows] > MAX_NESTING].tolist():
         if nests_too_deeply(spans.at(row)):
             raise too_deep(count_lines(spans.text[: spans.starts[row]]))

@@ -2,7 +2,6 @@
 
 import decimal
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -65,21 +64,6 @@ def marks_of(text: str) -> str:
 @cache
 def _compiled(mark: str) -> re.Pattern[str]:
     return re.compile(_spelling(mark), re.ASCII)
-
-
-def notation_shown(cells: Iterable[str], semicolons: bool) -> Notation:
-    """The notation that a file's first numbers show. Between semicolons, either mark is to be expected."""
-    votes = dict.fromkeys([".", ",", ".,", ""], 0)
-    for cell in cells:
-        if "." in cell or "," in cell:
-            marks = marks_of(cell)
-            votes[marks if marks != ".," or "." in cell else ""] += 1
-    # A stray 12,5 must not turn a column of 1.234 into thousands.
-    if votes[","] > votes["."] and 4 * votes[","] >= votes[".,"]:
-        return Notation(",")
-    if votes["."] > votes[","]:
-        return Notation(".")
-    return Notation(".,", doubtful=".,") if semicolons else POINT
 
 
 def integers(texts: pa.Array, notation: Notation) -> Parsed:

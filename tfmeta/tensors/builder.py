@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tfmeta.columns import Columns, Kind, Mask
+from tfmeta.columns.decimals import PAST_INT64
 from tfmeta.columns.shapes import RESHAPE_HINT, shapes_clash
 from tfmeta.errors import DataError
 from tfmeta.paths import FeaturePath, dotted
@@ -32,6 +33,8 @@ class Builder:
 
     def needs(self, position: int, found: Form) -> tuple[str, str] | None:
         """If the plan's path at this position cannot have this form, the anomaly type and what it should be."""
+        if self._takes_integers(position):
+            found = found.as_integers()
         integers = found.kind is Kind.NULL or (found.dtype is not None and found.dtype.kind in "iu")
         typed = found.widens_to(self.form) if position == 0 else integers
         if typed and (found.nests_like(self.form) or not self.plan.keeps_depth):
@@ -39,6 +42,9 @@ class Builder:
         lists = "a list" if self.form.depth == 1 else f"{self.form.depth} levels of lists"
         needed = str(self.form) if position == 0 else f"{lists} of integers"
         return "VALUE_NESTEDNESS_MISMATCH" if typed else "UNEXPECTED_DATA_TYPE", needed
+
+    def _takes_integers(self, position: int) -> bool:
+        return position > 0 or self.form.kind is Kind.INT
 
     def read(self, columns: Columns) -> tuple[list[Lists], list[Breach]]:
         """The tensor's features, and every precondition that their rows break. Only without those can it be built."""
@@ -49,7 +55,11 @@ class Builder:
                 lists.append(null_lists(columns.rows, self.form.depth))
                 breaches.append(Breach(path, unmet[0], self.plan.typed_rows(columns, path), str(found), unmet[1]))
                 continue
-            lists.append(source := lists_at(columns, path, self.form.depth if self.plan.keeps_depth else found.depth))
+            source = lists_at(columns, path, self.form.depth if self.plan.keeps_depth else found.depth)
+            if found.whole_decimals and self._takes_integers(position):
+                source, too_large = source.as_integers()
+                breaches.append(Breach(path, "UNEXPECTED_DATA_TYPE", too_large, PAST_INT64, "int64 values"))
+            lists.append(source)
             if (nulls := source.null_values()) is not None:
                 hint = "fill in the nulls, or declare a group of tensors that leaves this feature out"
                 rows, found_text = source.rows_holding(nulls), "a null among the values"

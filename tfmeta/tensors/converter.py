@@ -13,7 +13,7 @@ from tfmeta.tensors.arrays import MAX_BYTES, positive
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.forms import column_types, form_at
-from tfmeta.tensors.plans import MisfitError, Plan, plan_of
+from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, plan_of
 from tfmeta.tensors.spec import Tensor, TensorSpec
 from tfmeta.wording import suggestion
 
@@ -94,7 +94,9 @@ def _types_of(plan: Plan, arrow_schema: pa.Schema) -> dict[str, ColumnType]:
 def _builder_for(name: str, plan: Plan, types: Mapping[str, ColumnType]) -> Builder:
     for path in plan.paths:
         _check_path(path, types)
-    builder = Builder(name, plan, form_at(types, plan.paths[0]))
+    form = form_at(types, plan.paths[0])
+    has_float_default = isinstance(plan, DensePlan) and isinstance(plan.default, float)
+    builder = Builder(name, plan, form if has_float_default else form.as_integers())
     for position, path in enumerate(plan.paths):
         if unmet := builder.needs(position, found := form_at(types, path)):
             raise MisfitError(f"needs {unmet[1]} in {dotted(path)!r}, which holds {found}")

@@ -18,18 +18,24 @@ class Form:
 
     An absent or null-typed feature has kind NULL, and fits any dtype and any depth from its own on.
     `dtype` is None unless the values are numbers or strings. `unit` is that of times, which must not mix.
+    `whole_decimals` are FLOAT, but can give a tensor of integers too.
     """
 
     kind: Kind
     dtype: np.dtype[Any] | None
     depth: int
     unit: str | None = None
+    whole_decimals: bool = False
 
     def __str__(self) -> str:
         unnamed = {Kind.STRUCT: "structs", Kind.NULL: "nulls", Kind.UNSUPPORTED: "values of no usable type"}
         values = unnamed[self.kind] if self.dtype is None else f"{dtype_name(self.dtype)} values"
         values += "" if self.unit is None else f" in unit {self.unit!r}"
         return values if self.depth == 1 else f"{values} in {self.depth} levels of lists"
+
+    def as_integers(self) -> "Form":
+        """The form as a tensor of integers sees it."""
+        return Form(Kind.INT, np.dtype(np.int64), self.depth) if self.whole_decimals else self
 
     def is_like(self, other: "Form") -> bool:
         """Whether the values mean the same, whatever their width."""
@@ -60,4 +66,4 @@ def form_at(types: Mapping[str, ColumnType], path: FeaturePath) -> Form:
         depth += found.depth
     if found.kind is Kind.NULL and not found.depth:  # A missing feature is a null list, not a null value.
         depth += 1
-    return Form(found.kind, found.dtype, max(depth, 1), found.unit)
+    return Form(found.kind, found.dtype, max(depth, 1), found.unit, found.whole_decimals)

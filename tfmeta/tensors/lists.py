@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.columns import Column, Columns, Indices, Kind, Mask, to_arrow
+from tfmeta.columns import Column, Columns, Indices, Kind, Mask, to_arrow, to_numpy
 from tfmeta.columns.buffers import splits_of
+from tfmeta.columns.decimals import as_integers
 from tfmeta.columns.strings import as_binary
 from tfmeta.paths import FeaturePath
 from tfmeta.tensors.arrays import Array
@@ -60,6 +61,13 @@ class Lists:
         else:
             nulls = ~self._kept(self.column.valid)
         return nulls if nulls.any() else None
+
+    def as_integers(self) -> tuple["Lists", Mask]:
+        """Whole decimals as int64, and the rows that hold one which is too large for that."""
+        assert self.column is not None
+        integers, too_large = as_integers(self.column.exact_values)
+        column = self.column.with_values(to_arrow(to_numpy(integers), self.column.valid))
+        return replace(self, column=column), self.rows_holding(self._kept(too_large))
 
     def without(self, rows: Mask) -> "Lists":
         """The same number of rows, with these emptied, so that the rest line up with another feature's."""

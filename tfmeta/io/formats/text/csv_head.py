@@ -69,7 +69,7 @@ class _Trial:
 
 
 def sample(feed: TextFeed) -> tuple[bytes, bool]:
-    """Whole lines from the start of the feed, and whether they are all. There are a few even if they are long."""
+    """Whole lines from the start of the feed, at least a few of them, and whether they are the whole file."""
     size = _HEAD_BYTES
     while True:
         text, last = feed.peek(size)
@@ -88,8 +88,7 @@ def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head:
     options = request.options
     text, last = sample(feed)
     delimiter = None if options.delimiter is None else options.delimiter.encode()
-    # Compiling a pattern takes as long as reading a small file, so quick tests stand before them.
-    if b"sep=" in text[:5] and (hint := re.match(_DELIMITER_HINT, text)):
+    if hint := re.match(_DELIMITER_HINT, text):
         delimiter = delimiter or hint[1]
         feed.skip(hint.end())
         text = text[hint.end() :]

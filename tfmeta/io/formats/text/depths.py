@@ -1,4 +1,4 @@
-"""How deep a feature's lists go where the schema does not say: as deep as most in the first block that shows it."""
+"""The depth of a feature's lists, where the schema does not give it. The first block that has values decides."""
 
 import threading
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from tfmeta.paths import FeaturePath
 
 
 class Depths:
-    """One block's view of what its file has shown. The block must `finish` it, even if it fails.
+    """The list depths that a file has shown so far, for one of its blocks, which must `finish` it even if it fails.
 
-    What is not known yet is settled only once all earlier blocks are done, so it does not depend on the threads.
+    A block settles an open depth only after all earlier blocks are done, so the result does not depend on threads.
     """
 
     def __init__(self, earlier: "Depths | None" = None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmeta.columns import Indices
-from tfmeta.io.formats.text.lines import Spans, Text, count_lines, first_line_end, last_line_end, line_ends
+from tfmeta.io.formats.text.lines import Spans, Text, count_lines, last_line_end, line_ends
 from tfmeta.io.formats.text.pieces import TextError, TextFeed
 from tfmeta.io.limits import MAX_NESTING
 
@@ -34,8 +34,6 @@ class JsonLayout(Protocol):
 def read_layout(feed: TextFeed) -> JsonLayout:
     """Leaves the feed at the first record."""
     head, _ = feed.peek(_HEAD_BYTES)
-    if head.startswith(b"{") and head[: first_line_end(head, last=True)].rstrip().endswith(b"}"):
-        return Lines()  # The usual case is spared compiling the patterns.
     if re.match(_INDENTED, head):
         return Nested(in_array=False)
     opening = re.match(rb"[ \t\r\n]*\[", head)

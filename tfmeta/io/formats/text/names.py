@@ -7,10 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tfmeta.columns.buffers import text_offsets
+from tfmeta.columns import to_arrow, to_mask
 from tfmeta.errors import Notice
-from tfmeta.io.formats.text.lines import bytes_of
+from tfmeta.io.formats.text.lines import strings_of
 from tfmeta.io.request import ReadRequest
 from tfmeta.wording import listed
 
@@ -39,14 +40,11 @@ def note_repeated_header(file: str, cells: Mapping[str, pa.Array]) -> None:
     if len(cells) < 2:
         return
     (first_name, first), *others = cells.items()
-    rows = np.arange(len(first))
+    repeats = np.ones(len(first), np.bool_)
     for name, column in reversed(others):
-        offsets, codes = text_offsets(column), np.frombuffer(bytes_of(column), np.uint8)
-        rows = rows[np.diff(offsets)[rows] == len(name.encode())]
-        for place, code in enumerate(name.encode()):
-            rows = rows[codes[offsets[rows] + place] == code]
-        if not len(rows):
+        repeats &= to_mask(pc.equal(column, strings_of([name.encode()])[0]))
+        if not repeats.any():
             return
-    if any((first[row].as_py() or "").strip('\ufeff"') == first_name for row in rows.tolist()):
+    if any((cell or "").strip('\ufeff"') == first_name for cell in first.filter(to_arrow(repeats)).to_pylist()):
         notice = "a row repeats the header and is read as data; pass the files one by one, rather than joined"
         warnings.warn(f"{file}: {notice}", Notice, 2)

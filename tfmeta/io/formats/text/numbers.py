@@ -88,7 +88,7 @@ def floats(texts: pa.Array, notation: Notation) -> Parsed:
 
 
 def _cast_if_plain(texts: pa.Array, arrow_type: pa.DataType, characters: bytes) -> Parsed:
-    """Arrow's cast is all or nothing, and takes 0x10 for a number, so it gets only what holds these characters."""
+    """Arrow's cast of all the texts, or of none. It takes 0x10 for a number, so only these characters may occur."""
     valid = validity(texts)
     if not bytes_of(texts).to_pybytes().translate(None, characters):
         try:

@@ -1,13 +1,13 @@
 """Explicit tensor representations for an inferred schema."""
 
 import warnings
-from collections.abc import Iterable, Iterator
 
 from tfmeta.columns import Kind
 from tfmeta.errors import Notice
-from tfmeta.paths import FeaturePath, dotted
-from tfmeta.proto import Feature, Schema, TensorRepresentation
-from tfmeta.schema.features import is_skipped
+from tfmeta.paths import dotted
+from tfmeta.proto import FixedShape, Schema, TensorRepresentation
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledFeature
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.wording import listed
@@ -17,27 +17,19 @@ def declare_tensors(schema: Schema, dataset: StoredDataset) -> None:
     """Give the default group a tensor for each feature from which one can be built."""
     tensors: dict[str, TensorRepresentation] = {}
     left_out = []
-    for path, feature in _leaves(schema.feature, ()):
+    for path, feature in compile_schema(schema).checked_features.items():
+        if feature.domain_field == "struct_domain":
+            continue
         lineage = [dataset.features[path[: end + 1]] for end in range(len(path))]
         if dotted(path) in tensors or not all(map(_can_be_a_tensor, lineage)):
             left_out.append(repr(dotted(path)))
         else:
-            tensors[dotted(path)] = _representation(path, feature)
+            tensors[dotted(path)] = _representation(feature)
     for name, tensor in tensors.items():
         schema.tensor_representation_group[""].tensor_representation[name].CopyFrom(tensor)
     if left_out:
         causes = "no values, nulls among the values, types that differ between files, or a name that is taken"
         warnings.warn(f"no tensor is declared for {listed(left_out)}: {causes}", Notice, stacklevel=2)
-
-
-def _leaves(features: Iterable[Feature], parent: FeaturePath) -> Iterator[tuple[FeaturePath, Feature]]:
-    for feature in features:
-        if is_skipped(feature):
-            continue
-        if feature.HasField("struct_domain"):
-            yield from _leaves(feature.struct_domain.feature, (*parent, feature.name))
-        else:
-            yield (*parent, feature.name), feature
 
 
 def _can_be_a_tensor(stored: StoredFeature) -> bool:
@@ -48,13 +40,13 @@ def _can_be_a_tensor(stored: StoredFeature) -> bool:
     return not stored.other_depths and not (len(stored.path) > 1 and may_be_flat and stored.missing)
 
 
-def _representation(path: FeaturePath, feature: Feature) -> TensorRepresentation:
+def _representation(feature: CompiledFeature) -> TensorRepresentation:
     tensor = TensorRepresentation()
-    if len(path) > 1 or feature.HasField("value_counts"):
-        tensor.ragged_tensor.feature_path.step.extend(path)
-    elif feature.HasField("shape"):
+    if len(feature.path) > 1 or len(feature.value_counts) > 1:
+        tensor.ragged_tensor.feature_path.step.extend(feature.path)
+    elif feature.shape is not None:
         tensor.dense_tensor.column_name = feature.name
-        tensor.dense_tensor.shape.CopyFrom(feature.shape)
+        tensor.dense_tensor.shape.CopyFrom(FixedShape(dim=[{"size": size} for size in feature.shape]))
     else:
         tensor.varlen_sparse_tensor.column_name = feature.name
     return tensor

@@ -12,9 +12,9 @@ from tfmeta.inference.infer import Extras, Inferrer, adopt_source, feature_type,
 from tfmeta.inference.update_domains import DOMAIN_REPAIRS, Broken, fit_sequence_lengths, remove_domain
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, LifecycleStage, Schema, SparseFeature, WeightedFeature
+from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.contradictions import Contradiction, contradictions
-from tfmeta.schema.domains import Domains
-from tfmeta.schema.features import value_counts, walk
+from tfmeta.schema.features import ProtoDomains, value_counts, walk
 from tfmeta.statistics.stored import StoredDataset
 
 
@@ -32,10 +32,10 @@ class _Repairs:
     def __init__(self, schema: Schema, dataset: StoredDataset, environment: str | None) -> None:
         self._schema, self._dataset, self._environment = schema, dataset, environment
         self._features = dict(reversed(list(walk(schema.feature))))  # Of two with one name, the first counts.
-        self._domains = Domains(schema)
+        self._domains = ProtoDomains(schema)
         self._inferrer = Inferrer(schema, dataset, Extras(), shapes=False)
         self._contradictions: dict[tuple[FeaturePath, str], list[Contradiction]] = {}
-        for fault in contradictions(schema):
+        for fault in contradictions(compile_schema(schema)):
             self._contradictions.setdefault((fault.feature, fault.type), []).append(fault)
 
     def apply(self, anomaly: Anomaly) -> None:
@@ -64,7 +64,7 @@ class _Repairs:
             self._inferrer.describe(stored, holder.feature.add())
 
     def _excuse(self, feature: Feature) -> None:
-        """A label that serving data lacks must still be checked in training data."""
+        """Stop requiring the feature: only in the environment if there is one, so that the others still check it."""
         if self._environment is None:
             feature.lifecycle_stage = LifecycleStage.DEPRECATED
         else:
@@ -143,7 +143,7 @@ def _order_counts(feature: Feature) -> None:
 
 
 def _fit_counts(broken: Broken) -> None:
-    """Sequence lengths share the anomaly types of value counts."""
+    """Widen the value counts, and the sequence lengths too, which give the same types of anomaly."""
     counts, levels = value_counts(broken.feature), broken.stored.levels
     for count, level in zip(counts, levels, strict=False):
         if level.present and level.shortest < count.min:

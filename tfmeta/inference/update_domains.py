@@ -11,8 +11,8 @@ from tfmeta.errors import Notice
 from tfmeta.inference.infer_domains import adopt_detected_domain, float32_bound, move_bound, seen_range
 from tfmeta.paths import dotted
 from tfmeta.proto import Feature, FloatDomain, IntDomain, NaturalLanguageStatistics, Schema, StringDomain
-from tfmeta.schema.domains import Domains, lower_bound, upper_bound
-from tfmeta.schema.features import walk
+from tfmeta.schema.domains import lower_bound, upper_bound
+from tfmeta.schema.features import ProtoDomains, walk
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 
@@ -22,14 +22,14 @@ class Broken:
     """A feature of the schema under repair, and what the data says of it."""
 
     schema: Schema
-    domains: Domains
+    domains: ProtoDomains
     dataset: StoredDataset
     feature: Feature
     stored: StoredFeature
 
     @property
     def domain(self) -> Any:
-        """None once an earlier repair has removed it."""
+        """The feature's domain message. None once an earlier repair has removed it."""
         return self.domains.of(self.feature)
 
     @property
@@ -38,7 +38,7 @@ class Broken:
 
 
 def remove_domain(feature: Feature, schema: Schema) -> None:
-    """A top-level string domain goes too, unless another feature has it."""
+    """Take the domain from the feature. A top-level string domain goes too, unless another feature has it."""
     field, name = feature.WhichOneof("domain_info"), feature.domain
     if field is None:
         return
@@ -55,7 +55,7 @@ def _remove(broken: Broken) -> None:
 
 
 def _widen(broken: Broken, field: str) -> None:
-    """The bounds of a time domain are not the schema's to move, so it goes."""
+    """Move the bound to the value seen. A time domain has no bound to move, so it is removed."""
     if not isinstance(domain := broken.domain, IntDomain | FloatDomain):
         _remove(broken)
         return
@@ -83,7 +83,7 @@ def _range_for_booleans(broken: Broken) -> None:
 
 
 def _add_values(broken: Broken) -> None:
-    """Time formats share the anomaly type of string domains."""
+    """Add the values seen to a string domain. A time format gives the same type of anomaly, and is removed."""
     stored, domain = broken.stored, broken.domain
     if not isinstance(domain, StringDomain) or stored.invalid_utf8_count:
         _remove(broken)

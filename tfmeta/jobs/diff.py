@@ -1,16 +1,16 @@
 """All the differences between two schemas: in their constraints, in their tensors, and in their errors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tfmeta.jobs.lint import groups_of, lint
 from tfmeta.paths import FeaturePath, dotted
-from tfmeta.proto import Feature, Schema, TensorRepresentation
+from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.changes import SchemaChange
 from tfmeta.schema.diff import constraint_changes
-from tfmeta.schema.features import is_skipped, walk
 from tfmeta.schema.field_changes import differences
+from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import declared_representations, group_entries, source_paths
 from tfmeta.tensors import TensorSpec, schema_specs
 from tfmeta.wording import listed
@@ -24,9 +24,9 @@ class _Tensor(NamedTuple):
     is_declared: bool
 
 
-def diff(old: Schema, new: Schema) -> list[SchemaChange]:
-    """Those of one feature stand together, and those of the whole schema last."""
-    if old == new:
+def diff(old: CompiledSchema, new: CompiledSchema) -> list[SchemaChange]:
+    """Every change, grouped by feature. Changes to the schema as a whole come last."""
+    if old.proto == new.proto:
         return []
     changes = [*constraint_changes(old, new), *_tensor_changes(old, new), *_new_errors(old, new)]
     order = {path: place for place, path in enumerate(dict.fromkeys(change.feature for change in changes))}
@@ -34,7 +34,7 @@ def diff(old: Schema, new: Schema) -> list[SchemaChange]:
     return changes or [SchemaChange((), "", "the schemas differ only in empty, repeated or reordered parts")]
 
 
-def _new_errors(old: Schema, new: Schema) -> Iterator[SchemaChange]:
+def _new_errors(old: CompiledSchema, new: CompiledSchema) -> Iterator[SchemaChange]:
     errors = [fault for fault in lint(new) if fault.severity == "ERROR"]
     # An old error is no news, even if its numbers have moved.
     known = (
@@ -49,8 +49,8 @@ def _wording(message: str) -> str:
     return "".join(filter(str.isalpha, message))
 
 
-def _tensor_changes(old: Schema, new: Schema) -> Iterator[SchemaChange]:
-    old_groups, new_groups, features = groups_of(old), groups_of(new), dict(walk(old.feature))
+def _tensor_changes(old: CompiledSchema, new: CompiledSchema) -> Iterator[SchemaChange]:
+    old_groups, new_groups, features = groups_of(old), groups_of(new), old.by_path
     for group in sorted({*old_groups, *new_groups}):
         if group not in new_groups:
             yield SchemaChange((), _FIELD, f"tensor group {group!r} is removed", changes_tensor=True)
@@ -64,7 +64,7 @@ def _tensor_changes(old: Schema, new: Schema) -> Iterator[SchemaChange]:
 
 
 def _group_changes(
-    group: str, old: dict[str, _Tensor], new: dict[str, _Tensor], old_features: dict[FeaturePath, Feature]
+    group: str, old: dict[str, _Tensor], new: dict[str, _Tensor], old_features: Mapping[FeaturePath, CompiledFeature]
 ) -> Iterator[SchemaChange]:
     read = {path for tensor in old.values() for path in source_paths(tensor.representation)}
     always_read = {
@@ -79,7 +79,7 @@ def _group_changes(
             yield SchemaChange(path, _FIELD, f"{_label(name, group)} {message}", rejects, alters, name)
 
 
-def _idle_changes(old: Schema, new: Schema, group: str, told: set[str | None]) -> Iterator[SchemaChange]:
+def _idle_changes(old: CompiledSchema, new: CompiledSchema, group: str, told: set[str | None]) -> Iterator[SchemaChange]:
     """Declarations that differ to no effect: in a label, say, or in a tensor that cannot be built either way."""
     before, after = declared_representations(old, group), declared_representations(new, group)
     for name in sorted({*before, *after} - told):
@@ -95,7 +95,7 @@ def _label(name: str, group: str) -> str:
     return f"tensor {name!r}" + (f" of group {group!r}" if group else "")
 
 
-def _tensors(schema: Schema, group: str) -> dict[str, _Tensor]:
+def _tensors(schema: CompiledSchema, group: str) -> dict[str, _Tensor]:
     entries, declared = group_entries(schema, group), declared_representations(schema, group)
     return {
         name: _Tensor(entry, spec, name in declared)
@@ -143,7 +143,7 @@ def _layout(tensor: TensorRepresentation) -> object:
 
 
 def _is_met_already(
-    tensor: TensorRepresentation, old_features: dict[FeaturePath, Feature], read: set[FeaturePath]
+    tensor: TensorRepresentation, old_features: Mapping[FeaturePath, CompiledFeature], read: set[FeaturePath]
 ) -> bool:
     """Whether all data that fitted the old schema gives this tensor. Even a varlen one refuses a null in a list.
 
@@ -156,12 +156,12 @@ def _is_met_already(
     takes_any_list = not (is_dense or tensor.HasField("sparse_tensor") or tensor.ragged_tensor.partition)
     if takes_any_list and paths[0] in read:
         return True
-    feature = old_features.get(paths[0], Feature())
-    if len(paths) > 1 or len(paths[0]) > 1 or is_skipped(feature) or not feature.HasField("shape"):
+    feature = old_features.get(paths[0])
+    if len(paths) > 1 or len(paths[0]) > 1 or feature is None or feature.is_skipped or feature.shape is None:
         return False
     if not is_dense:
         return takes_any_list
-    size, cells = (math.prod(dim.size for dim in shape.dim) for shape in (feature.shape, tensor.dense_tensor.shape))
+    size, cells = math.prod(feature.shape), math.prod(dim.size for dim in tensor.dense_tensor.shape.dim)
     # A feature's shape lets its values nest in any way, and a tensor of two dimensions does not.
     is_a_vector = len(tensor.dense_tensor.shape.dim) <= 1
-    return size == cells and is_a_vector and (has_default or feature.presence.min_fraction == 1)
+    return size == cells and is_a_vector and (has_default or feature.min_fraction == 1)

@@ -1,19 +1,20 @@
 """All that can be found wrong with a schema and its tensors, without data."""
 
 from tfmeta.findings import Anomaly
-from tfmeta.proto import Schema, TensorRepresentation
-from tfmeta.schema.demands import Demands, checked_features
+from tfmeta.proto import TensorRepresentation
+from tfmeta.schema.demands import Demands
 from tfmeta.schema.lint import duplicates, faults
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Unbuildable, declared_representations, group_entries
 from tfmeta.tensors import schema_specs
 
 
-def lint(schema: Schema) -> list[Anomaly]:
-    """Errors first, and otherwise in the order of the schema."""
+def lint(schema: CompiledSchema) -> list[Anomaly]:
+    """The schema's faults: errors first, and otherwise in the order of the schema."""
     found = [*duplicates(schema), *faults(schema)]
     # A fault of one constraint would show again as a conflict with every other.
     blamed = {fault.feature for fault in found if fault.severity == "ERROR"}
-    features = {path: feature for path, feature in checked_features(schema).items() if path not in blamed}
+    features = {path: feature for path, feature in schema.checked_features.items() if path not in blamed}
     by_group = {group: tensors_of(schema, group) for group in groups_of(schema)}
     declared = declared_representations(schema, "")
     always_checked = {name: tensor for name, tensor in by_group[""][0].items() if name in declared}
@@ -23,12 +24,12 @@ def lint(schema: Schema) -> list[Anomaly]:
     return sorted(dict.fromkeys(found), key=lambda fault: fault.severity != "ERROR")
 
 
-def groups_of(schema: Schema) -> list[str]:
-    return sorted({*schema.tensor_representation_group, ""})
+def groups_of(schema: CompiledSchema) -> list[str]:
+    return sorted({*schema.tensor_groups, ""})
 
 
 def tensors_of(
-    schema: Schema, group: str, environment: str | None = None
+    schema: CompiledSchema, group: str, environment: str | None = None
 ) -> tuple[dict[str, TensorRepresentation], list[Anomaly]]:
     """The group's tensors that can be built, under names that no other group has, and what is wrong with the rest."""
     entries, buildable, unbuildable = group_entries(schema, group), {}, []

@@ -91,7 +91,7 @@ def _feature(
             case "group_presence":
                 stated["required_in_group"] = value.required
             case "validation_derived_source":
-                stated["is_derived"] = True
+                stated["derived_source"] = copy.copy(value)
             case "annotation":
                 stated["tags"] = tuple(value.tag)
     environments = defaults
@@ -148,9 +148,10 @@ def _domain(domain: Any) -> Domain:
             return domains.FloatValues(
                 given(domain, "min"),
                 given(domain, "max"),
-                domain.disallow_nan,
-                domain.disallow_inf,
+                given(domain, "disallow_nan"),
+                given(domain, "disallow_inf"),
                 domain.is_categorical,
+                domain.is_embedding,
                 domain.embedding_dim,
             )
         case "StringDomain":

@@ -8,23 +8,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
-from tfmeta.proto import (
-    BoolDomain,
-    Feature,
-    FeatureType,
-    FloatDomain,
-    IntDomain,
-    NaturalLanguageDomain,
-    Schema,
-    TensorRepresentation,
-)
+from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.bounds import UNBOUNDED, Link, Span, narrowed
-from tfmeta.schema.domains import Domains
-from tfmeta.schema.features import by_name, given, is_skipped, value_counts
+from tfmeta.schema.domains import BoolValues, FloatValues, IntValues, LanguageValues, SequenceLimits
+from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import source_paths
 from tfmeta.wording import between, counted
 
@@ -37,42 +28,9 @@ SUM = -3  # The sum of a list of row lengths.
 INT64 = Span(-(2**63), 2**63 - 1)
 
 
-@dataclass(frozen=True, slots=True)
-class Composite:
-    """A sparse or weighted feature. Its `parts` are null together, and equally long."""
-
-    path: FeaturePath
-    kind: str
-    parts: tuple[FeaturePath, ...]
-
-
-def composites(schema: Schema) -> Iterator[Composite]:
-    """Those that validation looks at."""
-    holders: list[tuple[FeaturePath, Any]] = [((), schema)]
-    holders += [(path, feature.struct_domain) for path, feature in checked_features(schema).items()]
-    for parent, holder in holders:
-        for sparse in holder.sparse_feature:
-            if not is_skipped(sparse):
-                parts = tuple((*parent, part.name) for part in (sparse.value_feature, *sparse.index_feature))
-                yield Composite((*parent, sparse.name), "sparse", parts)
-    for weighted in schema.weighted_feature:
-        if not is_skipped(weighted):
-            yield Composite(
-                (weighted.name,), "weighted", (tuple(weighted.feature.step), tuple(weighted.weight_feature.step))
-            )
-
-
-def checked_features(schema: Schema) -> dict[FeaturePath, Feature]:
-    """The features that validation looks at: the first of each name, if neither it nor its struct is skipped."""
-    return dict(_checked(schema.feature, ()))
-
-
-def _checked(features: Iterable[Feature], parent: FeaturePath) -> Iterator[tuple[FeaturePath, Feature]]:
-    for name, feature in by_name(features).items():
-        if not is_skipped(feature):
-            yield (*parent, name), feature
-            if feature.type == FeatureType.STRUCT:
-                yield from _checked(feature.struct_domain.feature, (*parent, name))
+def span_of(least: int | None, most: int | None, within: Span) -> Span:
+    """The integers between two bounds. Where there is no bound, the end of `within` serves."""
+    return Span(within.least if least is None else least, within.most if most is None else most)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,13 +45,13 @@ class Demands:
     """The demands on `features`. Composites and tensors that read any other feature are left out."""
 
     def __init__(
-        self, schema: Schema, features: Mapping[FeaturePath, Feature], tensors: Mapping[str, TensorRepresentation]
+        self, schema: CompiledSchema, features: Mapping[FeaturePath, CompiledFeature], tensors: Mapping[str, TensorRepresentation]
     ) -> None:
-        self.features, self.domains = features, Domains(schema)
+        self.features = features
         self.spans: dict[Quantity, Span] = {}
         self.links: list[Link[Quantity]] = []
         self.never_null: set[FeaturePath] = set()
-        self.composites = [found for found in composites(schema) if all(part in features for part in found.parts)]
+        self.composites = [found for found in schema.checked_composites if all(part in features for part in found.parts)]
         self.tensors = {
             name: tensor for name, tensor in tensors.items() if all(path in features for path in source_paths(tensor))
         }
@@ -130,7 +88,7 @@ class Demands:
         return path, TOTAL if self.depths[path] > 1 else 0
 
     def tangles(self) -> list[Tangle]:
-        """Every quantity that has a demand on it is in just one."""
+        """The groups of quantities that depend on one another. Each quantity with a demand is in one group."""
         tangle_of = {quantity: Tangle([quantity], []) for quantity in self.spans}
         for link in self.links:
             kept, joined = tangle_of[link.parts], tangle_of[link.whole]
@@ -154,48 +112,48 @@ class Demands:
                 yield Anomaly(tangle.quantities[0][0], "INVALID_SCHEMA_SPECIFICATION", message, hint="loosen one")
 
     def _depths(self) -> dict[FeaturePath, int]:
-        """Levels of lists. Where the schema does not say, the fewest that serve."""
+        """How many levels of lists each feature has. Where the schema does not say, the fewest that its tensors need."""
         depths = {
-            path: len(value_counts(feature)) or (2 if path[:-1] == (SEQUENCE_COLUMN,) else 1)
+            path: len(feature.value_counts) or (2 if path[:-1] == (SEQUENCE_COLUMN,) else 1)
             for path, feature in self.features.items()
         }
         for paths in map(source_paths, self.tensors.values()):
             deepest = max((depths[path] for path in paths), default=1)
-            depths.update({path: deepest for path in paths if not value_counts(self.features[path])})
+            depths.update({path: deepest for path in paths if not self.features[path].value_counts})
         return depths
 
-    def _add_sizes(self, path: FeaturePath, feature: Feature) -> None:
+    def _add_sizes(self, path: FeaturePath, feature: CompiledFeature) -> None:
         name = repr(dotted(path))
         self.spans.update({(path, level): Span() for level in range(self.depths[path])})
-        for level, count in enumerate(value_counts(feature)):
-            reason = f"{name} has a value_count {between(count.min, given(count, 'max'))}"
-            self.limit((path, level), Span(count.min, given(count, "max", UNBOUNDED)), reason)
-        if feature.HasField("shape"):
-            size = math.prod(dim.size for dim in feature.shape.dim)
+        for level, count in enumerate(feature.value_counts):
+            reason = f"{name} has a value_count {between(count.min, count.max)}"
+            self.limit((path, level), span_of(count.min, count.max, Span()), reason)
+        if feature.shape is not None:
+            size = math.prod(feature.shape)
             self.limit(self.total(path), Span(size, size), f"the shape of {name} has {counted(size, 'value')}")
             self.never_null.add(path)
 
-    def _add_domain(self, path: FeaturePath, feature: Feature) -> None:
-        name, domain = repr(dotted(path)), self.domains.of(feature)
-        if isinstance(domain, IntDomain):
-            reason = f"{name} has an int_domain {between(given(domain, 'min'), given(domain, 'max'))}"
-            self.limit((path, VALUE), Span(given(domain, "min", INT64.least), given(domain, "max", INT64.most)), reason)
-        elif isinstance(domain, BoolDomain) and feature.type == FeatureType.INT:
+    def _add_domain(self, path: FeaturePath, feature: CompiledFeature) -> None:
+        name, domain = repr(dotted(path)), feature.domain
+        if isinstance(domain, IntValues):
+            reason = f"{name} has an int_domain {between(domain.min, domain.max)}"
+            self.limit((path, VALUE), span_of(domain.min, domain.max, INT64), reason)
+        elif isinstance(domain, BoolValues) and feature.kind is Kind.INT:
             self.limit((path, VALUE), Span(0, 1), f"{name} has a bool_domain")
-        elif isinstance(domain, FloatDomain) and domain.embedding_dim > 0:
+        elif isinstance(domain, FloatValues) and domain.embedding_dim > 0:
             reason = f"{name} has an embedding_dim of {domain.embedding_dim:,}"
             self.limit(self.innermost(path), Span(step=domain.embedding_dim), reason)
-        elif isinstance(domain, NaturalLanguageDomain):
+        elif isinstance(domain, LanguageValues):
             self._add_language(path, domain)
 
-    def _add_language(self, path: FeaturePath, domain: NaturalLanguageDomain) -> None:
-        lengths = domain.sequence_length_constraints
-        least, most = lengths.min_sequence_length, given(lengths, "max_sequence_length")
+    def _add_language(self, path: FeaturePath, domain: LanguageValues) -> None:
+        lengths = domain.sequence_length_constraints or SequenceLimits()
+        least, most = lengths.min_sequence_length, lengths.max_sequence_length
         if least or most is not None:
-            may_pad = most is None or lengths.excluded_int_value or lengths.excluded_string_value
+            may_pad = lengths.excluded_int_value or lengths.excluded_string_value
             reason = f"{dotted(path)!r} has a sequence length {between(least, most)}"
-            self.limit(self.total(path), Span(least, UNBOUNDED if may_pad else most), reason)
-        uses = {given(use, "int_value", use.string_value): use.min_per_sequence for use in domain.token_constraints}
+            self.limit(self.total(path), span_of(least, None if may_pad else most, Span()), reason)
+        uses = {use.token: use.min_per_sequence for use in domain.token_constraints}
         if (needed := sum(max(count, 0) for count in uses.values())) > 0:
             reason = f"the token_constraints of {dotted(path)!r} need {counted(needed, 'token')}"
             self.limit(self.total(path), Span(needed), reason)

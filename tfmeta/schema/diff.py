@@ -1,4 +1,7 @@
-"""How two schemas differ in what they ask of data. Their tensors are compared in `jobs.diff`."""
+"""How two schemas differ in what they ask of data. Their tensors are compared in `jobs.diff`.
+
+Every field that changed is listed, so the protos are compared. What a change means comes from the compiled schemas.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -11,14 +14,14 @@ from tfmeta.proto import (
     FeatureType,
     FloatDomain,
     IntDomain,
-    Schema,
     StringDomain,
     StructDomain,
 )
 from tfmeta.schema.changes import SchemaChange
-from tfmeta.schema.domains import Domains
-from tfmeta.schema.features import belongs, by_name, environments, given, is_skipped, value_counts, walk
+from tfmeta.schema.compiler import given
+from tfmeta.schema.features import ProtoDomains, by_name, value_counts
 from tfmeta.schema.field_changes import Difference, differences, harmless
+from tfmeta.schema.model import CompiledFeature, CompiledSchema, Composite
 from tfmeta.schema.representations import source_paths
 from tfmeta.wording import between, counted, listed
 
@@ -37,10 +40,11 @@ _STAGE_FIELDS = ("lifecycle_stage", "deprecated")
 _COMPOSITE_PARTS = ("value_feature", "index_feature", "feature", "weight_feature")
 
 
-def constraint_changes(old: Schema, new: Schema) -> Iterator[SchemaChange]:
-    comparison = _Comparison(old, new)
+def constraint_changes(old_schema: CompiledSchema, new_schema: CompiledSchema) -> Iterator[SchemaChange]:
+    comparison = _Comparison(old_schema, new_schema)
+    old, new = old_schema.proto, new_schema.proto
     yield from comparison.features(old, new, (), is_checked=True)
-    yield from comparison.composites("weighted_feature", old, new, (), is_checked=True)
+    yield from comparison.composites("weighted", old, new, (), is_checked=True)
     yield from _changes((), comparison.shared_domains())
     yield from _changes((), comparison.environments())
     yield from _changes((), differences(old, new, only=["dataset_constraints", "annotation"]))
@@ -51,31 +55,28 @@ def _changes(path: FeaturePath, found: Iterable[Difference], is_checked: bool = 
     return (SchemaChange(path, one.field, one.message, one.tightens and is_checked) for one in found)
 
 
-def _is_required(feature: Feature) -> bool:
-    return feature.presence.min_fraction > 0 or feature.presence.min_count > 0
-
-
 class _Comparison:
-    """`is_checked` is False inside a struct that the new schema skips, where nothing can reject data."""
+    """Two schemas side by side. `is_checked` is False inside a skipped struct, where nothing can reject data."""
 
-    def __init__(self, old: Schema, new: Schema) -> None:
+    def __init__(self, old: CompiledSchema, new: CompiledSchema) -> None:
         self.old, self.new = old, new
-        self.old_domains, self.new_domains = Domains(old), Domains(new)
-        self.old_environments = environments(old)
+        self.old_domains, self.new_domains = ProtoDomains(old.proto), ProtoDomains(new.proto)
         self.compared_domains: dict[str, list[Difference]] = {}
-        groups = new.tensor_representation_group.values()
-        read = [path for group in groups for t in group.tensor_representation.values() for path in source_paths(t)]
+        tensors = [tensor for group in new.tensor_groups.values() for tensor in group.values()]
+        read = [path for tensor in tensors for path in source_paths(tensor)]
         self.feeds_a_tensor = {path[:length] for path in read for length in range(1, len(path) + 1)}
 
     def features(self, old: Any, new: Any, parent: FeaturePath, is_checked: bool) -> Iterator[SchemaChange]:
         """`old` and `new` are schemas, or struct domains."""
         before, after = by_name(old.feature), by_name(new.feature)
         for name, feature in {**before, **after}.items():
-            path, counts = (*parent, name), is_checked and not is_skipped(feature)
+            path = (*parent, name)
             if name not in after:
                 yield SchemaChange(path, "feature", "the feature is removed, so its column is an anomaly", is_checked)
-            elif name not in before:
-                is_required = counts and _is_required(feature)
+                continue
+            counts = is_checked and not self.new.by_path[path].is_skipped
+            if name not in before:
+                is_required = counts and self.new.by_path[path].is_required
                 message = f"{'a required' if is_required else 'an optional'} {FeatureType.Name(feature.type)} feature"
                 yield SchemaChange(path, "feature", f"{message} is added", is_required)
             else:
@@ -83,52 +84,54 @@ class _Comparison:
                 yield from self.features(before[name].struct_domain, feature.struct_domain, path, counts)
         if [name for name in before if name in after] != [name for name in after if name in before]:
             yield SchemaChange(parent, "feature", "the features are in another order")
-        yield from self.composites("sparse_feature", old, new, parent, is_checked)
+        yield from self.composites("sparse", old, new, parent, is_checked)
 
-    def composites(
-        self, field: str, old: Any, new: Any, parent: FeaturePath, is_checked: bool
-    ) -> Iterator[SchemaChange]:
-        before, after, kind = by_name(getattr(old, field)), by_name(getattr(new, field)), field.replace("_", " ")
-        for name, composite in {**before, **after}.items():
-            path, counts = (*parent, name), is_checked and not is_skipped(composite)
+    def composites(self, kind: str, old: Any, new: Any, parent: FeaturePath, is_checked: bool) -> Iterator[SchemaChange]:
+        field = f"{kind}_feature"
+        before, after = by_name(getattr(old, field)), by_name(getattr(new, field))
+        for name in {**before, **after}:
+            path = (*parent, name)
             if name not in after:
-                yield SchemaChange(path, field, f"the {kind} is removed")
-            elif name not in before:
-                yield SchemaChange(path, field, f"a {kind} of {_parts(composite)} is added", counts)
+                yield SchemaChange(path, field, f"the {kind} feature is removed")
+                continue
+            now = _composite_at(self.new, path, kind)
+            counts = is_checked and not now.is_skipped
+            if name not in before:
+                yield SchemaChange(path, field, f"a {kind} feature of {_parts(now)} is added", counts)
             else:
-                yield from _changes(path, _composite(field, before[name], composite), counts)
+                was = _composite_at(self.old, path, kind)
+                yield from _changes(path, _composite(before[name], after[name], was, now), counts)
 
     def _feature(self, path: FeaturePath, old: Feature, new: Feature) -> Iterator[Difference]:
         if old == new and not old.HasField("domain"):
             return
-        yield from _stage(old, new)
+        was, now = self.old.by_path[path], self.new.by_path[path]
+        yield from _stage(old, new, was.is_skipped, now.is_skipped)
         yield from differences(old, new, only=_PLAIN_FIELDS)
         for found in differences(old, new, only=["presence"]):
             # Data has rows, so any share of them is at least one.
-            is_implied = found.field == "presence.min_count" and new.presence.min_count == 1 and _is_required(old)
+            is_implied = found.field == "presence.min_count" and now.min_count == 1 and was.is_required
             yield found._replace(tightens=found.tightens and not is_implied)
         yield from _sizes(old, new)
-        is_measured = new.HasField("drift_comparator") or new.HasField("skew_comparator")
-        if is_measured and self.old_domains.is_categorical(old) != self.new_domains.is_categorical(new):
+        if now.comparators and was.is_categorical != now.is_categorical:
             message = "its drift and skew are measured another way, since only one version is categorical"
             yield Difference("is_categorical", message, True)
         yield from self._domain(old, new)
         for found in differences(old, new, only=["in_environment", "not_in_environment"]):
-            yield found._replace(tightens=self._is_hurt_by_moving(path, old, new))
+            yield found._replace(tightens=self._is_hurt_by_moving(was, now))
 
-    def _is_hurt_by_moving(self, path: FeaturePath, old: Feature, new: Feature) -> bool:
+    def _is_hurt_by_moving(self, old: CompiledFeature, new: CompiledFeature) -> bool:
         """Leaving an environment forbids values in it, and joining one may demand them."""
-        is_demanded = _is_required(new) or new.HasField("shape") or path in self.feeds_a_tensor
-        moves = {(belongs(old, self.old, name), belongs(new, self.new, name)) for name in self.old_environments}
+        is_demanded = new.is_required or new.shape is not None or new.path in self.feeds_a_tensor
+        moves = {(old.belongs_to(name), new.belongs_to(name)) for name in self.old.environments}
         return (True, False) in moves or ((False, True) in moves and is_demanded)
 
     def environments(self) -> Iterator[Difference]:
-        for found in differences(self.old, self.new, only=["default_environment"]):
-            before = dict(walk(self.old.feature))
-            kept = [(path, feature) for path, feature in walk(self.new.feature) if path in before]
-            hurt = (self._is_hurt_by_moving(path, before[path], new) for path, new in kept if not is_skipped(new))
+        for found in differences(self.old.proto, self.new.proto, only=["default_environment"]):
+            kept = [new for new in self.new.walk() if new.path in self.old.by_path and not new.is_skipped]
+            hurt = (self._is_hurt_by_moving(self.old.by_path[new.path], new) for new in kept)
             yield found._replace(tightens=any(hurt))
-        for name in sorted(set(self.old_environments) - set(environments(self.new))):
+        for name in sorted(set(self.old.environments) - set(self.new.environments)):
             yield Difference("default_environment", f"environment {name!r} is gone, so asking for it is an error", True)
 
     def _domain(self, old: Feature, new: Feature) -> Iterator[Difference]:
@@ -157,7 +160,7 @@ class _Comparison:
         return self.compared_domains[name]
 
     def shared_domains(self) -> Iterator[Difference]:
-        """What the features have not already told. By itself, a domain rejects nothing."""
+        """The changes to shared domains that no feature has reported. By itself, a domain rejects nothing."""
         before, after = self.old_domains.shared, self.new_domains.shared
         for name in sorted({*before, *after} - self.compared_domains.keys()):
             if type(before.get(name)) is type(after.get(name)):
@@ -174,30 +177,30 @@ def _about_shared(name: str, found: Difference) -> str:
     return f"{what}domain {name!r}{found.message.removeprefix(found.field)}"
 
 
-def _stage(old: Any, new: Any) -> Iterator[Difference]:
+def _stage(old: Any, new: Any, was_skipped: bool, is_skipped: bool) -> Iterator[Difference]:
     effect = ""
-    if is_skipped(old) != is_skipped(new):
-        effect = ", so it is no longer checked" if is_skipped(new) else ", so it is now checked"
+    if was_skipped != is_skipped:
+        effect = ", so it is no longer checked" if is_skipped else ", so it is now checked"
     for found in differences(old, new, only=[name for name in _STAGE_FIELDS if hasattr(old, name)]):
-        yield Difference(found.field, found.message + effect, is_skipped(old))
+        yield Difference(found.field, found.message + effect, was_skipped)
 
 
-def _composite(field: str, old: Any, new: Any) -> Iterator[Difference]:
-    yield from _stage(old, new)
-    if _paths(old) != _paths(new):
-        yield Difference(field, f"it is made of {_parts(new)}, not of {_parts(old)}", True)
+def _composite_at(schema: CompiledSchema, path: FeaturePath, kind: str) -> Composite:
+    siblings = schema.by_path[path[:-1]].composites if len(path) > 1 else schema.composites
+    return next(composite for composite in siblings if (composite.path, composite.kind) == (path, kind))
+
+
+def _composite(old: Any, new: Any, was: Composite, now: Composite) -> Iterator[Difference]:
+    yield from _stage(old, new, was.is_skipped, now.is_skipped)
+    if was.parts != now.parts:
+        yield Difference(f"{now.kind}_feature", f"it is made of {_parts(now)}, not of {_parts(was)}", True)
     rest = [name for name in old.DESCRIPTOR.fields_by_name if name not in (*_STAGE_FIELDS, *_COMPOSITE_PARTS)]
     yield from harmless(differences(old, new, only=rest))
 
 
-def _paths(composite: Any) -> list[FeaturePath]:
-    if hasattr(composite, "weight_feature"):
-        return [tuple(composite.feature.step), tuple(composite.weight_feature.step)]
-    return [(part.name,) for part in (composite.value_feature, *composite.index_feature)]
-
-
-def _parts(composite: Any) -> str:
-    return listed([repr(dotted(path)) for path in _paths(composite)])
+def _parts(composite: Composite) -> str:
+    """The names of its parts, as seen from the struct that holds it."""
+    return listed([repr(dotted(part[len(composite.path) - 1 :])) for part in composite.parts])
 
 
 def _sizes(old: Feature, new: Feature) -> Iterator[Difference]:

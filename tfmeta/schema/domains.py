@@ -12,6 +12,14 @@ from google.protobuf.message import Message
 
 from tfmeta.proto import BoolDomain, Feature, FeatureType, FloatDomain, IntDomain, Schema, StringDomain
 
+_UNITS_IN_A_DAY = {
+    "UNIX_DAYS": 1,
+    "UNIX_SECONDS": 86_400,
+    "UNIX_MILLISECONDS": 86_400 * 10**3,
+    "UNIX_MICROSECONDS": 86_400 * 10**6,
+    "UNIX_NANOSECONDS": 86_400 * 10**9,
+}
+
 
 @dataclass(frozen=True, slots=True)
 class IntValues:
@@ -30,9 +38,10 @@ class FloatValues:
     proto_name: ClassVar = "FloatDomain"
     min: float | None = None
     max: float | None = None
-    disallow_nan: bool = False
-    disallow_inf: bool = False
+    disallow_nan: bool | None = None
+    disallow_inf: bool | None = None
     is_categorical: bool = False
+    is_embedding: bool = False
     embedding_dim: int = 0
 
 
@@ -66,6 +75,11 @@ class BoolValues:
     true_value: str | None = None
     false_value: str | None = None
 
+    @property
+    def words(self) -> list[str]:
+        """Those of the two words that are given."""
+        return [word for word in (self.false_value, self.true_value) if word is not None]
+
 
 @dataclass(frozen=True, slots=True)
 class TimeValues:
@@ -78,6 +92,11 @@ class TimeValues:
     @property
     def proto_name(self) -> str:
         return "TimeOfDayDomain" if self.is_time_of_day else "TimeDomain"
+
+    @property
+    def units_in_a_day(self) -> int:
+        """How much the integer of a UNIX format grows in a day."""
+        return _UNITS_IN_A_DAY[str(self.integer_format)]
 
 
 @dataclass(frozen=True, slots=True)

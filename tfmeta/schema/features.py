@@ -22,6 +22,21 @@ def given(message: Any, field: str, otherwise: Any = None) -> Any:
     return getattr(message, field) if message.HasField(field) else otherwise
 
 
+class ProtoDomains:
+    """Finds the domain message of a feature, inline or shared by name."""
+
+    def __init__(self, schema: Schema) -> None:
+        ranked: list[Any] = [*schema.string_domain, *schema.int_domain, *schema.float_domain]
+        self.shared = by_name(ranked)
+
+    def of(self, feature: Feature) -> Any:
+        """None if the feature has no domain, or names one that does not exist."""
+        field = feature.WhichOneof("domain_info")
+        if field == "domain":
+            return self.shared.get(feature.domain)
+        return None if field is None else getattr(feature, field)
+
+
 def walk(features: Iterable[Feature], parent: FeaturePath = ()) -> Iterator[tuple[FeaturePath, Feature]]:
     """Every feature with its path, a struct before its children."""
     for feature in features:

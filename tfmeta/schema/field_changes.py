@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tfmeta.schema.features import given
+from tfmeta.schema.compiler import given
 from tfmeta.schema.forms.fields import Field, clipped, is_repeated
 from tfmeta.schema.forms.text import spelled
 from tfmeta.wording import listed
@@ -124,7 +124,8 @@ def _of_tokens(old: Sequence[Any], new: Sequence[Any], label: str) -> Iterator[D
         seen: Counter[object] = Counter()
         keyed = {}
         for use in uses:
-            seen[token := given(use, "int_value", use.string_value)] += 1
+            token = use.int_value if use.HasField("int_value") else use.string_value
+            seen[token] += 1
             keyed[token, seen[token]] = use
         return keyed
 

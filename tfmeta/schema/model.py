@@ -15,7 +15,7 @@ from typing import Generic, Literal, TypeVar
 from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema, TensorRepresentation
+from tfmeta.proto import DerivedFeatureSource, Schema, TensorRepresentation
 from tfmeta.schema.domains import BoolValues, Domain, FloatValues, IntValues
 from tfmeta.wording import listed, suggestion
 
@@ -76,7 +76,7 @@ class CompiledFeature:
         kind: None if the schema gives no type.
         stage: The name of its lifecycle stage.
         is_skipped: Validation leaves it alone, because it is deprecated or not yet in use.
-        is_derived: It has a validation_derived_source.
+        derived_source: Its validation_derived_source, which statistics copy.
         value_counts: One for each level of lists, outermost first.
         domain: Its own or the shared one. None if it has none, or names one that does not exist.
         domain_field: The field of the proto that gives the domain, such as "int_domain", or "domain" for a shared one.
@@ -92,7 +92,7 @@ class CompiledFeature:
     stage: str = "UNKNOWN_STAGE"
     is_skipped: bool = False
     implies_tensor: bool = True
-    is_derived: bool = False
+    derived_source: DerivedFeatureSource | None = None
     tags: tuple[str, ...] = ()
 
     min_fraction: float = 0.0
@@ -123,11 +123,26 @@ class CompiledFeature:
         return self.path[-1]
 
     @property
+    def is_derived(self) -> bool:
+        return self.derived_source is not None
+
+    @property
+    def is_required(self) -> bool:
+        """Whether the data must have its column."""
+        return self.min_fraction > 0 or self.min_count > 0
+
+    @property
     def is_categorical(self) -> bool:
         """Whether its values are labels, whose distinct values are counted."""
         if self.kind is Kind.BYTES or (self.kind is Kind.INT and isinstance(self.domain, BoolValues)):
             return True
         return isinstance(self.domain, IntValues | FloatValues) and self.domain.is_categorical
+
+    @property
+    def comparators(self) -> dict[str, Comparator]:
+        """Those that it has, by the names of their fields."""
+        both = {"drift_comparator": self.drift_comparator, "skew_comparator": self.skew_comparator}
+        return {name: comparator for name, comparator in both.items() if comparator is not None}
 
     def belongs_to(self, environment: str | None) -> bool:
         """Whether it may have values in the environment. Without one, every feature may."""

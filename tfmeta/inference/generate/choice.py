@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 
+from tfmeta.columns import Kind
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Feature, FeatureType, Schema, TensorRepresentation
-from tfmeta.schema.demands import checked_features, composites
-from tfmeta.schema.features import belongs, walk
+from tfmeta.proto import TensorRepresentation
+from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import source_paths
 
 
 def chosen_features(
-    schema: Schema, environment: str | None, tensors: Mapping[str, TensorRepresentation]
-) -> dict[FeaturePath, Feature]:
-    """Those that validation looks at in the environment, and skipped ones that a tensor or a composite reads."""
-    checked = checked_features(schema)
-    absent = {path for path, feature in checked.items() if not belongs(feature, schema, environment)}
+    schema: CompiledSchema, environment: str | None, tensors: Mapping[str, TensorRepresentation]
+) -> dict[FeaturePath, CompiledFeature]:
+    """The features that validation looks at in the environment, and skipped ones that a tensor or a composite reads."""
+    checked = schema.checked_features
+    absent = {path for path, feature in checked.items() if not feature.belongs_to(environment)}
     read = [path for tensor in tensors.values() for path in source_paths(tensor)]
-    together = [found.parts for found in composites(schema)]
+    together = [found.parts for found in schema.checked_composites]
     for _ in together:  # Leaving out the parts of one composite may take a part from the next.
         broken = [parts for parts in together if any(_within(part, absent) for part in parts)]
         if absent.issuperset(lost := [part for parts in broken for part in parts]):
@@ -26,7 +26,7 @@ def chosen_features(
     wanted = {path[:length] for path in [*checked, *read] for length in range(1, len(path) + 1)}
     return {
         path: checked[path] if path in checked else _unchecked(feature)
-        for path, feature in walk(schema.feature)
+        for path, feature in schema.by_path.items()
         if path in wanted and not _within(path, absent)
     }
 
@@ -35,6 +35,6 @@ def _within(path: FeaturePath, paths: set[FeaturePath]) -> bool:
     return any(path[:length] in paths for length in range(1, len(path) + 1))
 
 
-def _unchecked(feature: Feature) -> Feature:
-    """Nothing has vetted the constraints of a skipped feature, and nothing will hold the data to them."""
-    return Feature(name=feature.name, type=feature.type or FeatureType.BYTES)
+def _unchecked(feature: CompiledFeature) -> CompiledFeature:
+    """A skipped feature without its constraints, which may be unsound and will not be checked."""
+    return CompiledFeature(feature.path, feature.kind or Kind.BYTES)

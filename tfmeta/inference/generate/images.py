@@ -7,16 +7,16 @@ import pyarrow as pa
 
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
-from tfmeta.proto import ImageDomain
 from tfmeta.schema.bounds import UNBOUNDED
-from tfmeta.schema.features import given
+from tfmeta.schema.domains import ImageValues
 
 _USUAL_COUNT = 64
 
 
-def image_pool(domain: ImageDomain, count: int, holds_bytes: bool) -> tuple[Pool, bool]:
+def image_pool(domain: ImageValues, count: int, holds_bytes: bool) -> tuple[Pool, bool]:
     """Distinct images, and whether they can be decoded. Where no PNG fits, values only open as a BMP does."""
-    limit, count = given(domain, "max_image_byte_size", UNBOUNDED), max(count, _USUAL_COUNT)
+    limit = UNBOUNDED if domain.max_image_byte_size is None else domain.max_image_byte_size
+    count = max(count, _USUAL_COUNT)
     for side in (8, 1) if holds_bytes else ():
         images = [_png(side, number) for number in range(count)]
         if max(map(len, images)) <= limit:

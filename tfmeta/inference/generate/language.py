@@ -10,10 +10,9 @@ from tfmeta.columns import to_arrow
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.layouts import fewest
 from tfmeta.inference.generate.values import Sampled, Slots, positions
-from tfmeta.proto import NaturalLanguageDomain
 from tfmeta.schema.bounds import UNBOUNDED, Span
-from tfmeta.schema.domains import lower_bound
-from tfmeta.schema.features import given
+from tfmeta.schema.demands import span_of
+from tfmeta.schema.domains import LanguageValues, SequenceLimits, lower_bound
 
 _PADDING_ALLOWED_FOR = 8  # For each ordinary word, where padding counts toward the mean length of tokens.
 
@@ -28,21 +27,21 @@ class _Use(NamedTuple):
 
 
 class Sequences:
-    """Each is the tokens that it must have, then ordinary ones, then padding if its list is too long otherwise."""
+    """Makes sequences: the required tokens, then ordinary ones, then padding where the list is longer still."""
 
     def __init__(
-        self, domain: NaturalLanguageDomain, as_text: bool, distinct: Span, random: np.random.Generator
+        self, domain: LanguageValues, as_text: bool, distinct: Span, random: np.random.Generator
     ) -> None:
-        lengths, coverage = domain.sequence_length_constraints, domain.coverage
+        lengths, coverage = domain.sequence_length_constraints or SequenceLimits(), domain.coverage
         excluded = list(lengths.excluded_string_value if as_text else lengths.excluded_int_value)
-        named = {given(use, "int_value", use.string_value): use for use in domain.token_constraints}
+        named = {use.token: use for use in domain.token_constraints}
         self._uses = [
             _Use(token, max(use.min_per_sequence, 1), 1.0 if use.min_per_sequence > 0 else share, token not in excluded)
             for token, use in named.items()
             if isinstance(token, str) == as_text
             and ((share := lower_bound(use.min_fraction_of_sequences)) > 0 or use.min_per_sequence > 0)
         ]
-        self._length = Span(max(lengths.min_sequence_length, 0), given(lengths, "max_sequence_length", UNBOUNDED))
+        self._length = span_of(max(lengths.min_sequence_length, 0), lengths.max_sequence_length, Span())
         pads = [token for token in excluded if token not in named and self._length.most != UNBOUNDED]
         self._pad = sorted(pads, key=lambda token: token in coverage.oov_string_tokens)[:1]
         is_covered = as_text and (coverage.min_coverage > 0 or coverage.min_avg_token_length > 0)

@@ -5,18 +5,18 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
 from tfmeta.inference.generate.domains import Pools, distinct_span
 from tfmeta.inference.generate.language import Sequences
-from tfmeta.inference.generate.layouts import Layout, Needs, solutions
+from tfmeta.inference.generate.layouts import ListPlanner, Needs, solutions
 from tfmeta.inference.generate.makers import Maker, Structs
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.inference.generate.values import Axis, Coordinates, RowLengths, Sampled, Values
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
-from tfmeta.proto import FeatureType, FloatDomain, NaturalLanguageDomain
 from tfmeta.schema.bounds import Span, narrowed
 from tfmeta.schema.demands import SUM, TOTAL, VALUE, Demands, Quantity, Tangle
-from tfmeta.schema.features import value_counts
+from tfmeta.schema.domains import FloatValues, LanguageValues
 from tfmeta.schema.representations import source_paths
 from tfmeta.wording import counted
 
@@ -25,7 +25,7 @@ _MAX_TRIES = 10_000
 
 
 def plan(demands: Demands, style: Style, rows: int, lists: Collection[FeaturePath]) -> dict[str, Maker]:
-    """Uses up `demands`, which must have no conflicts. `lists` are features that are meant to be lists."""
+    """A maker for each column. It narrows `demands`, which must have no conflicts. `lists` are meant to be lists."""
     return _Planner(demands, style).makers(rows, lists)
 
 
@@ -41,7 +41,7 @@ class _Planner:
             demands.spans.update(demands.narrowed(tangle) or {})
         self.values: dict[FeaturePath, Values] = {}
         self.needs: defaultdict[int, Needs] = defaultdict(lambda: Needs({}))
-        self.layouts: dict[int, Layout] = {}
+        self.layouts: dict[int, ListPlanner] = {}
 
     def makers(self, rows: int, lists: Collection[FeaturePath]) -> dict[str, Maker]:
         self._align_cousins()
@@ -78,8 +78,8 @@ class _Planner:
 
     def _plan_sequences(self) -> None:
         for path, feature in self.features.items():
-            if isinstance(domain := self.demands.domains.of(feature), NaturalLanguageDomain):
-                as_text, total = feature.type == FeatureType.BYTES, self.demands.total(path)
+            if isinstance(domain := feature.domain, LanguageValues):
+                as_text, total = feature.kind is Kind.BYTES, self.demands.total(path)
                 sequences = Sequences(domain, as_text, distinct_span(feature), self.style.random(path, "values"))
                 self._insist(total, sequences.total, "its sequences are too short to hold all their tokens at once")
                 self._prefer(total, sequences.roomy)
@@ -99,9 +99,9 @@ class _Planner:
 
     def _is_index(self, path: FeaturePath) -> bool:
         feature = self.features[path]
-        is_plain = feature.WhichOneof("domain_info") in (None, "domain", "int_domain", "bool_domain")
+        is_plain = feature.domain_field in (None, "domain", "int_domain", "bool_domain")
         is_free = path not in self.values and (path, SUM) not in self.demands.spans
-        return is_plain and is_free and feature.type == FeatureType.INT and self.demands.depths[path] == 1
+        return is_plain and is_free and feature.kind is Kind.INT and self.demands.depths[path] == 1
 
     def _index_span(self, path: FeaturePath) -> Span:
         span, distinct = self.demands.span((path, VALUE)), distinct_span(self.features[path])
@@ -133,16 +133,16 @@ class _Planner:
     def _choose_lengths(self, lists: Collection[FeaturePath]) -> None:
         """A feature that nothing suggests to be a list has one value."""
         for path, feature in self.features.items():
-            domain = self.demands.domains.of(feature)
+            domain = feature.domain
             is_list = (
                 path in lists
                 or path in self.values
-                or value_counts(feature)
+                or feature.value_counts
                 or self.demands.depths[path] > 1
                 or self.tangles[path, 0].links
-                or (isinstance(domain, FloatDomain) and domain.is_embedding)
+                or (isinstance(domain, FloatValues) and domain.is_embedding)
             )
-            is_one_cell = self.style.is_csv and feature.type == FeatureType.BYTES and len(path) == 1
+            is_one_cell = self.style.is_csv and feature.kind is Kind.BYTES and len(path) == 1
             if not is_list or path == (SEQUENCE_COLUMN,) or (is_one_cell and self.demands.span((path, 0)).most == 1):
                 self._prefer((path, 0), _ONE)
 
@@ -154,26 +154,26 @@ class _Planner:
 
     def _wanted(self, path: FeaturePath) -> int:
         """How many values or structs the feature must have in all."""
-        children = (max(self.features[child].presence.min_count, self._wanted(child)) for child in self.children[path])
-        return max(1, self.features[path].unique_constraints.min, *children)
+        children = (max(self.features[child].min_count, self._wanted(child)) for child in self.children[path])
+        return max(1, distinct_span(self.features[path]).least, *children)
 
     def _reserve(self, path: FeaturePath, entries: int, rows: int, in_a_list: bool) -> None:
         """Have the first of at least `entries` entries meet the feature's counts, or say that they are too few."""
         feature, wanted, is_flat = self.features[path], self._wanted(path), self._is_flat(path)
-        if entries and feature.presence.min_count > entries:
-            raise _too_few_rows(path, f"presence.min_count is {feature.presence.min_count:,}", rows)
+        if entries and feature.min_count > entries:
+            raise _too_few_rows(path, f"presence.min_count is {feature.min_count:,}", rows)
         # In a list of structs, a null flat field would be a null among the values of its ragged tensor.
         never_null = path in self.demands.never_null or path == (SEQUENCE_COLUMN,) or (is_flat and in_a_list)
         for level in range(self.demands.depths[path]):
             span, needs = self.demands.span((path, level)), self.needs[id(self.tangles[path, level])]
-            needs.min_fraction = max(needs.min_fraction, 1 if level or never_null else feature.presence.min_fraction)
-            needs.present = max(needs.present, feature.presence.min_count)
+            needs.min_fraction = max(needs.min_fraction, 1 if level or never_null else feature.min_fraction)
+            needs.present = max(needs.present, feature.min_count)
             full = min(entries, wanted)
             needs.full = max(needs.full, full)
             needs.lengths[path, level] = min(-(-wanted // max(full, 1)), span.most)
             entries = full * max(needs.lengths[path, level], span.least)
-        if entries and feature.unique_constraints.min > entries:
-            raise _too_few_rows(path, f"unique_constraints.min is {feature.unique_constraints.min:,}", rows)
+        if entries and (distinct := distinct_span(feature).least) > entries:
+            raise _too_few_rows(path, f"unique_constraints.min is {distinct:,}", rows)
         for child in self.children[path]:
             self._reserve(child, entries, rows, in_a_list or not is_flat)
 
@@ -183,21 +183,21 @@ class _Planner:
         return Maker(path, layouts, self._is_flat(path), self._values(path, has_sums), has_sums)
 
     def _values(self, path: FeaturePath, has_sums: bool) -> Values:
-        if self.features[path].type == FeatureType.STRUCT:
+        if self.features[path].kind is Kind.STRUCT:
             return Structs({child[-1]: self._maker(child) for child in self.children[path]})
         random = self.style.random(path, "values")
         if has_sums:
             return RowLengths(self.demands.span((path, VALUE)), random)
         return self.values.get(path) or Sampled(self.pools.of(path), distinct_span(self.features[path]), random)
 
-    def _layout(self, tangle: Tangle) -> Layout:
+    def _layout(self, tangle: Tangle) -> ListPlanner:
         if id(tangle) not in self.layouts:
             needs, random = self.needs[id(tangle)], self.style.random(*tangle.quantities[0])
             spans = {quantity: self.demands.span(quantity) for quantity in tangle.quantities}
             if (found := solutions(spans, tangle.links, needs.lengths, random)) is None:
                 reason = f"no lengths were found that meet all of these: {self.demands.reasons(tangle)}"
                 raise beyond_us(tangle.quantities[0][0], reason)
-            self.layouts[id(tangle)] = Layout(found, needs, random)
+            self.layouts[id(tangle)] = ListPlanner(found, needs, random)
         return self.layouts[id(tangle)]
 
 

@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfmeta.columns import to_arrow
-from tfmeta.proto import FloatDomain, IntDomain
 from tfmeta.schema.bounds import Span
 from tfmeta.schema.demands import INT64
-from tfmeta.schema.features import given
+from tfmeta.schema.domains import FloatValues, IntValues
 
 Numbers = NDArray[np.uint64]
 
@@ -80,14 +79,14 @@ def integers(span: Span) -> Pool:
     return Pool(size, min(size, 2), take)
 
 
-def integer_edges(span: Span, usual: Span, stated: IntDomain, extremes: bool) -> pa.Array:
-    """Those that the usual range does not end on."""
-    edges = dict.fromkeys([0, stated.min, stated.max, *([-1, INT64.least, INT64.most] if extremes else [])])
+def integer_edges(span: Span, usual: Span, stated: IntValues, extremes: bool) -> pa.Array:
+    """The edge values in the span, but for the two ends of the usual range."""
+    edges = dict.fromkeys([0, stated.min or 0, stated.max or 0, *([-1, INT64.least, INT64.most] if extremes else [])])
     inside = [edge for edge in edges if span.least <= edge <= span.most and edge not in (usual.least, usual.most)]
     return to_arrow(np.array(inside, np.int64))
 
 
-def floats(domain: FloatDomain) -> Pool:
+def floats(domain: FloatValues) -> Pool:
     """The least, the greatest, and then an even grid between them."""
     least, most = _float_range(domain)
     if least == most:
@@ -101,7 +100,7 @@ def floats(domain: FloatDomain) -> Pool:
     return Pool(_FLOAT_STEPS, 2, take)
 
 
-def distinct_floats(domain: FloatDomain, count: int) -> Pool:
+def distinct_floats(domain: FloatValues, count: int) -> Pool:
     """`count` different floats, if the range holds so many: evenly spaced, or else next to one another."""
     least, most = _float_range(domain)
     if least == most:
@@ -115,20 +114,29 @@ def distinct_floats(domain: FloatDomain, count: int) -> Pool:
     return listed(to_arrow(np.concatenate([values[:1], values[:0:-1]])))
 
 
-def float_edges(domain: FloatDomain, extremes: bool) -> pa.Array:
-    """NaN and infinity come unasked only where the schema names them, since they would poison most training."""
-    least, most = given(domain, "min", -math.inf), given(domain, "max", math.inf)
+def float_edges(domain: FloatValues, extremes: bool) -> pa.Array:
+    """The edge values in the domain, but for the two ends of its range."""
+    least, most = _bounds(domain)
     edges: list[Any] = [0.0, *([_FLOAT32.min, _FLOAT32.max, _FLOAT32.smallest_subnormal] if extremes else [])]
-    if not given(domain, "disallow_inf", not extremes):
+    if _is_wanted(domain.disallow_inf, extremes):
         edges += [-math.inf, math.inf]
     inside = [edge for edge in edges if least <= edge <= most and edge not in _float_range(domain)]
-    if not given(domain, "disallow_nan", not extremes):
+    if _is_wanted(domain.disallow_nan, extremes):
         inside.append(math.nan)
     return to_arrow(np.array(inside, np.float32))
 
 
-def _float_range(domain: FloatDomain) -> tuple[float, float]:
-    least, most = given(domain, "min", -math.inf), given(domain, "max", math.inf)
+def _is_wanted(is_disallowed: bool | None, extremes: bool) -> bool:
+    """NaN and infinity would poison most training, so only `extremes` or an explicit false brings them."""
+    return extremes if is_disallowed is None else not is_disallowed
+
+
+def _bounds(domain: FloatValues) -> tuple[float, float]:
+    return -math.inf if domain.min is None else domain.min, math.inf if domain.max is None else domain.max
+
+
+def _float_range(domain: FloatValues) -> tuple[float, float]:
+    least, most = _bounds(domain)
     if least == most:
         return (math.nan, math.nan) if math.isinf(least) and domain.disallow_inf else (least, most)
     if least == -math.inf:

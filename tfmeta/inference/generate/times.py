@@ -10,8 +10,8 @@ from tfmeta.columns import to_arrow
 from tfmeta.columns.strings import parse_integers
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
-from tfmeta.proto import TimeDomain, TimeOfDayDomain
 from tfmeta.schema.bounds import Span
+from tfmeta.schema.domains import TimeValues
 from tfmeta.validation.time_formats import TimeFormat
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -39,16 +39,15 @@ _SPELLINGS: dict[str, Callable[[datetime], str]] = {
 
 
 def time_pool(
-    domain: TimeDomain | TimeOfDayDomain, as_text: bool, count: int, random: np.random.Generator
+    domain: TimeValues, as_text: bool, count: int, random: np.random.Generator
 ) -> Pool | None:
     """At least `count` distinct times, if they can be found. None if the domain names no format."""
-    if domain.HasField("string_format"):
+    if domain.string_format is not None:
         return _formatted(TimeFormat(domain.string_format), as_text, count, random)
     if not domain.integer_format:
         return None
-    if isinstance(domain, TimeDomain):
-        # The formats from UNIX_SECONDS on are numbered 1 to 4, each a thousand times finer.
-        in_a_day = 1 if domain.integer_format == TimeDomain.UNIX_DAYS else 86_400 * 1000 ** (domain.integer_format - 1)
+    if not domain.is_time_of_day:
+        in_a_day = domain.units_in_a_day
         first, end = ((_new_year(year) - _EPOCH).days * in_a_day for year in (_USUAL_YEARS[0], _USUAL_YEARS[1] + 1))
         pool = pools.integers(Span(first, max(end, first + count) - 1))
     else:
@@ -85,7 +84,7 @@ def _spelled(piece: str, time: datetime) -> str:
 
 
 def _as_digits(spelled: pa.Array, form: TimeFormat) -> pa.Array:
-    """Those that still fit as an integer, which has no leading zeros."""
+    """The times that still fit the format when stored as integers, which drop leading zeros."""
     numbers, parsed = parse_integers(spelled)
     digits = to_arrow(numbers[parsed]).cast(pa.string())
     return digits if form.unknown_directives else digits.filter(to_arrow(form.fits(digits)))

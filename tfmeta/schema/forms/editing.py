@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from tfmeta.schema.forms import fields, syntax
 from tfmeta.schema.forms.fields import Field
-from tfmeta.schema.forms.syntax import Block, Entry
+from tfmeta.schema.forms.syntax import Block, TextField
 from tfmeta.schema.forms.text import INDENT, field_lines, read, spelled, write
 
 _SEPARATOR = re.compile(r"(?:[ \t]*[,;])?")
@@ -56,7 +56,7 @@ class _Editor:
             else:
                 yield from self._replacement(block, entries, field, values)
 
-    def _changes(self, block: Block, entries: list[Entry], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
+    def _changes(self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
         if field.message_type is not None:
             yield from self._children(block, entries, field, old, new)
         elif not fields.is_repeated(field):
@@ -69,7 +69,7 @@ class _Editor:
         else:
             yield self._insertion(block, entries[-1], field, new[len(old) :])
 
-    def _children(self, block: Block, entries: list[Entry], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
+    def _children(self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
         """Pairs old and new messages in order, by name where they have one. Any left of the new go at the end."""
         written = [(entry, body) for entry in entries for body in entry.values if isinstance(body, Block)]
         if fields.is_map(field):  # Only the text knows the order of a map.
@@ -95,18 +95,18 @@ class _Editor:
         if kept < len(new):
             yield self._insertion(block, entries[-1], field, new[kept:])
 
-    def _replacement(self, block: Block, entries: list[Entry], field: Field, values: list[Any]) -> Iterator[_Edit]:
+    def _replacement(self, block: Block, entries: list[TextField], field: Field, values: list[Any]) -> Iterator[_Edit]:
         yield from map(self._removal, entries)
         if values:
             yield self._insertion(block, next(reversed(entries or block.entries), None), field, values)
 
-    def _removal(self, entry: Entry) -> _Edit:
+    def _removal(self, entry: TextField) -> _Edit:
         """Takes the entry's lines too, unless they hold something else."""
         start, end = entry.start, _end_of(_SEPARATOR, self.text, entry.end)
         rest = None if self._indent(start) is None else _BLANK_REST.match(self.text, end)
         return _Edit(self._before_blanks(start), end if rest is None else rest.end(), "")
 
-    def _insertion(self, block: Block, after: Entry | None, field: Field, values: Sequence[Any]) -> _Edit:
+    def _insertion(self, block: Block, after: TextField | None, field: Field, values: Sequence[Any]) -> _Edit:
         """On lines of their own, unless what they follow shares its line with more."""
         is_file = block.start == 0
         position = (
@@ -133,7 +133,7 @@ class _Editor:
             position -= 1
         return position
 
-    def _end_of_items(self, entry: Entry) -> int:
+    def _end_of_items(self, entry: TextField) -> int:
         """Just past the last scalar of a [list], before any comment."""
         position = entry.value_start + 1
         for place, token in enumerate(entry.values):

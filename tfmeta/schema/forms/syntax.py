@@ -25,10 +25,10 @@ class Block(NamedTuple):
 
     start: int
     end: int
-    entries: list["Entry"]
+    entries: list["TextField"]
 
 
-class Entry:
+class TextField:
     """A field's name with its values: one, those of a [list], or those of a run of lines with that name.
 
     A scalar value is its source text, quotes and escapes included.
@@ -50,7 +50,7 @@ def parse(text: str) -> Block:
 def _block(text: str, start: int, closer: str, depth: int) -> Block:
     if depth > MAX_DEPTH:
         raise Misread(TOO_DEEP, start)
-    entries: list[Entry] = []
+    entries: list[TextField] = []
     position = start
     while True:
         found = _ENTRY.match(text, position)
@@ -71,7 +71,7 @@ def _check_closer(found: re.Match[str], closer: str, opened: int) -> None:
     raise Misread(cause, found.start("close"))
 
 
-def _entry(text: str, found: re.Match[str], depth: int) -> Entry:
+def _entry(text: str, found: re.Match[str], depth: int) -> TextField:
     name, token = found["name"], found["value"]
     if name is None:
         raise _unexpected(text, found.end(), "a field name")
@@ -79,7 +79,7 @@ def _entry(text: str, found: re.Match[str], depth: int) -> Entry:
         raise _unexpected(text, found.end("name"), f"':' or '{{' after {clipped(name)!r}")
     if token is None:
         raise _unexpected(text, found.end(), f"a value for {clipped(name)!r}")
-    entry = Entry(found)
+    entry = TextField(found)
     if entry.is_list:
         _add_items(text, entry, depth)
     else:
@@ -90,7 +90,7 @@ def _entry(text: str, found: re.Match[str], depth: int) -> Entry:
     return entry
 
 
-def _add_value(text: str, entry: Entry, found: re.Match[str], depth: int) -> None:
+def _add_value(text: str, entry: TextField, found: re.Match[str], depth: int) -> None:
     token = found["value"]
     if token in _CLOSERS:
         block = _block(text, found.end(), _CLOSERS[token], depth + 1)
@@ -101,7 +101,7 @@ def _add_value(text: str, entry: Entry, found: re.Match[str], depth: int) -> Non
         entry.end = found.end()
 
 
-def _add_items(text: str, entry: Entry, depth: int) -> None:
+def _add_items(text: str, entry: TextField, depth: int) -> None:
     # Compiled here and not at start-up, since few files have lists.
     next_item, next_mark = re.compile(rf"{_GAP}{_VALUE}?"), re.compile(rf"{_GAP}(?P<mark>[,\]])?")
     while True:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from tfmeta.schema.forms import fields, rounding, syntax
 from tfmeta.schema.forms.escapes import unescaped
 from tfmeta.schema.forms.fields import Field, Misread, Remarks, RoundedBound, Trail
-from tfmeta.schema.forms.syntax import Block, Entry
+from tfmeta.schema.forms.syntax import Block, TextField
 
 INDENT = "  "
 
@@ -46,7 +46,7 @@ class _TextReader:
             except ValueError as error:
                 raise Misread(str(error), entry.start) from None
 
-    def _set(self, message: Message, field: Field, entry: Entry, seen: set[str], trail: Trail | None) -> None:
+    def _set(self, message: Message, field: Field, entry: TextField, seen: set[str], trail: Trail | None) -> None:
         if fields.is_repeated(field):
             self._extend(getattr(message, field.name), field, entry, trail)
             return
@@ -73,7 +73,7 @@ class _TextReader:
         except (ValueError, OverflowError):
             raise ValueError(fields.wrong_value(field, str(value))) from None
 
-    def _extend(self, container: Any, field: Field, entry: Entry, trail: Trail | None) -> None:
+    def _extend(self, container: Any, field: Field, entry: TextField, trail: Trail | None) -> None:
         if field.message_type is None:
             container.extend(self._scalars(field, entry))
         elif fields.is_map(field):
@@ -88,7 +88,7 @@ class _TextReader:
                 place = _further(trail, len(container))
                 self.fill(container.add(), _as_block(field, value), place)
 
-    def _scalars(self, field: Field, entry: Entry) -> list[Any]:
+    def _scalars(self, field: Field, entry: TextField) -> list[Any]:
         is_string = field.type == FieldDescriptor.TYPE_STRING
         scalars = []
         try:
@@ -100,7 +100,7 @@ class _TextReader:
             raise Misread(str(error), place) from None
         return scalars
 
-    def _expand(self, packed: Any, entry: Entry, block: Block) -> None:
+    def _expand(self, packed: Any, entry: TextField, block: Block) -> None:
         """Read `[type.googleapis.com/some.Type] { ... }`."""
         from tfmeta.schema.forms import payloads
 

@@ -39,11 +39,12 @@ def lint_schema(schema: SchemaLike) -> list[Anomaly]:
     WARNING is for what is allowed but most likely a slip, and for a bound in a file that float32 cannot hold.
     """
     from tfmeta.jobs.lint import lint  # Loading a schema should not pay for numpy and pyarrow.
+    from tfmeta.schema.compiler import compile_schema
 
     if not isinstance(schema, str | os.PathLike):
-        return lint(as_schema(schema))
+        return lint(compile_schema(as_schema(schema)))
     file = SchemaFile(schema)
-    return [*lint(file.schema), *file.rounded_bounds]
+    return [*lint(compile_schema(file.schema)), *file.rounded_bounds]
 
 
 def diff_schemas(old: SchemaLike, new: SchemaLike) -> list[SchemaChange]:
@@ -53,5 +54,6 @@ def diff_schemas(old: SchemaLike, new: SchemaLike) -> list[SchemaChange]:
     and gives tensors of the same kinds, dtypes and shapes.
     """
     from tfmeta.jobs.diff import diff
+    from tfmeta.schema.compiler import compile_schema
 
-    return diff(as_schema(old), as_schema(new))
+    return diff(compile_schema(as_schema(old)), compile_schema(as_schema(new)))

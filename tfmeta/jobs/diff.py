@@ -79,7 +79,9 @@ def _group_changes(
             yield SchemaChange(path, _FIELD, f"{_label(name, group)} {message}", rejects, alters, name)
 
 
-def _idle_changes(old: CompiledSchema, new: CompiledSchema, group: str, told: set[str | None]) -> Iterator[SchemaChange]:
+def _idle_changes(
+    old: CompiledSchema, new: CompiledSchema, group: str, told: set[str | None]
+) -> Iterator[SchemaChange]:
     """Declarations that differ to no effect: in a label, say, or in a tensor that cannot be built either way."""
     before, after = declared_representations(old, group), declared_representations(new, group)
     for name in sorted({*before, *after} - told):

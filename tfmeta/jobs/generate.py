@@ -22,10 +22,11 @@ from tfmeta.io.writers import Target, open_writer, target_of
 from tfmeta.jobs.lint import groups_of, tensors_of
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema, TensorRepresentation
+from tfmeta.schema import compiler
 from tfmeta.schema.bounds import UNBOUNDED
 from tfmeta.schema.demands import Demands
-from tfmeta.schema.features import check_environment, given
 from tfmeta.schema.lint import faults
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import declared_representations, source_paths
 from tfmeta.storage import PathLike
 from tfmeta.validation import compile_schema
@@ -43,8 +44,10 @@ _REHEARSED_ROWS = 200
 class Generation:
     """A schema made ready to give one run of rows. Raises SchemaError if they cannot fit it."""
 
-    def __init__(self, schema: Schema, rows: int, style: Style, environment: str | None, group: str | None) -> None:
-        check_environment(schema, environment)
+    def __init__(
+        self, schema: CompiledSchema, rows: int, style: Style, environment: str | None, group: str | None
+    ) -> None:
+        schema.check_environment(environment)
         _refuse([fault for fault in faults(schema) if fault.severity == "ERROR"])
         _check_size(schema, rows)
         tensors = _tensors(schema, environment, group)
@@ -66,7 +69,7 @@ def write_generated(
 ) -> None:
     target = target_of(path)
     style = Style(seed, extremes, target.is_columnar or target.format == "tfrecord", target.is_delimited)
-    generation = Generation(schema, rows, style, environment, group)
+    generation = Generation(compiler.compile_schema(schema), rows, style, environment, group)
     batches = generation.batches()
     first = next(batches)
     row_bytes = first.nbytes // first.num_rows + 1
@@ -88,16 +91,16 @@ def _refuse(errors: list[Anomaly], advice: str = "") -> None:
         raise SchemaError(f"no data can fit this schema: {place}{first.message}{hint}{advice}{more}")
 
 
-def _check_size(schema: Schema, rows: int) -> None:
+def _check_size(schema: CompiledSchema, rows: int) -> None:
     if not isinstance(rows, Integral) or rows < 1:
         raise UsageError(f"rows must be a whole number from 1 up, not {rows!r}: data without rows fits no schema")
-    least, most = (given(schema.dataset_constraints, f"{end}_examples_count") for end in ("min", "max"))
+    least, most = schema.row_count.min, schema.row_count.max
     if not (least or 0) <= rows <= (most or UNBOUNDED):
         bounds = "min_examples_count" if rows < (least or 0) else "max_examples_count"
         raise beyond_us((), f"{bounds} asks for a number of rows {between(least, most)}, not {rows:,}")
 
 
-def _tensors(schema: Schema, environment: str | None, group: str | None) -> dict[str, TensorRepresentation]:
+def _tensors(schema: CompiledSchema, environment: str | None, group: str | None) -> dict[str, TensorRepresentation]:
     """Those of the default group, and of the named group or else of all."""
     tensors = {}
     for name in groups_of(schema) if group is None else dict.fromkeys(["", group]):
@@ -111,16 +114,16 @@ def _tensors(schema: Schema, environment: str | None, group: str | None) -> dict
     return tensors
 
 
-def _read_as_lists(schema: Schema) -> set[FeaturePath]:
+def _read_as_lists(schema: CompiledSchema) -> set[FeaturePath]:
     """The features for which the schema's author declared a tensor of varying length."""
     declared = (tensor for group in groups_of(schema) for tensor in declared_representations(schema, group).values())
     return {path for tensor in declared if not tensor.HasField("dense_tensor") for path in source_paths(tensor)}
 
 
-def _declaring(schema: Schema, tensors: Mapping[str, TensorRepresentation]) -> Schema:
+def _declaring(schema: CompiledSchema, tensors: Mapping[str, TensorRepresentation]) -> Schema:
     """The schema with these as its default group, so that one validation checks them all."""
     copy = Schema()
-    copy.CopyFrom(schema)
+    copy.CopyFrom(schema.proto)
     copy.ClearField("tensor_representation_group")
     for name, tensor in tensors.items():
         copy.tensor_representation_group[""].tensor_representation[name].CopyFrom(tensor)

@@ -45,13 +45,18 @@ class Demands:
     """The demands on `features`. Composites and tensors that read any other feature are left out."""
 
     def __init__(
-        self, schema: CompiledSchema, features: Mapping[FeaturePath, CompiledFeature], tensors: Mapping[str, TensorRepresentation]
+        self,
+        schema: CompiledSchema,
+        features: Mapping[FeaturePath, CompiledFeature],
+        tensors: Mapping[str, TensorRepresentation],
     ) -> None:
         self.features = features
         self.spans: dict[Quantity, Span] = {}
         self.links: list[Link[Quantity]] = []
         self.never_null: set[FeaturePath] = set()
-        self.composites = [found for found in schema.checked_composites if all(part in features for part in found.parts)]
+        self.composites = [
+            found for found in schema.checked_composites if all(part in features for part in found.parts)
+        ]
         self.tensors = {
             name: tensor for name, tensor in tensors.items() if all(path in features for path in source_paths(tensor))
         }
@@ -112,7 +117,7 @@ class Demands:
                 yield Anomaly(tangle.quantities[0][0], "INVALID_SCHEMA_SPECIFICATION", message, hint="loosen one")
 
     def _depths(self) -> dict[FeaturePath, int]:
-        """How many levels of lists each feature has. Where the schema does not say, the fewest that its tensors need."""
+        """How many levels of lists each feature has. Where the schema does not say, the fewest that serve."""
         depths = {
             path: len(feature.value_counts) or (2 if path[:-1] == (SEQUENCE_COLUMN,) else 1)
             for path, feature in self.features.items()

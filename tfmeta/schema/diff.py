@@ -86,7 +86,9 @@ class _Comparison:
             yield SchemaChange(parent, "feature", "the features are in another order")
         yield from self.composites("sparse", old, new, parent, is_checked)
 
-    def composites(self, kind: str, old: Any, new: Any, parent: FeaturePath, is_checked: bool) -> Iterator[SchemaChange]:
+    def composites(
+        self, kind: str, old: Any, new: Any, parent: FeaturePath, is_checked: bool
+    ) -> Iterator[SchemaChange]:
         field = f"{kind}_feature"
         before, after = by_name(getattr(old, field)), by_name(getattr(new, field))
         for name in {**before, **after}:

@@ -29,9 +29,7 @@ class _Use(NamedTuple):
 class Sequences:
     """Makes sequences: the required tokens, then ordinary ones, then padding where the list is longer still."""
 
-    def __init__(
-        self, domain: LanguageValues, as_text: bool, distinct: Span, random: np.random.Generator
-    ) -> None:
+    def __init__(self, domain: LanguageValues, as_text: bool, distinct: Span, random: np.random.Generator) -> None:
         lengths, coverage = domain.sequence_length_constraints or SequenceLimits(), domain.coverage
         excluded = list(lengths.excluded_string_value if as_text else lengths.excluded_int_value)
         named = {use.token: use for use in domain.token_constraints}

@@ -48,7 +48,7 @@ class Draw(NamedTuple):
     picks: Indices
 
 
-class ListPlanner:
+class ListLayout:
     """Draws the lengths of lists that depend on one another, by picking among a few joint solutions."""
 
     def __init__(self, solutions: "Solutions", needs: Needs, random: np.random.Generator) -> None:

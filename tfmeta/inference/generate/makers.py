@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tfmeta.columns import to_arrow
 from tfmeta.columns.buffers import splits_of
-from tfmeta.inference.generate.layouts import ListPlanner
+from tfmeta.inference.generate.layouts import ListLayout
 from tfmeta.inference.generate.values import Slots, Values
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.demands import SUM
@@ -31,7 +31,7 @@ class Maker:
     """`layouts` has one for each level of lists. A flat feature has one too, whose lengths are all 1."""
 
     path: FeaturePath
-    layouts: Sequence[ListPlanner]
+    layouts: Sequence[ListLayout]
     is_flat: bool
     values: Values
     has_sums: bool

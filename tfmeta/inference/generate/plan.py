@@ -9,7 +9,7 @@ from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
 from tfmeta.inference.generate.domains import Pools, distinct_span
 from tfmeta.inference.generate.language import Sequences
-from tfmeta.inference.generate.layouts import ListPlanner, Needs, solutions
+from tfmeta.inference.generate.layouts import ListLayout, Needs, solutions
 from tfmeta.inference.generate.makers import Maker, Structs
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.inference.generate.values import Axis, Coordinates, RowLengths, Sampled, Values
@@ -41,7 +41,7 @@ class _Planner:
             demands.spans.update(demands.narrowed(tangle) or {})
         self.values: dict[FeaturePath, Values] = {}
         self.needs: defaultdict[int, Needs] = defaultdict(lambda: Needs({}))
-        self.layouts: dict[int, ListPlanner] = {}
+        self.layouts: dict[int, ListLayout] = {}
 
     def makers(self, rows: int, lists: Collection[FeaturePath]) -> dict[str, Maker]:
         self._align_cousins()
@@ -190,14 +190,14 @@ class _Planner:
             return RowLengths(self.demands.span((path, VALUE)), random)
         return self.values.get(path) or Sampled(self.pools.of(path), distinct_span(self.features[path]), random)
 
-    def _layout(self, tangle: Tangle) -> ListPlanner:
+    def _layout(self, tangle: Tangle) -> ListLayout:
         if id(tangle) not in self.layouts:
             needs, random = self.needs[id(tangle)], self.style.random(*tangle.quantities[0])
             spans = {quantity: self.demands.span(quantity) for quantity in tangle.quantities}
             if (found := solutions(spans, tangle.links, needs.lengths, random)) is None:
                 reason = f"no lengths were found that meet all of these: {self.demands.reasons(tangle)}"
                 raise beyond_us(tangle.quantities[0][0], reason)
-            self.layouts[id(tangle)] = ListPlanner(found, needs, random)
+            self.layouts[id(tangle)] = ListLayout(found, needs, random)
         return self.layouts[id(tangle)]
 
 

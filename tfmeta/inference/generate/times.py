@@ -38,9 +38,7 @@ _SPELLINGS: dict[str, Callable[[datetime], str]] = {
 }
 
 
-def time_pool(
-    domain: TimeValues, as_text: bool, count: int, random: np.random.Generator
-) -> Pool | None:
+def time_pool(domain: TimeValues, as_text: bool, count: int, random: np.random.Generator) -> Pool | None:
     """At least `count` distinct times, if they can be found. None if the domain names no format."""
     if domain.string_format is not None:
         return _formatted(TimeFormat(domain.string_format), as_text, count, random)

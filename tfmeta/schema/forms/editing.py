@@ -56,7 +56,9 @@ class _Editor:
             else:
                 yield from self._replacement(block, entries, field, values)
 
-    def _changes(self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
+    def _changes(
+        self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]
+    ) -> Iterator[_Edit]:
         if field.message_type is not None:
             yield from self._children(block, entries, field, old, new)
         elif not fields.is_repeated(field):
@@ -69,7 +71,9 @@ class _Editor:
         else:
             yield self._insertion(block, entries[-1], field, new[len(old) :])
 
-    def _children(self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]) -> Iterator[_Edit]:
+    def _children(
+        self, block: Block, entries: list[TextField], field: Field, old: Any, new: list[Any]
+    ) -> Iterator[_Edit]:
         """Pairs old and new messages in order, by name where they have one. Any left of the new go at the end."""
         written = [(entry, body) for entry in entries for body in entry.values if isinstance(body, Block)]
         if fields.is_map(field):  # Only the text knows the order of a map.

@@ -10,9 +10,9 @@ import numpy as np
 from tfmeta.columns import Kind
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.errors import Notice
-from tfmeta.io.request import TIME_UNITS
+from tfmeta.schema.domains import TIME_UNITS
 from tfmeta.paths import dotted, serialize_path
-from tfmeta.proto import Feature, FloatDomain, IntDomain, Schema
+from tfmeta.proto import TimeDomain, Feature, FloatDomain, IntDomain, Schema
 from tfmeta.schema.domains import lower_bound, upper_bound
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredFeature
@@ -42,7 +42,8 @@ def declare_unit(stored: StoredFeature, feature: Feature) -> None:
     unit = stored.unit
     if unit == "ns" and max(map(abs, stored.range or (0,))) >= 2**63:
         unit = "us"
-    feature.time_domain.integer_format = next(code for code, own in TIME_UNITS.items() if own == unit)
+    name = next(name for name, own in TIME_UNITS.items() if own == unit)
+    feature.time_domain.CopyFrom(TimeDomain(integer_format=name))
 
 
 def adopt_detected_domain(stored: StoredFeature, feature: Feature) -> bool:

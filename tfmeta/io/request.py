@@ -3,20 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from tfmeta.columns import Kind
 from tfmeta.io.options import ReadOptions
-from tfmeta.proto import Feature, IntDomain, Schema, StringDomain, TimeDomain
+from tfmeta.proto import Schema
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.domains import BoolValues, IntValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, CompiledSchema, first_of_each_name
 
 _ARRAY_START = re.compile(r"""\0\[(["'\[\] ]|null)""")
-TIME_UNITS = {
-    TimeDomain.UNIX_DAYS: "day",
-    TimeDomain.UNIX_SECONDS: "s",
-    TimeDomain.UNIX_MILLISECONDS: "ms",
-    TimeDomain.UNIX_MICROSECONDS: "us",
-    TimeDomain.UNIX_NANOSECONDS: "ns",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +29,7 @@ class Expected:
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
         unit: What its times must count, if it says: "day", "s", "ms", "us" or "ns". Stored times are converted.
+        bounds: The min and max of its int domain.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
         keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
     """
@@ -48,6 +46,7 @@ class Expected:
     dtype: str | None = None
     keep_spelling: bool = False
     unit: str | None = None
+    bounds: tuple[int | None, int | None] = (None, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,61 +67,53 @@ class ReadRequest:
         return self.keep_others or column in self.types
 
 
-def expected_types(schema: Schema | None) -> dict[str, Expected]:
+def expected_types(schema: Schema | CompiledSchema | None) -> dict[str, Expected]:
     """The expectation for each top-level feature, deprecated ones too, in the schema's order."""
     if schema is None:
         return {}
-    bracketed = {domain.name: _is_bracketed(domain) for domain in reversed(schema.string_domain)}
-    return _expectations(schema.feature, bracketed)
+    return _expectations(compile_schema(schema).features, cache(_is_bracketed))  # Many features may share a domain.
 
 
-def _expectations(features: Iterable[Feature], bracketed: Mapping[str, bool]) -> dict[str, Expected]:
-    expectations: dict[str, Expected] = {}
-    for feature in features:
-        expectations.setdefault(feature.name, _expectation(feature, bracketed))  # Of two with one name, the first.
-    return expectations
+def _expectations(
+    features: Iterable[CompiledFeature], is_bracketed: Callable[[StringValues], bool]
+) -> dict[str, Expected]:
+    return {name: _expectation(feature, is_bracketed) for name, feature in first_of_each_name(features).items()}
 
 
-def _expectation(feature: Feature, bracketed: Mapping[str, bool]) -> Expected:
-    domain = feature.WhichOneof("domain_info")
-    children = _expectations(feature.struct_domain.feature, bracketed) if domain == "struct_domain" else {}
+def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues], bool]) -> Expected:
+    domain = feature.domain
+    children = _expectations(feature.children, is_bracketed)
     depth, single, levels = _extent(feature)
     return Expected(
-        Kind(feature.type) if feature.type else Kind.STRUCT if children else None,
+        feature.kind or (Kind.STRUCT if children else None),
         depth,
         children,
         single,
         levels,
-        bool_words=(feature.bool_domain.false_value, feature.bool_domain.true_value)
-        if domain == "bool_domain"
-        else None,
-        counts=domain == "int_domain" and not _within_zero_and_one(feature.int_domain),
-        bracketed=_is_bracketed(feature.string_domain)
-        if domain == "string_domain"
-        else bracketed.get(feature.domain)
-        if domain == "domain"
-        else None,
-        verbatim=feature.HasField("annotation") and "json_text" in feature.annotation.tag,
-        unit=TIME_UNITS.get(feature.time_domain.integer_format),
+        bool_words=(domain.false_value or "", domain.true_value or "") if isinstance(domain, BoolValues) else None,
+        counts=isinstance(domain, IntValues) and feature.domain_name is None and not _within_zero_and_one(domain),
+        bracketed=is_bracketed(domain) if isinstance(domain, StringValues) else None,
+        verbatim="json_text" in feature.tags,
+        unit=domain.unit if isinstance(domain, TimeValues) else None,
+        bounds=(domain.min, domain.max) if isinstance(domain, IntValues) else (None, None),
     )
 
 
-def _extent(feature: Feature) -> tuple[int | None, bool, int | None]:
+def _extent(feature: CompiledFeature) -> tuple[int | None, bool, int | None]:
     """The `depth`, `single` and `levels` of a feature."""
-    stated = feature.WhichOneof("shape_type")
-    if stated == "shape":
-        single = all(dim.size == 1 for dim in feature.shape.dim)
+    if feature.shape is not None:
+        single = all(size == 1 for size in feature.shape)
         return None if single else 1, single, None
-    counts = [feature.value_count] if stated == "value_count" else feature.value_counts.value_count if stated else []
+    counts = feature.value_counts
     if len(counts) != 1:
         return len(counts) or None, False, len(counts) or None
-    return 1 if max(counts[0].min, counts[0].max) > 1 else None, counts[0].max == 1, 1
+    is_list = max(counts[0].min, counts[0].max or 0) > 1
+    return 1 if is_list else None, counts[0].max == 1, 1
 
 
-def _within_zero_and_one(domain: IntDomain) -> bool:
-    return domain.HasField("min") and domain.HasField("max") and domain.min >= 0 and domain.max <= 1
+def _within_zero_and_one(domain: IntValues) -> bool:
+    return domain.min is not None and domain.max is not None and domain.min >= 0 and domain.max <= 1
 
 
-def _is_bracketed(domain: StringDomain) -> bool:
-    """A domain may hold a million values, which take far longer to fetch one by one than to serialize."""
-    return b"[" in domain.SerializeToString() and _ARRAY_START.search("\0" + "\0".join(domain.value)) is not None
+def _is_bracketed(domain: StringValues) -> bool:
+    return domain.may_contain("[") and _ARRAY_START.search("\0" + "\0".join(domain.values)) is not None

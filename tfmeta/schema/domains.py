@@ -12,6 +12,13 @@ from google.protobuf.message import Message
 
 from tfmeta.proto import BoolDomain, Feature, FeatureType, FloatDomain, IntDomain, Schema, StringDomain
 
+TIME_UNITS = {
+    "UNIX_DAYS": "day",
+    "UNIX_SECONDS": "s",
+    "UNIX_MILLISECONDS": "ms",
+    "UNIX_MICROSECONDS": "us",
+    "UNIX_NANOSECONDS": "ns",
+}
 _UNITS_IN_A_DAY = {
     "UNIX_DAYS": 1,
     "UNIX_SECONDS": 86_400,
@@ -92,6 +99,11 @@ class TimeValues:
     @property
     def proto_name(self) -> str:
         return "TimeOfDayDomain" if self.is_time_of_day else "TimeDomain"
+
+    @property
+    def unit(self) -> str | None:
+        """What the integer of a UNIX format counts, as a column names it. None for any other format."""
+        return TIME_UNITS.get(self.integer_format or "")
 
     @property
     def units_in_a_day(self) -> int:

@@ -16,12 +16,14 @@ from tfmeta.io.request import Expected
 from tfmeta.io.sizing import joined
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList, Schema
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics import custom
 from tfmeta.statistics.reconciling import rows_by_unit, unit_clash
 from tfmeta.statistics.slices import check_slice_count, slices
 from tfmeta.statistics.stored import StoredDataset, read_dataset
 from tfmeta.statistics.strips import Strip
-from tfmeta.statistics.summary import Plan, Summary, merge_by_key
+from tfmeta.statistics.summary import MeasurePlan, Summary, merge_by_key
 from tfmeta.statistics.writing import write_dataset
 from tfmeta.wording import counted, suggestion
 
@@ -46,12 +48,12 @@ class StatisticsJob:
 
     def __init__(
         self,
-        schema: Schema | None = None,
+        schema: Schema | CompiledSchema | None = None,
         *,
         features: Collection[FeaturePath] | None = None,
         slice_by: str | None = None,
     ) -> None:
-        self._plan = Plan(Schema() if schema is None else schema, features)
+        self._plan = MeasurePlan(compile_schema(Schema() if schema is None else schema), features)
         self._slice_by = slice_by
         self._decimal_columns: tuple[pa.Schema, list[int]] = (pa.schema([]), [])
 

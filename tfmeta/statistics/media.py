@@ -12,7 +12,8 @@ from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.images import SIGNATURES
 from tfmeta.columns.strings import byte_lengths, character_lengths, matches
 from tfmeta.columns.tokens import Tokens, per_sequence
-from tfmeta.proto import FeatureNameStatistics, NaturalLanguageDomain, NaturalLanguageStatistics
+from tfmeta.proto import FeatureNameStatistics, NaturalLanguageStatistics
+from tfmeta.schema.domains import LanguageValues, SequenceLimits
 from tfmeta.statistics.custom import LANGUAGE
 from tfmeta.statistics.lists import Lengths
 
@@ -52,14 +53,14 @@ class Images:
 
 
 @dataclass(frozen=True, slots=True)
-class TokenUse:
+class TokenCounts:
     """A token's count in each sequence, and how many sequences hold it."""
 
     counts: Lengths
     sequences: int
 
-    def merge(self, other: "TokenUse") -> "TokenUse":
-        return TokenUse(self.counts.merge(other.counts), self.sequences + other.sequences)
+    def merge(self, other: "TokenCounts") -> "TokenCounts":
+        return TokenCounts(self.counts.merge(other.counts), self.sequences + other.sequences)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ class Language:
     known: int
     characters: int
     lengths: Lengths
-    uses: dict[str | int, TokenUse]
+    uses: dict[str | int, TokenCounts]
 
     def merge(self, other: "Language") -> "Language":
         return Language(
@@ -107,11 +108,11 @@ class Language:
 class LanguagePlan:
     """The tokens that a natural-language domain names."""
 
-    domain: NaturalLanguageDomain
+    domain: LanguageValues
 
     @cached_property
     def _named(self) -> dict[str | int, Tokens]:
-        tokens = (getattr(use, use.WhichOneof("value") or "string_value") for use in self.domain.token_constraints)
+        tokens = (use.token for use in self.domain.token_constraints)
         return {
             token: Tokens(WordSet([token])) if isinstance(token, str) else Tokens(WordSet([]), (token,))
             for token in tokens
@@ -122,10 +123,10 @@ class LanguagePlan:
             each = per_sequence(column, marked)
             return each if column.present is None else each[column.present]
 
-        limits = self.domain.sequence_length_constraints
+        limits = self.domain.sequence_length_constraints or SequenceLimits()
         uncounted = Tokens(WordSet(list(limits.excluded_string_value)), tuple(limits.excluded_int_value))
         named = {token: counts(tokens.among(column)) for token, tokens in self._named.items()}
-        uses = {token: TokenUse(Lengths.of(each), int(np.count_nonzero(each))) for token, each in named.items()}
+        uses = {token: TokenCounts(Lengths.of(each), int(np.count_nonzero(each))) for token, each in named.items()}
         return Language(*self._coverage(column), Lengths.of(counts(uncounted.others(column))), uses)
 
     def _coverage(self, column: Column) -> tuple[int, int, int]:

@@ -10,10 +10,9 @@ from tfmeta.columns import Column, Columns, Kind
 from tfmeta.columns.decimals import as_integers
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema
-from tfmeta.schema.domains import Domains
-from tfmeta.schema.features import walk
-from tfmeta.statistics.composites import Agreement, Composite, composites
+from tfmeta.schema.domains import ImageValues, LanguageValues
+from tfmeta.schema.model import CompiledSchema, Composite
+from tfmeta.statistics.composites import Agreement, agreement_of
 from tfmeta.statistics.lists import Lists
 from tfmeta.statistics.media import Images, LanguagePlan
 from tfmeta.statistics.numbers import Numbers
@@ -23,7 +22,7 @@ from tfmeta.statistics.strips import Strip
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """What a column is in one batch. Batches may differ."""
 
     kind: Kind
@@ -59,7 +58,7 @@ class FeatureSummary:
     `unreadable_rows` are those with a fault of the reader, and `excused` the entries that are null through one.
     """
 
-    lists: dict[Layout, Lists] = field(default_factory=dict)
+    lists: dict[ColumnLayout, Lists] = field(default_factory=dict)
     values: dict[Measured, Any] = field(default_factory=dict)
     unreadable_rows: int = 0
     excused: int = 0
@@ -96,28 +95,20 @@ class Summary:
         return self
 
 
-class Plan:
+class MeasurePlan:
     """What to measure. With `features`, only those and the structs above them are."""
 
-    def __init__(self, schema: Schema, features: Collection[FeaturePath] | None) -> None:
-        domains, declared = Domains(schema), dict(walk(schema.feature))
-        self.kinds = {path: Kind(feature.type) for path, feature in declared.items() if feature.type}
-        self.derived = {
-            path: feature.validation_derived_source
-            for path, feature in declared.items()
-            if feature.HasField("validation_derived_source")
-        }
-        self._images = {path for path, feature in declared.items() if feature.HasField("image_domain")}
+    def __init__(self, schema: CompiledSchema, features: Collection[FeaturePath] | None) -> None:
+        declared = schema.by_path.items()
+        self.kinds = {path: feature.kind for path, feature in declared if feature.kind is not None}
+        self.derived = {path: feature.derived_source for path, feature in declared if feature.derived_source is not None}
+        self._images = {path for path, feature in declared if isinstance(feature.domain, ImageValues)}
         self._languages = {
-            path: LanguagePlan(feature.natural_language_domain)
-            for path, feature in declared.items()
-            if feature.HasField("natural_language_domain")
+            path: LanguagePlan(feature.domain) for path, feature in declared if isinstance(feature.domain, LanguageValues)
         }
-        self._categorical = {
-            path for path, feature in declared.items() if domains.is_categorical(feature) or path in self._languages
-        }
+        self._categorical = {path for path, feature in declared if feature.is_categorical or path in self._languages}
         self._wanted = None if features is None else {path[: end + 1] for path in features for end in range(len(path))}
-        self.composites = list(composites(schema)) if features is None else []
+        self.composites = schema.all_composites if features is None else []
 
     def _counts_values(self, path: FeaturePath, kind: Kind) -> bool:
         """Whether the feature's values are counted one by one."""
@@ -129,7 +120,7 @@ class Plan:
         counts_rows = not isinstance(batch, Strip) or batch.is_last
         summary, columns = Summary(batch.data.num_rows if counts_rows else 0), batch.columns()
         for composite in self.composites:
-            if (agreement := composite.measure(columns)) is not None:
+            if (agreement := agreement_of(composite, columns)) is not None:
                 summary.agreements[composite] = agreement
         for name in columns:
             if self._wants((name,)):
@@ -152,7 +143,7 @@ class Plan:
                 column = column.with_values(integers)
         kind, unit = column.kind, stored.unit
         are_decimals = stored.whole_decimals and kind is Kind.INT
-        layout = Layout(kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape)
+        layout = ColumnLayout(kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape)
         values = {Measured(kind, type(measure), unit): measure for measure in self._measure_values(column)}
         summary.features[column.path] = FeatureSummary({layout: Lists.of(column)}, values)
         for child in column.children.values():

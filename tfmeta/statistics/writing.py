@@ -20,7 +20,8 @@ from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.reconciling import common_unit, reconciled, rows_by_unit
 from tfmeta.statistics.stored import EXACT_DOUBLES, CountsOnDemand
 from tfmeta.statistics.strings import Strings
-from tfmeta.statistics.summary import FeatureSummary, Plan, Summary
+from tfmeta.statistics.composites import write_agreement
+from tfmeta.statistics.summary import FeatureSummary, MeasurePlan, Summary
 
 TOP_VALUES = 20
 RANKED_VALUES = 1000
@@ -34,7 +35,7 @@ _TYPES = {
 
 def write_dataset(
     summary: Summary,
-    plan: Plan,
+    plan: MeasurePlan,
     types: Mapping[str, Expected],
     dataset: DatasetFeatureStatistics,
     whole: Summary | None = None,
@@ -72,7 +73,7 @@ def write_dataset(
     for composite in plan.composites:
         shared = entries.get(composite.path)
         entry = dataset.features.add(path={"step": composite.path}) if shared is None else shared
-        composite.write(summary.agreements.get(composite), entry)
+        write_agreement(composite, summary.agreements.get(composite), entry)
     return all_counts
 
 

@@ -10,10 +10,9 @@ import numpy as np
 from tfmeta.columns import Kind
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.errors import Notice
-from tfmeta.schema.domains import TIME_UNITS
 from tfmeta.paths import dotted, serialize_path
-from tfmeta.proto import TimeDomain, Feature, FloatDomain, IntDomain, Schema
-from tfmeta.schema.domains import lower_bound, upper_bound
+from tfmeta.proto import Feature, FloatDomain, IntDomain, Schema, TimeDomain
+from tfmeta.schema.domains import TIME_UNITS, lower_bound, upper_bound
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredFeature
 

@@ -101,10 +101,14 @@ class MeasurePlan:
     def __init__(self, schema: CompiledSchema, features: Collection[FeaturePath] | None) -> None:
         declared = schema.by_path.items()
         self.kinds = {path: feature.kind for path, feature in declared if feature.kind is not None}
-        self.derived = {path: feature.derived_source for path, feature in declared if feature.derived_source is not None}
+        self.derived = {
+            path: feature.derived_source for path, feature in declared if feature.derived_source is not None
+        }
         self._images = {path for path, feature in declared if isinstance(feature.domain, ImageValues)}
         self._languages = {
-            path: LanguagePlan(feature.domain) for path, feature in declared if isinstance(feature.domain, LanguageValues)
+            path: LanguagePlan(feature.domain)
+            for path, feature in declared
+            if isinstance(feature.domain, LanguageValues)
         }
         self._categorical = {path for path, feature in declared if feature.is_categorical or path in self._languages}
         self._wanted = None if features is None else {path[: end + 1] for path in features for end in range(len(path))}

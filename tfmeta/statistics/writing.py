@@ -12,6 +12,7 @@ from tfmeta.io.request import Expected
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath
 from tfmeta.proto import CommonStatistics, DatasetFeatureStatistics, FeatureNameStatistics, Histogram
 from tfmeta.statistics import custom
+from tfmeta.statistics.composites import write_agreement
 from tfmeta.statistics.distinct import LONGEST_LABEL, Counts, Estimate
 from tfmeta.statistics.histograms import Ranks
 from tfmeta.statistics.lists import Lengths, Lists
@@ -20,7 +21,6 @@ from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.reconciling import common_unit, reconciled, rows_by_unit
 from tfmeta.statistics.stored import EXACT_DOUBLES, CountsOnDemand
 from tfmeta.statistics.strings import Strings
-from tfmeta.statistics.composites import write_agreement
 from tfmeta.statistics.summary import FeatureSummary, MeasurePlan, Summary
 
 TOP_VALUES = 20

@@ -60,6 +60,11 @@ def test_one_word_does_not_split_a_column_at_its_decimal_commas(tmp_path):
     assert found(checked(path, 'feature { name: "x" type: FLOAT }')) == {("x", UNTYPED): [(3, "n/a")]}
 
 
+def test_one_word_does_not_make_text_of_the_lists_far_below(tmp_path):
+    path = cells_file(tmp_path, ["none", *[""] * 3000, '["a", "b"]'])
+    assert x_of(path, column("BYTES"))[-1] == ["a", "b"]
+
+
 def test_one_stray_quote_does_not_turn_quoting_off(tmp_path):
     path = saved(tmp_path, 'x\ty\n"a" b\tc\n' + "a\tb\n" * 2000 + '"d"\te\n' * 9, "data.tsv")
     schema = TWO_STRINGS.replace("BYTES", 'BYTES string_domain { value: ["a", "d"] }', 1)

@@ -38,10 +38,11 @@ class FirstRows:
         records = islice(each_record(self._text, syntax, self._last), max(_SAMPLE_CELLS // syntax.width, 5))
         return [record for record in records if len(record.cells or ()) == syntax.width]
 
+    @lazy
     def _are_all(self) -> bool:
-        """Whether no number follows these rows."""
+        """Whether the file has no other rows."""
         end = self._rows[-1].end if self._rows else 0
-        return self._last and re.search(b"[0-9]", self._text[end:]) is None
+        return self._last and not self._text[end:].strip(b" \t\r\n\x1a" + self._head.syntax.delimiter)
 
     def _cells(self, column: int) -> list[bytes]:
         return [row.cells[column] if row.cells else b"" for row in self._rows]
@@ -52,7 +53,7 @@ class FirstRows:
         semicolons = syntax.delimiter == b";"
         if not (semicolons or self._may_hold_commas()):
             return Notation(".") if not self._last and self._shows_points() else POINT
-        needed = 1 if self._are_all() else min(ENOUGH_ROWS, len(self._rows) // 2 + 1)
+        needed = 1 if self._are_all else min(ENOUGH_ROWS, len(self._rows) // 2 + 1)
         undecided = Notation(".,", doubtful=".,") if semicolons else POINT
         columns = self._number_columns(share_of_words=0)
         notation = _notation_shown(columns, needed, undecided)
@@ -116,8 +117,9 @@ class FirstRows:
         if expected.bracketed is not None and (expected.bracketed or not expected.single):
             return not expected.bracketed
         cells = list(filter(None, self._cells(column)))
-        if not cells:
-            return not expected.single or expected.bracketed is False
+        by_default = not expected.single or expected.bracketed is False
+        if not cells or (by_default and len(cells) < min(ENOUGH_ROWS, len(self._rows)) and not self._are_all):
+            return by_default
         if 2 * sum(cell.startswith(b"[") for cell in cells) <= len(cells):
             return False
         tokens = string_lists(cell_tokens(strings_of(cells), brackets=True), expected)

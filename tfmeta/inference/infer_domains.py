@@ -23,7 +23,7 @@ _FALSE_WORDS = {"FALSE", "false", "CLEAR", "clear", "0"}
 
 
 def infer_domain(stored: StoredFeature, feature: Feature, schema: Schema, taken: set[str]) -> None:
-    """`taken` are the names of the schema's top-level domains, and gains that of a new one."""
+    """Give the feature a domain if its values suggest one. `taken` holds the names of shared domains, and grows."""
     if adopt_detected_domain(stored, feature):
         return
     if custom.OTHER_UNITS in stored.custom:
@@ -46,7 +46,7 @@ def declare_unit(stored: StoredFeature, feature: Feature) -> None:
 
 
 def adopt_detected_domain(stored: StoredFeature, feature: Feature) -> bool:
-    """TFDV's semantic statistics name the domain that they detected, as text such as `image_domain {}`."""
+    """Give the feature the domain that TFDV's statistics name, as text such as `image_domain {}`. True if it did."""
     if not isinstance(text := stored.custom.get("domain_info"), str):
         return False
     from google.protobuf import text_format
@@ -104,7 +104,7 @@ def add_range(stored: StoredFeature, feature: Feature) -> None:
 
 
 def seen_range(stored: StoredFeature, *, integers: bool) -> tuple[float, float] | None:
-    """Ends that no number, and no string that spells one, lies beyond. None if there is none, or that is unknown."""
+    """The least and greatest of the numbers, or of the strings read as numbers. None if they are not known."""
     if stored.range is not None:
         low, high = stored.range
         if stored.range_is_exact:

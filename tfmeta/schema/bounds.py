@@ -22,7 +22,7 @@ class Span(NamedTuple):
         return self.least > self.most
 
     def meet(self, other: "Span") -> "Span":
-        """The numbers in both. Its ends are among them."""
+        """The numbers that are in both spans, with the ends moved onto multiples of the common step."""
         step = math.lcm(self.step, other.step)
         least, most = max(self.least, other.least), min(self.most, other.most)
         return Span(least + -least % step, most - most % step, step)

@@ -28,7 +28,10 @@ _INVALID, _INVALID_DOMAIN = "INVALID_SCHEMA_SPECIFICATION", "INVALID_DOMAIN_SPEC
 
 @dataclass(frozen=True, slots=True)
 class Contradiction:
-    """`field` names what is at fault: a field of the feature, "domain" for any domain, "nan", or "" for all."""
+    """A constraint that contradicts itself or its feature.
+
+    `field` names what is at fault: a field of the feature, "domain" for any domain, "nan", or "" for the whole.
+    """
 
     feature: FeaturePath
     field: str

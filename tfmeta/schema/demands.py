@@ -184,7 +184,7 @@ class Demands:
                     self.limit((path, VALUE), Span(0, UNBOUNDED if last is None else last), reason)
 
     def _add_partitions(self, label: str, tensor: TensorRepresentation) -> None:
-        """Works outward from the values: `divided` is the feature whose lists the next partition divides."""
+        """Add the demands of a ragged tensor's partitions, from the innermost outward."""
         divided, *sides = source_paths(tensor)
         group = 1
         for partition in reversed(tensor.ragged_tensor.partition):

@@ -67,7 +67,7 @@ class _Comparison:
         self.feeds_a_tensor = {path[:length] for path in read for length in range(1, len(path) + 1)}
 
     def features(self, old: Any, new: Any, parent: FeaturePath, is_checked: bool) -> Iterator[SchemaChange]:
-        """`old` and `new` are schemas, or struct domains."""
+        """The changes among the features of two schemas, or of two struct domains."""
         before, after = by_name(old.feature), by_name(new.feature)
         for name, feature in {**before, **after}.items():
             path = (*parent, name)
@@ -123,7 +123,7 @@ class _Comparison:
             yield found._replace(tightens=self._is_hurt_by_moving(was, now))
 
     def _is_hurt_by_moving(self, old: CompiledFeature, new: CompiledFeature) -> bool:
-        """Leaving an environment forbids values in it, and joining one may demand them."""
+        """Whether the feature leaves an environment, or joins one in which it must have values."""
         is_demanded = new.is_required or new.shape is not None or new.path in self.feeds_a_tensor
         moves = {(old.belongs_to(name), new.belongs_to(name)) for name in self.old.environments}
         return (True, False) in moves or ((False, True) in moves and is_demanded)

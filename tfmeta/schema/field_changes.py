@@ -63,7 +63,7 @@ _NOTES = {"annotation", "sequence_metadata", "validation_derived_source"}
 
 
 def differences(old: Any, new: Any, label: str = "", only: Iterable[str] | None = None) -> Iterator[Difference]:
-    """Those of the fields named in `only`, or of all. `label` goes before each field's name."""
+    """The differences in the fields named in `only`, or in all. `label` goes before each field's name."""
     by_name = old.DESCRIPTOR.fields_by_name
     for name in by_name if only is None else only:
         found = _of_field(by_name[name], old, new, f"{label}.{name}" if label else name)

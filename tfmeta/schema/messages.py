@@ -111,7 +111,7 @@ def form_of(path: storage.PathLike) -> Form:
 
 
 def without_query(name: str) -> str:
-    """A URL may end in settings, such as ?region=eu-north-1, which hide its extension."""
+    """The name without a URL's settings, such as ?region=eu-north-1, which hide its extension."""
     return re.sub(r"\?\w+=.*", "", name) if "://" in name else name
 
 

@@ -14,7 +14,7 @@ _USUAL_COUNT = 64
 
 
 def image_pool(domain: ImageValues, count: int, holds_bytes: bool) -> tuple[Pool, bool]:
-    """Distinct images, and whether they can be decoded. Where no PNG fits, values only open as a BMP does."""
+    """Distinct images, and whether they can be decoded. Where no PNG fits, they are text with a BMP's signature."""
     limit = UNBOUNDED if domain.max_image_byte_size is None else domain.max_image_byte_size
     count = max(count, _USUAL_COUNT)
     for side in (8, 1) if holds_bytes else ():

@@ -42,7 +42,10 @@ class Needs:
 
 
 class Draw(NamedTuple):
-    """`present` is None if no entry is null. `picks` has the number of a solution for each entry that is not."""
+    """The lengths drawn for one batch.
+
+    `present` is None if no entry is null. `picks` has the number of a solution for each entry that is not.
+    """
 
     present: Mask | None
     picks: Indices
@@ -80,7 +83,7 @@ class ListLayout:
         return int(max(table[0], table[self._opening :].max()))
 
     def _presence(self, entries: int) -> Mask | None:
-        """A tenth are null, or as many as min_fraction allows at the end of every batch."""
+        """Which entries are not null. A tenth are null, or fewer, so that min_fraction holds after each batch."""
         needs = self._needs
         kept = min(max(needs.present, needs.full + self._opening - 1, self._entries) - self._entries, entries)
         self._entries += entries
@@ -106,7 +109,10 @@ class ListLayout:
 
 
 class Solutions(NamedTuple):
-    """`full` meets the needs as nearly as can be, `edges` are the shortest and longest, and `usual` lie between."""
+    """Sets of lengths that go together.
+
+    `full` meets the needs as nearly as can be, `edges` are the shortest and longest, and `usual` lie between.
+    """
 
     full: Solution
     edges: list[Solution]
@@ -116,7 +122,10 @@ class Solutions(NamedTuple):
 def solutions(
     spans: Mapping[Quantity, Span], links: Sequence[Link[Quantity]], wanted: Solution, random: np.random.Generator
 ) -> Solutions | None:
-    """`spans` are already narrowed by the links, and without links there is one. None if no solution turns up."""
+    """Some sets of lengths that meet the spans and the links, or None if none is found.
+
+    The spans must already be narrowed by the links. Without links there is just one span.
+    """
     if all(span.least == span.most for span in spans.values()):
         only = {quantity: span.least for quantity, span in spans.items()}
         return Solutions(only, [], [only])

@@ -28,7 +28,10 @@ class Structs:
 
 @dataclass(frozen=True, slots=True)
 class Maker:
-    """`layouts` has one for each level of lists. A flat feature has one too, whose lengths are all 1."""
+    """Makes one feature's column, a batch at a time.
+
+    `layouts` has one for each level of lists. A flat feature has one too, whose lengths are all 1.
+    """
 
     path: FeaturePath
     layouts: Sequence[ListLayout]

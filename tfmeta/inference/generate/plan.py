@@ -67,7 +67,7 @@ class _Planner:
             raise beyond_us(quantity[0], reason)
 
     def _align_cousins(self) -> None:
-        """Values and weights in different structs are alike row by row if each row has just one of each struct."""
+        """Where a composite's parts lie in different structs, give each row one of each, so that they line up."""
         for composite in self.demands.composites:
             if len({part[:-1] for part in composite.parts}) > 1:
                 for struct in {part[:length] for part in composite.parts for length in range(1, len(part))}:
@@ -109,7 +109,7 @@ class _Planner:
         return span.meet(Span(span.least, span.least + distinct.most - 1))
 
     def _fix_nested_totals(self) -> None:
-        """With the outer lengths fixed, a bound on all the values of nested lists is one on the innermost."""
+        """Fix the outer lengths of nested lists whose total is bounded, so that only the innermost varies."""
         for path, depth in self.demands.depths.items():
             if (path, TOTAL) in self.demands.spans and not any(
                 self._try_grid(path, *grid) for grid in self._grids(path)
@@ -131,7 +131,7 @@ class _Planner:
         return False
 
     def _choose_lengths(self, lists: Collection[FeaturePath]) -> None:
-        """A feature that nothing suggests to be a list has one value."""
+        """Give one value to each feature that nothing suggests to be a list."""
         for path, feature in self.features.items():
             domain = feature.domain
             is_list = (
@@ -158,7 +158,7 @@ class _Planner:
         return max(1, distinct_span(self.features[path]).least, *children)
 
     def _reserve(self, path: FeaturePath, entries: int, rows: int, in_a_list: bool) -> None:
-        """Have the first of at least `entries` entries meet the feature's counts, or say that they are too few."""
+        """Set the first entries aside to meet the feature's least counts. Raises if `entries` are too few."""
         feature, wanted, is_flat = self.features[path], self._wanted(path), self._is_flat(path)
         if entries and feature.min_count > entries:
             raise _too_few_rows(path, f"presence.min_count is {feature.min_count:,}", rows)

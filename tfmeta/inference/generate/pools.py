@@ -23,7 +23,10 @@ _AWKWARD_TEXTS = ["", " padded ", 'a "quote", a comma\nand a line', "naïve 名�
 
 
 class Pool(NamedTuple):
-    """`take` gives the values with some numbers below `size`. The first `edges` are each to occur once at least."""
+    """The values that a feature may get, numbered from 0 to below `size`.
+
+    `take` gives the values with some numbers. The first `edges` values must each occur at least once.
+    """
 
     size: int
     edges: int
@@ -60,7 +63,7 @@ def texts(values: Sequence[str]) -> pa.Array:
 
 
 def usual_range(span: Span, count: int = 0) -> Span:
-    """The span, with an open end closed near the other, or near 0. It keeps `count` numbers if it had them."""
+    """The span, with an unbounded end moved near the other end or near 0, but leaving `count` numbers."""
     least, most, width = span.least, span.most, max(count, USUAL_SIZE) - 1
     if least == INT64.least:
         least = 0 if most > max(count, 1) else most - width
@@ -68,7 +71,7 @@ def usual_range(span: Span, count: int = 0) -> Span:
 
 
 def integers(span: Span) -> Pool:
-    """The least, the greatest, and then those between."""
+    """A pool of the span's integers: the least, the greatest, and then those between."""
     first, size = np.uint64(span.least % 2**64), span.most - span.least + 1
 
     def take(numbers: Numbers) -> pa.Array:
@@ -87,7 +90,7 @@ def integer_edges(span: Span, usual: Span, stated: IntValues, extremes: bool) ->
 
 
 def floats(domain: FloatValues) -> Pool:
-    """The least, the greatest, and then an even grid between them."""
+    """A pool of the domain's floats: the least, the greatest, and then an even grid between them."""
     least, most = _float_range(domain)
     if least == most:
         return listed(to_arrow(np.array([least], np.float32)))

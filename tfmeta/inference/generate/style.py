@@ -12,7 +12,7 @@ from tfmeta.paths import FeaturePath, dotted
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """`extremes` adds the awkward values that the schema does not forbid.
+    """The choices that shape generated values. `extremes` adds awkward ones that the schema does not forbid.
 
     The rest is about the output. In CSV, empty text is a null, and a list of one string looks like a string.
     """
@@ -32,5 +32,5 @@ class Style:
 
 
 def beyond_us(path: FeaturePath, reason: str) -> SchemaError:
-    """For constraints that some data may meet, though none that we make."""
+    """The error for constraints that some data may meet, but that the generator cannot."""
     return SchemaError(f"cannot generate {dotted(path)!r}: {reason}" if path else f"cannot generate rows: {reason}")

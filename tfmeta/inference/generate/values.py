@@ -34,7 +34,7 @@ def positions(lengths: Indices) -> Indices:
 
 
 class Sampled:
-    """The first values go through the pool's edges and through `distinct` of its values. The rest are random."""
+    """Draws values from a pool: first its edges and as many distinct values as are needed, then at random."""
 
     def __init__(self, pool: Pool, distinct: Span, random: np.random.Generator) -> None:
         self._pool, self._random = pool, random
@@ -95,7 +95,7 @@ class Coordinates:
         return to_arrow(self._last[1][axis])
 
     def _cells(self, lengths: Indices) -> Indices:
-        """Each list cuts the cells into equal stretches, one for each entry, which lies anywhere in its own."""
+        """A rising choice of cells for each list: the cells are cut into equal stretches, and each gives one."""
         count, place = np.repeat(lengths, lengths), positions(lengths)
         width, rest = np.divmod(self.cells, count)
         start = place * width + np.minimum(place, rest)

@@ -61,7 +61,7 @@ def _excuse(place: str, descriptor: Any, number: int) -> str:
 
 
 def _check_text(message: Message) -> None:
-    """The decoder lets a proto2 string be any bytes, and then hands it over as bytes."""
+    """Refuse strings that are not UTF-8, which proto2's decoder lets through as bytes."""
     for field, value in message.ListFields():
         if field.message_type is not None:
             for child in fields.items(field, value):

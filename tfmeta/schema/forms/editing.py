@@ -105,13 +105,13 @@ class _Editor:
             yield self._insertion(block, next(reversed(entries or block.entries), None), field, values)
 
     def _removal(self, entry: TextField) -> _Edit:
-        """Takes the entry's lines too, unless they hold something else."""
+        """The edit that removes an entry, with its lines unless they hold something else."""
         start, end = entry.start, _end_of(_SEPARATOR, self.text, entry.end)
         rest = None if self._indent(start) is None else _BLANK_REST.match(self.text, end)
         return _Edit(self._before_blanks(start), end if rest is None else rest.end(), "")
 
     def _insertion(self, block: Block, after: TextField | None, field: Field, values: Sequence[Any]) -> _Edit:
-        """On lines of their own, unless what they follow shares its line with more."""
+        """The edit that adds values: on lines of their own, or inline where the line before goes on."""
         is_file = block.start == 0
         position = (
             (block.end if is_file else block.start) if after is None else _end_of(_SEPARATOR, self.text, after.end)

@@ -109,7 +109,7 @@ def no_such_field(descriptor: Descriptor, name: str, known: list[str]) -> str:
 
 
 def enum_number(field: Field, name: str) -> int:
-    """Raises ValueError, with the nearest right name."""
+    """The number of an enum's value. Raises ValueError, with the nearest right name."""
     by_name = field.enum_type.values_by_name
     if name not in by_name:
         known = [value.name for value in field.enum_type.values]

@@ -43,9 +43,10 @@ def unit_clash(path: FeaturePath, units: Iterable[str], consequence: str) -> Dat
 
 def reconciled(path: FeaturePath, feature: FeatureSummary, unit: str | None) -> FeatureSummary:
     """The feature with all its times in `unit`, and with its whole decimals as floats if other shards hold floats."""
-    filled = [layout for layout, lists in feature.lists.items() if lists.values]
+    filled = [layout for layout, lists in feature.lists.items() if lists.present]
     integers = [layout for layout in filled if layout.kind is Kind.INT]
-    as_floats = any(layout.kind is Kind.FLOAT for layout in filled) and all(each.whole_decimals for each in integers)
+    are_decimals = bool(integers) and all(layout.whole_decimals for layout in integers)
+    as_floats = are_decimals and any(layout.kind is Kind.FLOAT for layout in filled)
     result = replace(feature, lists={}, values={})
     for layout, lists in feature.lists.items():
         floats = layout._replace(kind=Kind.FLOAT, dtype=np.dtype(np.float64), whole_decimals=False)

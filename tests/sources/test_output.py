@@ -40,9 +40,10 @@ def test_the_longest_name(tmp_path):
     assert tfmeta.load_schema(output) == SMALL_X
 
 
-@pytest.mark.parametrize(("name", "cause"), [("folder.pbtxt", "is a directory"), ("absent/a.pbtxt", "No such file")])
+@pytest.mark.parametrize(("name", "cause"), [("folder.pbtxt", "is a directory"), ("file/a.pbtxt", "Not a directory")])
 def test_a_place_that_cannot_be_written(tmp_path, name, cause):
     (tmp_path / "folder.pbtxt").mkdir()
+    (tmp_path / "file").touch()
     with pytest.raises(tfmeta.WriteError, match=cause):
         tfmeta.save_schema(SMALL_X, tmp_path / name)
 
@@ -107,3 +108,31 @@ def test_an_output_in_fsspec_may_have_a_wildcard_in_its_name(tmp_path, name):
     tfmeta.validate(xs(1, 100), SMALL_X, good=f"memory:/{folder}/{name}")
     assert store.find(folder) == [f"{folder}/{name}"]
     assert store.cat_file(f"{folder}/{name}") == b"x\n1\n"
+
+
+def test_folders_on_the_way_are_made_but_not_for_a_failure(tmp_path):
+    from pyarrow.fs import LocalFileSystem
+
+    with pytest.raises(tfmeta.ReadError):
+        tfmeta.validate(put(tmp_path / "cut.parquet", b"PAR1"), SMALL_X, good=tmp_path / "a/b/good.csv")
+    assert os.listdir(tmp_path) == ["cut.parquet"]
+    tfmeta.validate(xs(1, 100), SMALL_X, good=tmp_path / "a/b/good.csv")
+    tfmeta.validate(xs(2), SMALL_X, good=str(tmp_path / "a/c/good.csv"), read_options={"filesystem": LocalFileSystem()})
+    tfmeta.save_schema(SMALL_X, tmp_path / "d/e/schema.pbtxt")
+    assert (read(tmp_path / "a").to_pydict(), tfmeta.load_schema(tmp_path / "d/e/schema.pbtxt")) == (
+        {"x": [1, 2]},
+        SMALL_X,
+    )
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("folder", ["t", "t/day=1/new", "link"])
+def test_nothing_is_written_inside_a_table(tmp_path, log, folder):
+    put(tmp_path / "t" / log, "{}")
+    (tmp_path / "link").symlink_to(tmp_path / "t")
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(tfmeta.UsageError, match=r"inside the \w+ table"):
+        tfmeta.validate(xs(1), SMALL_X, bad=tmp_path / folder / "bad.parquet")
+    with pytest.raises(tfmeta.UsageError, match=r"inside the \w+ table"):
+        tfmeta.save_schema(SMALL_X, tmp_path / folder / "schema.pbtxt")
+    assert sorted(tmp_path.rglob("*")) == before

@@ -129,8 +129,8 @@ def _local_contents(entry: Entry, ancestors: tuple[str, ...] = ()) -> Iterator[E
                     yield from _local_contents(child, (*ancestors, real))
 
 
-def _remote_sizes(folder: Location) -> dict[Steps, int]:
-    """The size of every file at any depth. A whole prefix takes far fewer requests than level by level."""
+def sizes_below(folder: Location) -> dict[Steps, int]:
+    """The size of every file in a folder of a store. A whole prefix takes far fewer requests than level by level."""
     from pyarrow.fs import FileSelector
 
     base = folder.path.rstrip("/")
@@ -153,7 +153,7 @@ def _remote_matches(folder: Entry, patterns: list[str], asked: Location) -> Iter
         path = base.path.rstrip("/") + relative if base.path else relative[1:]
         return replace(base, name=base.name.rstrip("/") + relative if base.name else relative[1:], path=path)
 
-    sizes = _remote_sizes(base)
+    sizes = sizes_below(base)
     tables = dict(filter(None, map(marked_table, sizes)))
     taken: set[Steps] = set()
     for steps, size in sizes.items():

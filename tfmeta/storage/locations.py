@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -40,6 +40,23 @@ class Location:
             return f"{folder}{relative}" if not folder or folder.endswith(("/", os.sep)) else f"{folder}/{relative}"
 
         return Location(joined(self.name), joined(self.path), self.filesystem, self.process)
+
+    @property
+    def parent(self) -> "Location | None":
+        """The folder that it lies in. A local one is named by its absolute path."""
+        if self.filesystem is None:
+            above, last = os.path.split(os.path.abspath(self.path))
+            return Location(above, above) if last else None
+        above, _, last = self.path.rstrip("/").rpartition("/")
+        # Above a bucket there is nothing, but a view of one directory has a top.
+        if not last or not (above or self.filesystem.type_name in ("subtree", "py::fsspec+dir")):
+            return None
+        return replace(self, name=self.name.rstrip("/").removesuffix(last).rstrip("/"), path=above)
+
+    def exists(self) -> bool:
+        if self.filesystem is None:
+            return os.path.exists(self.path)
+        return bool(self.client.get_file_info(self.path).type.name != "NotFound")
 
     def open(self) -> Any:
         """A seekable pyarrow file. Raises OSError."""

@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all, and never in place of an input."""
+"""Outputs that appear whole or not at all, and never in place of an input or inside a table."""
 
 import os
 import posixpath
@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from tfmeta.errors import ReadError, UsageError, WriteError
 from tfmeta.storage.listing import expand
 from tfmeta.storage.locations import Location, PathLike, cause_of, is_path, locate
+from tfmeta.storage.tables import tables_around
 
 _STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 _DESCRIPTOR = r"/(?:dev|proc/self)/fd/(\d+)"
@@ -35,9 +36,21 @@ def atomic_output(path: PathLike | Location, *, filesystem: Any = None) -> Itera
 
 def _writable(path: PathLike | Location, filesystem: Any) -> Location:
     try:
-        return locate(path, filesystem)
+        location = locate(path, filesystem)
     except ReadError as error:
         raise WriteError(str(error)) from None
+    if _descriptor(location) is None and (root := tables_around([location])[0]):
+        raise UsageError(
+            f"{location.name}: lies inside the {root.kind} table {root.location.name}, which only its own library "
+            "may write to; put the output elsewhere"
+        )
+    return location
+
+
+def nearest_folder(path: str) -> str:
+    """The nearest place above a local path that exists already."""
+    folder = os.path.dirname(os.path.realpath(path))
+    return folder if os.path.lexists(folder) else nearest_folder(folder)
 
 
 def _failure(location: Location, error: Exception) -> WriteError:
@@ -71,7 +84,7 @@ def _replacing(path: str) -> Iterator[BinaryIO]:
     target = os.path.realpath(path)  # A symbolic link stays, and what it points to changes.
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise PermissionError("it is read-only")
-    partial = _hidden_beside(target, "partial")
+    partial = _hidden_beside(os.path.join(nearest_folder(target), os.path.basename(target)), "partial")
     try:
         # A second descriptor, since the caller may close the file that it is given.
         with open(partial, "xb", buffering=0) as keeper:
@@ -80,6 +93,7 @@ def _replacing(path: str) -> Iterator[BinaryIO]:
             with open(keeper.fileno(), "wb", closefd=False) as file:
                 yield file
             os.fsync(keeper.fileno())
+        os.makedirs(os.path.dirname(target), exist_ok=True)  # Only now, so that a failure leaves no folder behind.
         os.replace(partial, target)
     finally:
         with suppress(OSError):
@@ -126,6 +140,8 @@ def _upload(spool: str, location: Location) -> None:
     store = location.client
     partial = None if store.type_name in _ATOMIC_UPLOADS else _hidden_beside(location.path, "partial")
     try:
+        if partial and (folder := location.parent) is not None and not folder.exists():
+            store.create_dir(folder.path)
         fs.copy_files(
             spool, partial or location.path, source_filesystem=fs.LocalFileSystem(), destination_filesystem=store
         )
@@ -156,7 +172,7 @@ def scratch_folder(beside: PathLike | Location, *, filesystem: Any = None) -> It
         elif _is_special(output):
             path = tempfile.mkdtemp(prefix="tfmeta-")
         else:
-            os.mkdir(path)
+            os.mkdir(path := os.path.join(nearest_folder(output.path), os.path.basename(path)))
     except Exception as error:
         raise _failure(output, error) from None
     try:
@@ -169,7 +185,7 @@ def scratch_folder(beside: PathLike | Location, *, filesystem: Any = None) -> It
 def refuse_overwriting(
     outputs: Iterable[PathLike | Location | None], inputs: Iterable[object], *, filesystem: Any = None
 ) -> None:
-    """Raise a UsageError if two outputs are one file, or if an output is an input under any name.
+    """Raise a UsageError if two outputs are one file, or if an output is an input or lies inside a table.
 
     A local output that plainly cannot be made is a WriteError, so that users learn of it before the work.
     An input may be a path, directory, glob, Location or list of them. Anything else is ignored. Paths of both
@@ -191,8 +207,8 @@ def refuse_overwriting(
 def _check_place(output: Location) -> None:
     if os.path.isdir(output.path):
         raise WriteError(f"{output.name}: cannot be written: it is a directory")
-    if not os.path.isdir(os.path.dirname(os.path.realpath(output.path))):
-        raise WriteError(f"{output.name}: cannot be written: its directory does not exist")
+    if not os.path.isdir(above := nearest_folder(output.path)):
+        raise WriteError(f"{output.name}: cannot be written: {above} is no directory")
 
 
 def _input_files(inputs: Iterable[Any], filesystem: Any) -> Iterator[Location]:

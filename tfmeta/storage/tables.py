@@ -55,7 +55,7 @@ def _is_folder(location: Location) -> bool:
 
 def tables_around(locations: Iterable[Location]) -> list[TableRoot | None]:
     """For each file or folder, the nearest table that it lies inside. Each folder above them is looked at once."""
-    parents = [_parent(location) for location in locations]
+    parents = [_unlinked(location).parent for location in locations]
     above = {parent: list(_upwards(parent)) for parent in set(parents) if parent}
     folders = list({folder for line in above.values() for folder in line})
     if any(folder.filesystem is not None for folder in folders):
@@ -96,22 +96,10 @@ def _upwards(folder: Location | None) -> Iterator[Location]:
     for folder in starts:
         while folder is not None:
             yield folder
-            folder = _parent(folder)
+            folder = folder.parent
 
 
-def _parent(location: Location) -> Location | None:
-    if location.filesystem is None:
-        path = os.path.abspath(location.path)
-        if os.path.islink(path):
-            path = os.path.realpath(path)
-        parent = os.path.dirname(path)
-        return None if parent == path else Location(parent, parent)
-    path = location.path.rstrip("/")
-    if not path:
-        return None
-    parent, _, last = path.rpartition("/")
-    name = location.name.rstrip("/").removesuffix(last).rstrip("/")
-    if not parent:  # Above a bucket there is nothing, but a view of one directory has a top.
-        is_view = location.filesystem.type_name in ("subtree", "py::fsspec+dir")
-        return Location(name, "", location.filesystem) if is_view else None
-    return Location(name, parent, location.filesystem)
+def _unlinked(location: Location) -> Location:
+    if location.filesystem is None and os.path.islink(location.path):
+        return Location(location.name, os.path.realpath(location.path))
+    return location

@@ -52,7 +52,7 @@ class TensorWriter:
 
     def __enter__(self) -> Self:
         location = storage.locate(self._path)
-        beside = os.path.dirname(os.path.realpath(location.path)) if location.filesystem is None else None
+        beside = storage.nearest_folder(location.path) if location.filesystem is None else None
         try:
             self._spool = tempfile.TemporaryFile(dir=beside)  # The system's folder may be in memory.
         except OSError as error:

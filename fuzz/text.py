@@ -36,6 +36,7 @@ from tests.text import reference
 from tfmeta._native import text as kernels
 from tfmeta.columns import Kind
 from tfmeta.errors import Notice, ReadError
+from tfmeta.io.extent import WHOLE
 from tfmeta.io.formats.text import csv, json_layouts, jsonl, pieces, type_inference
 from tfmeta.io.formats.text.csv_syntax import CsvSyntax
 from tfmeta.io.options import ReadOptions
@@ -86,7 +87,7 @@ def _leaves(value: Any) -> list[Any]:
 def _read(module: Any, content: bytes, request: ReadRequest) -> Reading:
     reading = Reading()
     try:
-        for batch in (batch for block in module.blocks(File(content), request) for batch in block()):
+        for batch in (batch for block in module.blocks(File(content), request, WHOLE) for batch in block()):
             batch.data.validate(full=True)
             assert batch.first_row == len(reading.rows)
             rows = np.arange(batch.data.num_rows)

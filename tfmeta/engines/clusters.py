@@ -12,15 +12,15 @@ from typing import Any
 from tfmeta.concurrency import thread_count
 from tfmeta.engines.tasks import UNKNOWN_SLOTS, Outcome, Task, failing, packed, perform, tasks_of
 from tfmeta.errors import Notice, UsageError
-from tfmeta.io.batch import Shard
 from tfmeta.io.progress import Meter
-from tfmeta.io.sources.base import Source
-from tfmeta.io.sources.frames import SparkSource, is_of
+from tfmeta.io.sources.base import Source, is_of
+from tfmeta.io.sources.frames import SparkSource
+from tfmeta.io.split import Split
 
 _TASKS_FOR_EACH_SLOT = 4
 
 
-def map_shards(function: Callable[[Shard], Any], source: Source, engine: Any) -> Generator[Any, None, None]:
+def map_shards(function: Callable[[Split], Any], source: Source, engine: Any) -> Generator[Any, None, None]:
     """`function` of each shard, in order. The error of a shard is raised in its turn, as it is on one machine."""
     meter = Meter(source.size)
     with closing(_outcomes(packed(function), source, engine)) as outcomes:

@@ -7,9 +7,11 @@ from typing import Any
 
 from tfmeta.concurrency import ordered_map
 from tfmeta.engines.job import Job, State
-from tfmeta.io.batch import Block, Shard
+from tfmeta.io.batch import Block
 from tfmeta.io.progress import Meter
+from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
+from tfmeta.io.split import Split
 
 # A Dask client, a SparkSession or a concurrent.futures.Executor. None and "local" are this machine's threads.
 EngineLike = Any
@@ -17,7 +19,7 @@ EngineLike = Any
 
 def is_local(engine: EngineLike, source: Source) -> bool:
     """Whether all of a job would run in this process. A Spark DataFrame never does, and a pipe always."""
-    if hasattr(source, "frame"):
+    if source.distributed:
         return False
     return engine is None or (isinstance(engine, str) and engine == "local") or not source.portable
 
@@ -42,7 +44,7 @@ def run(
         from tfmeta.engines.clusters import map_shards
 
         source = source.with_inferred_types(partial(map_shards, engine=engine))
-        states = map_shards(partial(_shard_state, job), source, engine)
+        states = map_shards(partial(_shard_state, job, source.request), source, engine)
     whole = job.empty()
     with closing(states):
         for state in states:
@@ -61,9 +63,9 @@ def _folded(job: Job[State], states: Iterable[State]) -> State:
     return job.empty()
 
 
-def _shard_state(job: Job[State], shard: Shard) -> State:
+def _shard_state(job: Job[State], request: ReadRequest, shard: Split) -> State:
     """On a worker, where the cluster has already given this task one core."""
-    return _folded(job, (_folded(job, map(job.scan, block())) for block in shard.blocks()))
+    return _folded(job, (_folded(job, map(job.scan, block())) for block in shard.blocks(request)))
 
 
 def _block_state(job: Job[State], numbered: tuple[int, Block]) -> tuple[int, State, int]:

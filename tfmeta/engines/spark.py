@@ -9,10 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from tfmeta.engines.tasks import UNKNOWN_SLOTS, Outcome, Task, failing, perform, perform_on
-from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import no_rows
 from tfmeta.io.sources.frames import SparkSource
-from tfmeta.io.sources.memory import StreamShard
+from tfmeta.io.sources.memory import StreamSplit
 
 _WAVE_BYTES = 256 << 20
 
@@ -46,8 +45,8 @@ def over_frame(work: bytes, source: SparkSource) -> Generator[Outcome, None, Non
     frame = frame.toDF(*names).select(*wanted)
     # Partitions without rows give no batch, so the columns of a frame without rows are seen here.
     columns = [no_rows(schema) for schema in source.stored_schemas()]
-    yield pickle.loads(perform_on(work, [StreamShard(lambda: columns, request, None)]))
-    yield from _collected(frame, partial(_perform_partition, work, request, list(wanted.values())))
+    yield pickle.loads(perform_on(work, [StreamSplit(lambda: columns, None)]))
+    yield from _collected(frame, partial(_perform_partition, work, list(wanted.values())))
 
 
 def _collected(
@@ -68,14 +67,12 @@ def _perform_numbered(work: bytes, wave: list[Task], batches: Iterator[pa.Record
             yield _row(number, perform(work, wave[number]))
 
 
-def _perform_partition(
-    work: bytes, request: ReadRequest, names: list[str], batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _perform_partition(work: bytes, names: list[str], batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     from pyspark import TaskContext
 
     number = TaskContext.get().partitionId()
     named = (batch.rename_columns(names) for batch in batches)
-    outcome = perform_on(work, [StreamShard(lambda: named, request, f"partition {number}")])
+    outcome = perform_on(work, [StreamSplit(lambda: named, f"partition {number}")])
     for _ in batches:  # After an error. Spark does not reuse a worker that left input unread.
         pass
     yield _row(number, outcome)

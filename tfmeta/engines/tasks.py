@@ -9,8 +9,10 @@ from typing import Any
 
 from tfmeta.engines.notices import collecting
 from tfmeta.errors import Error, UsageError
-from tfmeta.io.batch import Shard
+from tfmeta.io.batch import Block
+from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
+from tfmeta.io.split import Split
 from tfmeta.storage import cause_of
 
 # For a cluster that cannot say how large it is, or that starts its workers only once there is work.
@@ -34,12 +36,12 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class _Failed:
+class _Failed(Split):
     """In place of the shards that could not be made, so that the error keeps its turn."""
 
     error: Error
 
-    def blocks(self) -> Iterator[Any]:
+    def blocks(self, request: ReadRequest) -> Iterator[Block]:
         raise self.error
 
 
@@ -53,11 +55,11 @@ def packed(value: object) -> bytes:
 def tasks_of(source: Source, slots: int) -> Iterator[Task]:
     """Small files go several to a task. Each still has a result of its own, so no result depends on `slots`."""
     most = min(max(len(source.files) // (slots * _ROUNDS), 1), _MAX_SHARDS)
-    shards: list[Shard] = []
+    shards: list[Split] = []
     size = 0
     for shard in _shards(source):
         shards.append(shard)
-        size += getattr(shard, "size", _TASK_BYTES)
+        size += _TASK_BYTES if shard.extent.size is None else shard.extent.size
         if len(shards) == most or size >= _TASK_BYTES:
             yield packed(shards)
             shards, size = [], 0
@@ -65,7 +67,7 @@ def tasks_of(source: Source, slots: int) -> Iterator[Task]:
         yield packed(shards)
 
 
-def _shards(source: Source) -> Iterator[Shard]:
+def _shards(source: Source) -> Iterator[Split]:
     try:
         yield from source.shards()
     except Error as error:
@@ -73,9 +75,9 @@ def _shards(source: Source) -> Iterator[Shard]:
 
 
 @lru_cache(maxsize=1)
-def _unpacked(work: bytes) -> Callable[[Shard], Any]:
+def _unpacked(work: bytes) -> Callable[[Split], Any]:
     """Once for each worker, since a job may hold a large domain."""
-    function: Callable[[Shard], Any] = pickle.loads(work)
+    function: Callable[[Split], Any] = pickle.loads(work)
     return function
 
 
@@ -83,14 +85,14 @@ def perform(work: bytes, task: Task) -> bytes:
     return perform_on(work, pickle.loads(task))
 
 
-def perform_on(work: bytes, shards: Iterable[Shard]) -> bytes:
+def perform_on(work: bytes, shards: Iterable[Split]) -> bytes:
     """Our own errors travel as values: a scheduler would wrap them, and try a damaged file again."""
     function, outcome = _unpacked(work), Outcome()
     with collecting(outcome.notices):
         try:
             for shard in shards:
                 outcome.results.append(function(shard))
-                outcome.size += getattr(shard, "size", 0)
+                outcome.size += shard.extent.size or 0
         except Error as error:
             outcome.error = error
     return pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)

@@ -1,8 +1,8 @@
 """What every reader yields: rows that know where they came from, and what could not be read of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,11 @@ class ParseFailure:
     hint: str | None = None
     type: str = "UNEXPECTED_DATA_TYPE"
 
+    def between(self, start: int, stop: int) -> "ParseFailure":
+        """The part in a range of rows, numbered from its start. It may have no rows."""
+        first, last = self.rows.searchsorted((start, stop)).tolist()
+        return replace(self, rows=self.rows[first:last] - start, raw=self.raw[first:last])
+
 
 class Original(Protocol):
     """A batch's records as they stand in a text or TFRecord file. Each answer is worked out only when asked for."""
@@ -47,7 +52,9 @@ class Original(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Consecutive rows of one file or stream. `first_row` counts from that file's or stream's start.
+    """Rows of one file or stream. `first_row` counts from that file's or stream's start.
+
+    The rows are consecutive, unless some were left out: then `row_numbers` has the number of each that is left.
 
     `data` holds only columns that the input has, so batches of one job may differ in columns and types.
     Names are unique, and the arrays are safe to hand to any kernel. `size` is the batch's share of its file's
@@ -61,6 +68,11 @@ class Batch:
     original: Original | None = None
     size: int = 0
     stored: pa.RecordBatch | None = None
+    row_numbers: Indices | None = None
+
+    def rows_in_file(self, rows: Indices) -> Indices:
+        """The numbers that these rows of the batch have in their file or stream."""
+        return rows + self.first_row if self.row_numbers is None else self.row_numbers[rows]
 
     def lacks(self, column: str) -> bool:
         """Whether the input itself has no such column, so that a directory's name may supply it."""
@@ -77,17 +89,12 @@ class Batch:
         """Where these rows of the batch stand in the input."""
         lines = None if self.original is None or not len(rows) else self.original.lines(rows)
         return tuple(
-            Example(self.file, self.first_row + row, None if lines is None else int(lines[index]), values[index])
-            for index, row in enumerate(rows.tolist())
+            Example(self.file, row, None if lines is None else int(lines[index]), values[index])
+            for index, row in enumerate(self.rows_in_file(rows).tolist())
         )
 
 
-# A piece of a shard that one thread decodes. Making blocks is serial and cheap; calling them is the real work.
-# The blocks of a shard are called in order, each at most once, so a block may wait for the one before it.
+# A piece of a split that one thread decodes. Making blocks is serial and cheap; calling them is the real work.
+# The blocks of a split are called in order, each at most once, so a block may wait for the one before it.
 Block = Callable[[], Iterator[Batch]]
-
-
-class Shard(Protocol):
-    """A file or a run of row groups: what one worker of a cluster reads by itself. It pickles small."""
-
-    def blocks(self) -> Iterator[Block]: ...
+Shard = Any

@@ -1,17 +1,10 @@
 """Compressed files, recognised by their first bytes."""
 
-import re
 from typing import Any
 
 import pyarrow as pa
 
-_MAGIC = {
-    "gzip": (b"\x1f\x8b",),
-    "zstd": (b"\x28\xb5\x2f\xfd", *(b"%c\x2a\x4d\x18" % skippable for skippable in range(0x50, 0x60))),
-    "bzip2": tuple(b"BZh%d%b" % (level, first) for level in range(1, 10) for first in (b"1AY&SY", b"\x17rE8P\x90")),
-    "lz4": (b"\x04\x22\x4d\x18",),
-}
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+from tfmeta.storage.filetypes import compression_signed, is_tfrecord, looks_binary
 
 _ARROW_CODECS = {"gzip": "gzip", "zlib": "gzip", "zstd": "zstd", "lz4": "lz4"}
 SUFFIXES = {
@@ -33,24 +26,11 @@ def compression_of(head: bytes, suffix: str) -> str | None:
     """The content decides, since browsers decompress without renaming. The name only tells a file cut very short."""
     if is_tfrecord(head):  # Its first length may spell any magic number.
         return None
-    for name, magic in _MAGIC.items():
-        if head.startswith(magic):
-            return name
+    if signed := compression_signed(head):
+        return signed
     if _is_zlib(head):
         return "zlib"
     return SUFFIXES.get(suffix) if len(head) < _LONGEST_MAGIC and b"\n" not in head else None
-
-
-def is_tfrecord(head: bytes) -> bool:
-    if head[5:8] != b"\0\0\0":  # The top of a record's length. Other files are spared the import.
-        return False
-    from tfmeta.io.formats.tfrecord import recognises
-
-    return recognises(head)
-
-
-def looks_binary(head: bytes) -> bool:
-    return _CONTROL_BYTES.search(head, 0, 4096) is not None
 
 
 def _is_zlib(head: bytes) -> bool:

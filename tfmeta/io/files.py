@@ -14,6 +14,7 @@ import pyarrow as pa
 from tfmeta import storage
 from tfmeta.errors import Error, ReadError
 from tfmeta.io.compression import SUFFIXES, compression_of, decompressing
+from tfmeta.io.extent import Extent
 from tfmeta.lazy import lazy
 
 HEAD_BYTES = 1 << 16
@@ -79,6 +80,13 @@ class InputFile:
         if self.compression and not self.size:
             raise ReadError(f"{self.name}: the file is empty, which no {self.compression} file is; it was cut short")
         return io.BufferedReader(_Stream(self), HEAD_BYTES)
+
+    def read_range(self, extent: Extent) -> bytes:
+        """The stored bytes of an extent that is a range of bytes."""
+        with self.reading(), self.open() as file:
+            if file.size() != self.size:
+                raise ReadError(f"{self.name}: the file changed after its rows were counted")
+            return bytes(file.read_at(extent.size, extent.start))
 
     def fresh(self) -> "InputFile":
         """A copy to read from, so that a list of a million files does not keep the head of each."""

@@ -5,10 +5,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tfmeta.errors import UsageError
+from tfmeta.storage import filetypes
 from tfmeta.wording import listed, suggestion
-
-FORMATS = ("parquet", "arrow", "csv", "tsv", "jsonl", "tfrecord")
-_FORMAT_ALIASES = {"ipc": "arrow", "feather": "arrow", "json": "jsonl", "ndjson": "jsonl", "tfrecords": "tfrecord"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,9 +82,9 @@ def as_read_options(options: ReadOptionsLike) -> ReadOptions:
 
 def _format_named(name: object) -> str:
     spelled = str(name).lower().removeprefix(".")
-    spelled = _FORMAT_ALIASES.get(spelled, spelled)
-    _insist(spelled in FORMATS, "format", name, f"one of {listed(FORMATS, 10)}")
-    return spelled
+    names = [each.name for each in filetypes.FORMATS]
+    _insist(spelled in filetypes.BY_NAME, "format", name, f"one of {listed(names, len(names))}")
+    return filetypes.BY_NAME[spelled].name
 
 
 def _strings(name: str, value: Any) -> tuple[str, ...]:

@@ -13,13 +13,14 @@ from tfmeta.io.request import Expected
 from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import decoded_type, item_type
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
+from tfmeta.storage.filetypes import TFRECORD
 
 _FLAT_TYPES = {Kind.INT: pa.int64(), Kind.FLOAT: pa.float64(), Kind.BYTES: pa.string()}
 _EXAMPLE_TYPES = {Kind.INT: pa.int64(), Kind.FLOAT: pa.float32(), Kind.BYTES: pa.large_binary()}
 
 
 def as_reader(source: Source, features: Mapping[str, Expected] | None) -> pa.RecordBatchReader:
-    examples = features is not None and source.holds_only("tfrecord")
+    examples = features is not None and source.holds_only(TFRECORD)
     if features is not None and examples and _are_all_typed(features) and not source.partitioned:
         schema = pa.schema([])  # The features alone give every type, which saves decoding the files twice.
     else:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from tfmeta.io import sizing
-from tfmeta.io.batch import Batch, Block, Shard
-from tfmeta.io.sources.memory import BatchShard, MemorySource, batches_in, numbered, selected
+from tfmeta.io.batch import Batch, Block
+from tfmeta.io.sources.memory import MemorySource, batch_split, batches_in, numbered, selected
+from tfmeta.io.split import Split
 
 _COLUMNS = 256
 
@@ -29,7 +30,7 @@ class Strip(Batch):
 class StripSource(MemorySource):
     """A table or a batch in memory, which comes in strips if it is very wide."""
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
         chosen = selected(self.data, self.request)
         if not is_wide(chosen.schema.names, chosen.get_total_buffer_size()):
             yield from super().shards()
@@ -37,7 +38,7 @@ class StripSource(MemorySource):
         all_columns = frozenset(chosen.schema.names)
         for positions, is_last in cut(chosen.num_columns):
             block = partial(numbered, batches_in(chosen.select(positions)), self.request)
-            yield from map(BatchShard, as_strips(block, all_columns, is_last))
+            yield from map(batch_split, as_strips(block, all_columns, is_last))
 
 
 def is_wide(names: Sequence[str], size: int) -> bool:
@@ -53,4 +54,5 @@ def cut(columns: int) -> Iterator[tuple[list[int], bool]]:
 
 def as_strips(block: Block, all_columns: Container[str], is_last: bool) -> Iterator[Batch]:
     for batch in block():
-        yield Strip(batch.data, batch.file, batch.first_row, size=batch.size, all_columns=all_columns, is_last=is_last)
+        place = batch.file, batch.first_row
+        yield Strip(batch.data, *place, batch.failures, size=batch.size, all_columns=all_columns, is_last=is_last)

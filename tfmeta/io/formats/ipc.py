@@ -10,6 +10,7 @@ import pyarrow as pa
 from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
+from tfmeta.io.extent import WHOLE, Extent, joined_up_to, numbered_extents
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.pandas_index import RangeIndex, named_range_index
 from tfmeta.io.request import ReadRequest
@@ -32,10 +33,20 @@ def declared_schema(file: InputFile, request: ReadRequest) -> pa.Schema:
     return chosen if index is None else chosen.append(index.field)
 
 
-def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
+def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
+    """Runs of record batches, which are read to count their rows. Only a file has a footer that says where each is."""
+    if not file.head().startswith(_MAGIC):
+        return []
+    with file.open() as source, file.reading("a record batch"):
+        _, batches = next(_tables(file, source))
+        rows = [data.num_rows for data in batches]
+    return list(joined_up_to(numbered_extents(rows, file.size), size))
+
+
+def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
     file = file.decompressed()
-    first_row, index = 0, _range_index(file, request)
-    for data in sizing.resized(_sound_batches(file, request)):
+    first_row, index = extent.first_row, _range_index(file, request)
+    for data in sizing.resized(_sound_batches(file, request, extent)):
         size = min(sizing.size_of(data), file.size)
         block: Block = partial(iter, [Batch(data, file.name, first_row, size=size)])
         yield block if index is None else partial(index.added_to, block)
@@ -54,13 +65,13 @@ def _range_index(file: InputFile, request: ReadRequest) -> RangeIndex | None:
     return index if rows == len(index.values) else None
 
 
-def _sound_batches(file: InputFile, request: ReadRequest) -> Iterator[pa.RecordBatch]:
-    rows = 0
+def _sound_batches(file: InputFile, request: ReadRequest, extent: Extent = WHOLE) -> Iterator[pa.RecordBatch]:
+    rows = extent.first_row
     with file.open() as source:
-        for schema, batches in _tables(file, source):
+        for schema, batches in _tables(file, source, extent):
             chosen = chosen_columns(schema, request, file.name)
             rows_before = rows
-            for index in count():
+            for index in count(extent.start):
                 with file.reading(f"record batch {index:,} (from row {rows:,} on)"):
                     if (data := next(batches, None)) is None:
                         break
@@ -74,7 +85,7 @@ def _sound_batches(file: InputFile, request: ReadRequest) -> Iterator[pa.RecordB
                 yield no_rows(chosen_schema(schema, chosen))
 
 
-def _tables(file: InputFile, source: Any) -> Iterator[_Table]:
+def _tables(file: InputFile, source: Any, extent: Extent = WHOLE) -> Iterator[_Table]:
     if file.head().startswith(_MAGIC):
         with file.reading(f"the Arrow footer, which should end at byte {file.size:,},"):
             try:
@@ -83,7 +94,7 @@ def _tables(file: InputFile, source: Any) -> Iterator[_Table]:
                 file.check_end((_MAGIC,), "Arrow")
                 raise
             schema = reader.schema
-        yield schema, map(reader.get_batch, range(reader.num_record_batches))
+        yield schema, map(reader.get_batch, range(reader.num_record_batches)[extent.start : extent.stop])
     elif file.head().startswith(b"FEA1"):
         from pyarrow import feather
 

@@ -5,20 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
-from tfmeta.concurrency import ordered_stream
-from tfmeta.io.batch import Batch, Block, Shard
+from tfmeta.concurrency import ordered_map, ordered_stream
+from tfmeta.io.batch import Batch, Block
+from tfmeta.io.files import InputFile
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
-
-if TYPE_CHECKING:
-    from tfmeta.io.files import InputFile
+from tfmeta.io.split import Split
+from tfmeta.storage.filetypes import Format
 
 # Applies a function to each shard of a source, somewhere, and gives the results in order.
-ShardMap = Callable[[Callable[[Shard], Any], "Source"], Iterable[Any]]
+ShardMap = Callable[[Callable[[Split], Any], "Source"], Iterable[Any]]
 
 
 class Source(ABC):
@@ -29,21 +29,34 @@ class Source(ABC):
         files: Those files.
         rereadable: False for a stream, which gives its rows once.
         portable: False if other processes could not read its shards.
+        distributed: True if its rows live on a cluster, which must then run every job on them.
         partitioned: Whether any column comes from the names of directories.
         single: All of the data, if that is one small batch in memory.
     """
 
     request: ReadRequest
     size: int | None = None
-    files: Sequence["InputFile"] = ()
+    files: Sequence[InputFile] = ()
     rereadable: bool = True
     portable: bool = True
+    distributed: bool = False
     partitioned: bool = False
     single: Batch | None = None
 
     @abstractmethod
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
-        """In data order, and the same in every process. `finest` cuts a Parquet file into up to 256 shards."""
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
+        """The splits that engines hand to workers, found without reading rows: in order, and alike in every process.
+
+        `finest` cuts a Parquet file into up to 256.
+        """
+
+    def splits(self, size: int) -> Iterator[Split]:
+        """The data in counted splits of about `size` stored bytes, in order, to be read with `request` in any order.
+
+        Files that do not list their rows take one pass, several at a time.
+        """
+        for found in ordered_map(lambda shard: list(shard.divided(self.request, size)), self.shards()):
+            yield from found
 
     @abstractmethod
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
@@ -62,7 +75,7 @@ class Source(ABC):
         source.request = request
         return source
 
-    def holds_only(self, format_name: str) -> bool:
+    def holds_only(self, file_format: Format) -> bool:
         """Whether the data is files, and all of this format."""
         return False
 
@@ -75,7 +88,7 @@ class Source(ABC):
         number = 0
         try:
             for number, shard in enumerate(self.shards()):
-                for block in shard.blocks():
+                for block in shard.blocks(self.request):
                     yield number, block
         except Exception as error:
             yield number, partial(_fail, error)
@@ -91,6 +104,11 @@ class Source(ABC):
             for batch in batches:
                 meter.add(batch.size)
                 yield batch
+
+
+def is_of(data: Any, library: str, name: str) -> bool:
+    """`isinstance` for a class of a library that may not be installed."""
+    return any(kind.__name__ == name and kind.__module__.startswith(library) for kind in type(data).__mro__)
 
 
 def _fail(error: Exception) -> Iterator[Batch]:

@@ -3,6 +3,7 @@
 A dataset's own scan runs far ahead of its consumer, and drops the columns that its first file lacks.
 """
 
+import copy
 import dataclasses
 import os
 from collections.abc import Iterator
@@ -13,28 +14,46 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from tfmeta import storage
-from tfmeta.io.batch import Shard
 from tfmeta.io.files import InputFile, reading
+from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.files import FileSource
-from tfmeta.io.sources.memory import ORIGIN, BatchShard, StreamShard, numbered
+from tfmeta.io.sources.memory import ORIGIN, StreamSplit, batch_split, numbered
 from tfmeta.io.sources.partitions import Partition
+from tfmeta.io.sources.shards import whole_files
+from tfmeta.io.split import Split
 
 _SCAN: dict[str, Any] = {"batch_readahead": 0, "fragment_readahead": 0, "use_threads": False}
 
 
-def open_dataset(dataset: Any, request: ReadRequest) -> Source:
+def open_dataset(dataset: Any, request: ReadRequest, infer_types: bool) -> Source:
     with reading(ORIGIN):
-        condition = dataset._scan_options.get("filter")  # What Dataset.filter set. pyarrow has no public way to it.
-        fragments = list(dataset._get_fragments(condition))
+        is_filtered = _is_filtered(dataset)
+        fragments = _fragments_after_filter(dataset) if is_filtered else list(dataset.get_fragments())
         own_schema = _has_schema_of_its_own(dataset, fragments)
-        if condition is None and not own_schema and fragments and all(map(_is_whole_typed_file, fragments)):
+        if not is_filtered and not own_schema and fragments and all(map(_is_whole_typed_file, fragments)):
             return _as_files(dataset, fragments, request)
-    return _DatasetSource(
-        [_Scan(fragment, dataset.schema, condition, own_schema) for fragment in fragments], dataset.schema, request
-    )
+    scans = [_Scan(fragment, dataset.schema, own_schema) for fragment in fragments]
+    return (_FilteredSource if is_filtered else _DatasetSource)(dataset, scans, request)
+
+
+def _is_filtered(dataset: Any) -> bool:
+    """pyarrow does not give out the filter of a dataset, but refuses to list the fragments of one that has any."""
+    try:
+        dataset.get_fragments()
+    except ValueError:
+        return True
+    return False
+
+
+def _fragments_after_filter(dataset: Any) -> list[Any]:
+    """The files that the filter does not rule out unread, found by a scan of only the columns that it names."""
+    if not isinstance(dataset, ds.FileSystemDataset | ds.UnionDataset):
+        return []
+    seen = (fragment for _, fragment in dataset.scanner(columns=[], **_SCAN).scan_batches())
+    return list({fragment.path: fragment for fragment in seen if isinstance(fragment, ds.FileFragment)}.values())
 
 
 def _has_schema_of_its_own(dataset: Any, fragments: list[Any]) -> bool:
@@ -56,7 +75,11 @@ def _is_whole_typed_file(fragment: Any) -> bool:
     if not isinstance(fragment, ds.FileFragment) or fragment.filesystem is None:
         return False
     if isinstance(fragment, ds.ParquetFileFragment):
-        return not _is_subset(fragment) and fragment.format.equals(ds.ParquetFileFormat()) and _has_no_keys(fragment)
+        return (
+            not _is_subset(fragment)
+            and fragment.format.equals(ds.ParquetFileFormat())
+            and _has_no_keys(fragment.format)
+        )
     return isinstance(fragment.format, ds.IpcFileFormat)
 
 
@@ -68,8 +91,8 @@ def _is_subset(fragment: Any) -> bool:
         return [group.id for group in fragment.row_groups] != list(range(fragment.metadata.num_row_groups))
 
 
-def _has_no_keys(fragment: Any) -> bool:
-    options = fragment.format.default_fragment_scan_options
+def _has_no_keys(parquet_format: Any) -> bool:
+    options = parquet_format.default_fragment_scan_options
     return not any(getattr(options, name, None) for name in ("parquet_decryption_config", "decryption_properties"))
 
 
@@ -88,7 +111,7 @@ def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Sourc
         )
         for fragment in fragments
     ]
-    return FileSource(files, partitions, ReadRequest(types=request.types, keep_others=request.keep_others))
+    return FileSource(whole_files(files, partitions), replace(request, options=ReadOptions()))
 
 
 def _plain(arrow_type: pa.DataType) -> pa.DataType:
@@ -97,16 +120,15 @@ def _plain(arrow_type: pa.DataType) -> pa.DataType:
 
 @dataclass(frozen=True, slots=True)
 class _Scan:
-    """A fragment as pyarrow reads it, with the format's options and the user's schema and filter."""
+    """A fragment as pyarrow reads it, with the format's options and the user's schema."""
 
     fragment: Any
     dataset_schema: pa.Schema
-    condition: Any
     own_schema: bool
     process: int = dataclasses.field(default_factory=os.getpid)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Scan, (self.fragment, self.dataset_schema, self.condition, self.own_schema)
+        return _Scan, (self.fragment, self.dataset_schema, self.own_schema)
 
     @property
     def name(self) -> str | None:
@@ -130,25 +152,24 @@ class _Scan:
         with reading(self.name or ORIGIN):
             is_parquet = isinstance(self.fragment, ds.ParquetFileFragment)
             for piece in self.fragment.split_by_row_group() if is_parquet else [self.fragment]:
-                for data in piece.to_batches(schema=schema, filter=self.condition, **_SCAN):
+                for data in piece.to_batches(schema=schema, **_SCAN):
                     data.validate(full=True)
                     yield data
 
 
 class _DatasetSource(Source):
-    def __init__(self, scans: list[_Scan], schema: pa.Schema, request: ReadRequest) -> None:
-        self._scans, self._schema, self.request = scans, schema, request
+    def __init__(self, dataset: Any, scans: list[_Scan], request: ReadRequest) -> None:
+        self._dataset, self._scans, self._schema, self.request = dataset, scans, dataset.schema, request
         self.files = [
             InputFile(storage.locate(scan.name, scan.fragment.filesystem), 0)
             for scan in scans
             if scan.name and scan.fragment.filesystem is not None
         ]
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
-        if self.files and all(scan.condition is None and not _is_subset(scan.fragment) for scan in self._scans):
-            return (StreamShard(scan, self.request, scan.name) for scan in self._scans)
-        # Rows that a filter let through have no number in their file, so they count as one stream.
-        return map(BatchShard, numbered(self._all_batches(), self.request))
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
+        if self.files and not any(_is_subset(scan.fragment) for scan in self._scans):
+            return (StreamSplit(scan, scan.name) for scan in self._scans)
+        return map(batch_split, numbered(self._all_batches(), self.request))
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         yield no_rows(self._schema)
@@ -158,3 +179,26 @@ class _DatasetSource(Source):
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         for schema in [self._schema, *(scan.schema() for scan in self._scans)]:
             yield chosen_schema(schema, chosen_columns(schema, self.request, ORIGIN))
+
+
+class _FilteredSource(_DatasetSource):
+    """Only the dataset's own scan knows its filter. The rows that pass have no number in their file, but one in all."""
+
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
+        return map(batch_split, numbered(self._all_batches(), self.request))
+
+    def _all_batches(self) -> Iterator[pa.RecordBatch]:
+        schemas = {scan.name: scan.schema() for scan in self._scans}
+        yield from map(no_rows, [self._schema, *schemas.values()])
+        dataset, options = self._dataset, dict(_SCAN)
+        if isinstance(getattr(dataset, "format", None), ds.ParquetFileFormat) and _has_no_keys(dataset.format):
+            options["fragment_scan_options"] = copy.copy(dataset.format.default_fragment_scan_options)
+            options["fragment_scan_options"].pre_buffer = False  # It would keep all that was read of a file.
+        with reading(ORIGIN):
+            widest = pa.unify_schemas([self._schema, *schemas.values()], promote_options="permissive")
+            if not widest.equals(self._schema):
+                dataset = dataset.replace_schema(widest)
+            for data, fragment in dataset.scanner(**options).scan_batches():
+                data.validate(full=True)
+                own = schemas.get(getattr(fragment, "path", None), self._schema)
+                yield data if own.equals(widest) else data.select(own.names).cast(own)

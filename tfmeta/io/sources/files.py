@@ -1,91 +1,84 @@
 """A source of files."""
 
+import os
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
 
-from tfmeta import storage
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import UsageError
-from tfmeta.io.batch import Shard
 from tfmeta.io.files import InputFile, file_of, standard_input
-from tfmeta.io.formats import detection
+from tfmeta.io.formats.detection import format_named, format_of
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import ShardMap, Source
 from tfmeta.io.sources.listing import STANDARD_INPUT, list_data
-from tfmeta.io.sources.partitions import Partition, partitions_of
-from tfmeta.io.sources.shards import SMALL_FILE_BYTES, FileShard
-
-_MANY_FILES = 8
+from tfmeta.io.sources.partitions import partitions_of
+from tfmeta.io.sources.shards import FileSplit, whole_files
+from tfmeta.io.split import Split
+from tfmeta.storage.filetypes import Format
 
 
 class FileSource(Source):
-    def __init__(
-        self,
-        files: Sequence[InputFile],
-        partitions: Sequence[tuple[Partition, ...]],
-        request: ReadRequest,
-        infer_types: bool = False,
-    ) -> None:
-        self.files, self.request = files, request
-        self.size = sum(file.size for file in files)
-        self.portable = not any(file.spooled for file in files)
-        self._partitions, self.partitioned = partitions, any(partitions)
+    """Files, each given as a split that has all of it."""
+
+    def __init__(self, wholes: Sequence[FileSplit], request: ReadRequest, infer_types: bool = False) -> None:
+        self._wholes, self.request = wholes, request
+        self.files = [whole.file for whole in wholes]
+        self.size = sum(file.size for file in self.files)
+        self.portable = not any(file.spooled for file in self.files)
+        self.partitioned = any(whole.partitions for whole in wholes)
         self._typed: Source | None = None if infer_types else self
 
-    def _whole_files(self) -> Iterator[FileShard]:
-        many = len(self.files) >= _MANY_FILES
-        for file, partitions in zip(self.files, self._partitions, strict=True):
-            yield FileShard(file, self.request, partitions, many and file.size <= SMALL_FILE_BYTES)
-
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
-        for whole in self._whole_files():
-            yield from whole.split(finest=finest)
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
+        for whole in self._wholes:
+            yield from whole.shards(self.request, finest=finest)
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
-        return ordered_map(FileShard.stored_schema, self._whole_files())
+        return ordered_map(lambda whole: whole.stored_schema(self.request), self._wholes)
 
     def with_request(self, request: ReadRequest) -> Source:
-        return FileSource(self.files, self._partitions, request, infer_types=self._typed is not self)
+        return FileSource(self._wholes, request, infer_types=self._typed is not self)
 
-    def holds_only(self, format_name: str) -> bool:
-        return all(detection.format_of(file.fresh(), self.request.options) == format_name for file in self.files)
+    def holds_only(self, file_format: Format) -> bool:
+        return all(format_of(file.fresh(), self.request.options) is file_format for file in self.files)
 
     def only(self, names: Container[str | None]) -> "FileSource":
-        kept = [index for index, file in enumerate(self.files) if file.name in names]
-        return FileSource([self.files[i] for i in kept], [self._partitions[i] for i in kept], self.request)
+        return FileSource([whole for whole in self._wholes if whole.file.name in names], self.request)
 
     def with_inferred_types(self, shard_map: ShardMap | None = None) -> Source:
         if self._typed is None:
             # Files that are named as typed are not opened just to find that out. Text in one is typed as it comes.
             text = self.only({file.name for file in self.files if self._may_be_text(file)})
-            found = _merged(shard_map(_types_in, text) if shard_map else text._seen_types()) if text.files else None
-            self._typed = FileSource(self.files, self._partitions, _settled(self.request, found))
+            seen = shard_map(partial(_types_in, self.request), text) if shard_map and text.files else text._seen_types()
+            self._typed = FileSource(self._wholes, _settled(self.request, _merged(seen)))
         return self._typed
 
     def _may_be_text(self, file: InputFile) -> bool:
-        return (self.request.options.format or detection.format_named(file)) not in (
-            *detection.TYPED_FORMATS,
-            "tfrecord",
-        )
+        named = format_named(file, self.request.options)
+        return named is None or named.is_text
 
     def _seen_types(self) -> Iterator[Any]:
-        """Folded by file, as on a cluster."""
+        """What each file shows of its types. Blocks are merged file by file, as on a cluster."""
+        if not self._wholes:
+            return
         meter = Meter(self.size)
-        tasks = ((index, task) for index, shard in enumerate(self._whole_files()) for task in shard.inference_tasks())
-        for index, found in groupby(ordered_map(lambda task: (task[0], task[1]()), tasks), lambda result: result[0]):
+        tasks = (
+            (index, task) for index, whole in enumerate(self._wholes) for task in whole.inference_tasks(self.request)
+        )
+        results = ordered_map(lambda numbered: (numbered[0], numbered[1]()), tasks)
+        for index, found in groupby(results, lambda numbered: numbered[0]):
             yield _merged(seen for _, seen in found)
             meter.add(self.files[index].size)
 
 
-def _types_in(shard: Any) -> Any:
-    return _merged(task() for task in shard.inference_tasks())
+def _types_in(request: ReadRequest, shard: Any) -> Any:
+    return _merged(task() for task in shard.inference_tasks(request))
 
 
 def _merged(parts: Iterable[Any]) -> Any:
@@ -106,11 +99,17 @@ def _settled(request: ReadRequest, found: Any) -> ReadRequest:
     return type_inference.settle(request, found)
 
 
-def open_files(paths: Sequence[storage.PathLike], request: ReadRequest, infer_types: bool) -> FileSource:
+def open_files(data: Any, request: ReadRequest, infer_types: bool) -> FileSource:
+    """The files that a path, or a list, tuple or set of paths, stands for."""
+    paths = [data] if isinstance(data, str | os.PathLike) else list(data)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UsageError("the data is a list of both paths and other things; pass either paths or record batches")
+    if isinstance(data, set | frozenset):
+        paths.sort(key=os.fspath)
     if sum(path == "-" for path in paths) > 1:
         raise UsageError("standard input (-) is named twice, but has its data only once")
     entries = list_data(paths, request.options.filesystem)
     files = [standard_input(sys.stdin) if entry is STANDARD_INPUT else file_of(entry) for entry in entries]
     if request.options.filesystem is not None:  # Each file has it now, so the request need not carry it to workers.
         request = replace(request, options=replace(request.options, filesystem=None))
-    return FileSource(files, partitions_of(entries, request), request, infer_types)
+    return FileSource(whole_files(files, partitions_of(entries, request)), request, infer_types)

@@ -10,12 +10,13 @@ from typing import Any
 import pyarrow as pa
 
 from tfmeta.errors import ReadError, UsageError
-from tfmeta.io.batch import ParseFailure, Shard
+from tfmeta.io.batch import ParseFailure
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
-from tfmeta.io.sources.base import Source
+from tfmeta.io.sources.base import Source, is_of
 from tfmeta.io.sources.frame_tables import FrameTable, from_pandas, from_polars, is_plain_polars
-from tfmeta.io.sources.memory import ORIGIN, BatchShard, MemorySource, StreamSource, batches_in, small_batch
+from tfmeta.io.sources.memory import ORIGIN, BatchSplit, MemorySource, StreamSource, batches_in, open_table
+from tfmeta.io.split import Split
 from tfmeta.storage import cause_of
 
 _ACCEPTED = "a path, a pyarrow table, batch, reader or dataset, a data frame, or an iterable of record batches"
@@ -25,10 +26,12 @@ _END = object()
 class SparkSource(Source):
     """A Spark DataFrame. It has no shards to hand out: an engine takes the job to its partitions."""
 
+    distributed = True
+
     def __init__(self, frame: Any, request: ReadRequest) -> None:
         self.frame, self.request = frame, request
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
         raise UsageError(
             "a Spark DataFrame can be validated, split and measured where it is, but not read here; "
             "pass frame.toArrow(), or the files that it was written to"
@@ -49,47 +52,36 @@ class FrameSource(Source):
         self._rows, self._failures = rows, failures
         self.request, self.rereadable = rows.request, rows.rereadable
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
         for shard in self._rows.shards():
-            assert isinstance(shard, BatchShard)
+            assert isinstance(shard, BatchSplit)
             start = shard.batch.first_row
             stop = start + shard.batch.data.num_rows
-            found = (_between(failure, start, stop) for failure in self._failures)
+            found = (failure.between(start, stop) for failure in self._failures)
             failures = tuple(failure for failure in found if len(failure.rows))
             if not self.rereadable:
                 self._failures[:] = [failure for failure in self._failures if failure.rows[-1] >= stop]
-            yield BatchShard(replace(shard.batch, failures=failures)) if failures else shard
+            yield replace(shard, batch=replace(shard.batch, failures=failures)) if failures else shard
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         return self._rows.stored_schemas()
 
 
-def _between(failure: ParseFailure, start: int, stop: int) -> ParseFailure:
-    first, last = failure.rows.searchsorted((start, stop)).tolist()
-    return replace(failure, rows=failure.rows[first:last] - start, raw=failure.raw[first:last])
-
-
-def is_of(data: Any, library: str, name: str) -> bool:
-    """`isinstance` for a class of a library that may not be installed."""
-    return any(kind.__name__ == name and kind.__module__.startswith(library) for kind in type(data).__mro__)
+def open_spark_frame(frame: Any, request: ReadRequest, infer_types: bool) -> Source:
+    if frame.isStreaming:
+        raise UsageError("a streaming DataFrame has no end to report on; validate each batch in foreachBatch")
+    return SparkSource(frame, request)
 
 
 def open_object(data: Any, request: ReadRequest, infer_types: bool) -> Source:
-    if is_of(data, "pyspark", "DataFrame"):
-        if data.isStreaming:
-            raise UsageError("a streaming DataFrame has no end to report on; validate each batch in foreachBatch")
-        return SparkSource(data, request)
-    if is_of(data, "pyarrow", "Dataset"):
-        from tfmeta.io.sources.datasets import open_dataset
-
-        return open_dataset(data, request)
+    """Anything that can be turned into Arrow, or an iterable of such things."""
     if (frame := as_frame_table(data, request)) is not None:
         return open_frame_table(frame, request)
     if (arrow := _as_arrow(data)) is None:
         return _open_iterable(data, request, infer_types)
     if isinstance(arrow, pa.RecordBatchReader):
         return StreamSource(batches_in(arrow), request, arrow.schema)
-    return MemorySource(arrow, request, small_batch(arrow, request))
+    return open_table(arrow, request)
 
 
 def as_frame_table(data: Any, request: ReadRequest, *, keep_index: bool = False) -> FrameTable | None:
@@ -103,7 +95,7 @@ def as_frame_table(data: Any, request: ReadRequest, *, keep_index: bool = False)
 
 
 def open_frame_table(frame: FrameTable, request: ReadRequest) -> Source:
-    rows = MemorySource(frame.table, request, small_batch(frame.table, request))
+    rows = open_table(frame.table, request)
     return FrameSource(rows, frame.failures) if frame.failures else rows
 
 

@@ -10,11 +10,13 @@ import pyarrow as pa
 
 from tfmeta.errors import ReadError
 from tfmeta.io import sizing
-from tfmeta.io.batch import Batch, Block, Shard
+from tfmeta.io.batch import Batch, Block
+from tfmeta.io.extent import Extent
 from tfmeta.io.recast import recast
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
+from tfmeta.io.split import Split
 from tfmeta.storage import cause_of
 
 ORIGIN = "the data"
@@ -74,17 +76,41 @@ def numbered(batches: Iterable[pa.RecordBatch], request: ReadRequest, file: str 
 
 
 @dataclass(frozen=True, slots=True)
-class BatchShard:
+class BatchSplit(Split):
+    """Rows that are in memory already."""
+
     batch: Batch
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, request: ReadRequest) -> Iterator[Block]:
         yield partial(iter, [self.batch])
+
+    def divided(self, request: ReadRequest, size: int) -> Iterator[Split]:
+        whole, rows = self.batch, self.batch.data.num_rows
+        step = max(rows * size // max(sizing.size_of(whole.data), 1), 1)
+        for start in range(0, max(rows, 1), step):
+            yield batch_split(_between(whole, start, start + step))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling a slice would take the whole table's buffers along.
         batch = self.batch
         stored = None if batch.stored is None else _packed(batch.stored)
         return _received, (_packed(batch.data), stored, replace(batch, data=None, stored=None))
+
+
+def batch_split(batch: Batch) -> BatchSplit:
+    start, rows = batch.first_row, batch.data.num_rows
+    return BatchSplit(batch, extent=Extent(start, start + rows, start, rows))
+
+
+def _between(batch: Batch, start: int, stop: int) -> Batch:
+    failures = (failure.between(start, stop) for failure in batch.failures)
+    return replace(
+        batch,
+        data=batch.data[start:stop],
+        stored=None if batch.stored is None else batch.stored[start:stop],
+        first_row=batch.first_row + start,
+        failures=tuple(failure for failure in failures if len(failure.rows)),
+    )
 
 
 def _packed(data: pa.RecordBatch) -> pa.Buffer:
@@ -98,20 +124,19 @@ def _unpacked(stream: pa.Buffer | None) -> pa.RecordBatch | None:
     return None if stream is None else pa.ipc.open_stream(stream).read_next_batch()
 
 
-def _received(data: pa.Buffer, stored: pa.Buffer | None, without_data: Batch) -> BatchShard:
-    return BatchShard(replace(without_data, data=_unpacked(data), stored=_unpacked(stored)))
+def _received(data: pa.Buffer, stored: pa.Buffer | None, without_data: Batch) -> BatchSplit:
+    return batch_split(replace(without_data, data=_unpacked(data), stored=_unpacked(stored)))
 
 
 @dataclass(frozen=True, slots=True)
-class StreamShard:
-    """Batches that something else reads, wherever the shard runs."""
+class StreamSplit(Split):
+    """Batches that something else reads, wherever the split runs."""
 
-    batches: Callable[[], Iterable[pa.RecordBatch]]
-    request: ReadRequest
+    read: Callable[[], Iterable[pa.RecordBatch]]
     name: str | None
 
-    def blocks(self) -> Iterator[Block]:
-        return (partial(iter, [batch]) for batch in numbered(self.batches(), self.request, self.name))
+    def blocks(self, request: ReadRequest) -> Iterator[Block]:
+        return (partial(iter, [batch]) for batch in numbered(self.read(), request, self.name))
 
 
 class MemorySource(Source):
@@ -123,13 +148,17 @@ class MemorySource(Source):
     def _pieces(self) -> list[Any]:
         return self.data if isinstance(self.data, list) else [self.data]
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
         if self.single is not None:
-            return iter([BatchShard(self.single)])
-        return map(BatchShard, numbered(chain.from_iterable(map(batches_in, self._pieces())), self.request))
+            return iter([batch_split(self.single)])
+        return map(batch_split, numbered(chain.from_iterable(map(batches_in, self._pieces())), self.request))
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         return (chosen_schema(piece.schema, _chosen(piece.schema, self.request)) for piece in self._pieces())
+
+
+def open_table(data: pa.RecordBatch | pa.Table, request: ReadRequest, infer_types: bool = False) -> MemorySource:
+    return MemorySource(data, request, small_batch(data, request))
 
 
 class StreamSource(Source):
@@ -142,8 +171,8 @@ class StreamSource(Source):
     ) -> None:
         self._batches, self.request, self._schema = batches, request, schema
 
-    def shards(self, *, finest: bool = False) -> Iterator[Shard]:
-        return map(BatchShard, numbered(self._batches, self.request))
+    def shards(self, *, finest: bool = False) -> Iterator[Split]:
+        return map(batch_split, numbered(self._batches, self.request))
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         if self._schema is None and (first := next(self._batches, None)) is not None:

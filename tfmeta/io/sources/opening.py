@@ -1,15 +1,16 @@
-"""Any data that a user may pass, as shards."""
+"""Any data that a user may pass, as a source."""
 
+import importlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, Protocol
 
 import pyarrow as pa
 
-from tfmeta.errors import UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
-from tfmeta.io.sources.base import Source
+from tfmeta.io.sources.base import Source, is_of
 from tfmeta.proto import Schema
 
 __all__ = ["DataLike", "Source", "open_source"]
@@ -23,6 +24,29 @@ class ArrowStream(Protocol):
 DataLike = str | os.PathLike[str] | ArrowStream | Iterable[Any] | Any
 
 
+def _names_files(data: Any) -> bool:
+    items = data if isinstance(data, list | tuple | set | frozenset) else [data]
+    return any(isinstance(item, str | os.PathLike) for item in items)
+
+
+# The first line whose test the data passes names the function in this package that opens it. That is called with
+# the data, the request, and whether to infer the types of text.
+_SOURCES: tuple[tuple[Callable[[Any], bool], str], ...] = (
+    (lambda data: type(data) in (pa.RecordBatch, pa.Table), "memory.open_table"),
+    (_names_files, "files.open_files"),
+    (lambda data: is_of(data, "pyspark", "DataFrame"), "frames.open_spark_frame"),
+    (lambda data: is_of(data, "pyarrow", "Dataset"), "datasets.open_dataset"),
+    (lambda data: True, "frames.open_object"),
+)
+
+
+@cache
+def _opener(name: str) -> Callable[[Any, ReadRequest, bool], Source]:
+    module, function = name.split(".")
+    opener: Callable[..., Source] = getattr(importlib.import_module(f"tfmeta.io.sources.{module}"), function)
+    return opener
+
+
 def open_source(
     data: DataLike,
     schema: Schema | ReadRequest | None = None,
@@ -33,32 +57,12 @@ def open_source(
 ) -> Source:
     """Find the files, or take hold of the data in memory. No rows are read yet.
 
-    A ready `ReadRequest` stands for the schema, the options and `keep_others`, which says whether to
-    read columns that the schema lacks. With `infer_types`, a first pass types text columns from the whole input.
+    A ready `ReadRequest` stands for the schema, the options and `keep_others`, which says whether to read columns
+    that the schema lacks. With `infer_types`, a first pass types text columns from the whole input.
     """
     if isinstance(schema, ReadRequest):
         request = schema
     else:
         request = ReadRequest(as_read_options(read_options), expected_types(schema), keep_others)
-    if (kind := type(data)) is pa.RecordBatch or kind is pa.Table:
-        from tfmeta.io.sources import memory
-
-        return memory.MemorySource(data, request, memory.small_batch(data, request))
-    if (paths := _paths_in(data)) is not None:
-        from tfmeta.io.sources.files import open_files
-
-        return open_files(paths, request, infer_types)
-    from tfmeta.io.sources.frames import open_object
-
-    return open_object(data, request, infer_types)
-
-
-def _paths_in(data: Any) -> list[Any] | None:
-    if isinstance(data, str | os.PathLike):
-        return [data]
-    if not isinstance(data, list | tuple | set | frozenset):
-        return None
-    paths = [item for item in data if isinstance(item, str | os.PathLike)]
-    if paths and len(paths) < len(data):
-        raise UsageError("the data is a list of both paths and other things; pass either paths or record batches")
-    return (paths if isinstance(data, list | tuple) else sorted(paths, key=os.fspath)) or None
+    name = next(name for takes, name in _SOURCES if takes(data))
+    return _opener(name)(data, request, infer_types)

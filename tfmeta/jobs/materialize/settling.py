@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from tfmeta.columns import Columns
 from tfmeta.errors import SchemaError
-from tfmeta.io.formats.detection import TEXT_FORMATS
+from tfmeta.io.recast import recast_schemas
 from tfmeta.io.sources.opening import Source
 from tfmeta.paths import SEQUENCE_COLUMN
+from tfmeta.storage.filetypes import FORMATS, TFRECORD
 from tfmeta.tensors.builder import Builder, form_in
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.forms import Form, column_types, form_at
@@ -20,9 +21,9 @@ from tfmeta.tensors.recipes import Recipe
 
 def settle(recipes: Sequence[Recipe], source: Source) -> Conversion:
     """Agrees with `TensorNeeds.judge` on all data that passes it."""
-    if source.holds_only("tfrecord") and not source.partitioned:
+    if source.holds_only(TFRECORD) and not source.partitioned:
         forms = {recipe.name: _form_in_examples(recipe) for recipe in recipes}
-    elif any(map(source.holds_only, TEXT_FORMATS)):
+    elif any(source.holds_only(each) for each in FORMATS if each.is_text):
         forms = _forms_in_text(recipes, source)
     else:
         forms = _forms_in_any(recipes, source)
@@ -48,7 +49,7 @@ def _forms_in_text(recipes: Sequence[Recipe], source: Source) -> dict[str, Form]
 
 
 def _forms_in_any(recipes: Sequence[Recipe], source: Source) -> dict[str, Form]:
-    stored = list(source.stored_schemas())
+    stored = recast_schemas(source.stored_schemas(), source.request.types)
     forms = _declared_forms(recipes, [schema for schema in stored if schema is not None])
     if source.rereadable:
         # Types that clash may be those of columns with no value in them, which only reading can tell.

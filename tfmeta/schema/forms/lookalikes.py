@@ -7,18 +7,13 @@ from google.protobuf.message import DecodeError, Message
 
 from tfmeta.proto import Anomalies, DatasetFeatureStatisticsList, Schema
 from tfmeta.schema.forms import binary
+from tfmeta.storage import filetypes
 
 NOUNS: dict[type[Message], str] = {
     Schema: "a schema",
     DatasetFeatureStatisticsList: "statistics",
     Anomalies: "anomalies",
 }
-_SIGNATURES = [
-    (rb"PAR1", "Parquet data"),
-    (rb"ARROW1|\xff\xff\xff\xff", "Arrow data"),
-    (rb"\x1f\x8b|\x28\xb5\x2f\xfd|BZh[1-9]|PK\x03\x04", "compressed data"),
-    (rb"(?s)(?!\0{4}).{4}\0{4}", "TFRecord data"),
-]
 _TEXT_SHAPES = [
     (r"version \S+git-lfs", "a Git LFS pointer"),
     (r"\s*\[", "a JSON array"),
@@ -32,9 +27,10 @@ _TEXT_SHAPES = [
 
 def identify(content: bytes, text: str | None, wanted: type[Message]) -> str | None:
     """For example "statistics" or "Parquet data". `text` is the decoded content, if it looks like text."""
-    for pattern, noun in _SIGNATURES:
-        if text is None and re.match(pattern, content):
-            return noun
+    if text is None and (signed := filetypes.format_signed(content)):
+        return f"{signed.title} data"
+    if text is None and (filetypes.compression_signed(content) or content.startswith(filetypes.ZIP)):
+        return "compressed data"
     for other, noun in NOUNS.items():
         if other is not wanted and (_decodes_as(content, other) if text is None else _opens_as(text, other, wanted)):
             return noun

@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow as pa
 
 from tfmeta.io.batch import Batch, Block
+from tfmeta.io.extent import Extent, joined_up_to, numbered_extents
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.parquet.footer import Footer, Group
 from tfmeta.io.formats.parquet.reading import group_blocks
@@ -30,19 +31,25 @@ class RowGroupReader:
 def declared_schema(file: InputFile, request: ReadRequest) -> pa.Schema:
     file = file.decompressed()
     with file.open() as source:
-        return Footer(file, source, request).layout.schema
+        footer = Footer(file, source, request)
+    return footer.layout.schema if footer.index is None else footer.layout.schema.append(footer.index.field)
 
 
-def group_count(file: InputFile, request: ReadRequest) -> int:
+def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
+    """Runs of row groups."""
     with file.open() as source:
-        return int(Footer(file, source, request).metadata.num_row_groups)
+        groups = numbered_extents(Footer(file, source, request).group_rows(), file.size)
+    return list(joined_up_to(groups, size)) if size else groups
 
 
-def blocks(file: InputFile, request: ReadRequest, part: int = 0, parts: int = 1) -> Iterator[Block]:
-    """The blocks of one of `parts` equal runs of the file's row groups."""
+def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
     file = file.decompressed()
     reader = (request.row_group_reader or RowGroupReader)(file, request)
     footer = reader.footer
-    if not footer.metadata.num_rows and not part:
-        yield partial(iter, [Batch(no_rows(footer.layout.schema), file.name, size=file.size)])
-    yield from reader.blocks(footer.groups(part, parts))
+    if footer.metadata.num_rows:
+        plain = reader.blocks(footer.groups(extent.start, extent.stop))
+    else:
+        footer.group_rows()  # It refuses row groups that do have rows.
+        plain = iter([partial(iter, [Batch(no_rows(footer.layout.schema), file.name, size=file.size)])])
+    for block in plain:
+        yield block if footer.index is None else partial(footer.index.added_to, block)

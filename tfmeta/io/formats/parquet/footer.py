@@ -80,8 +80,8 @@ class Footer:
             replace(narrow._group(old.index, old.first_row), stored=round(old.stored * share)) for old in groups
         ]
 
-    def groups(self, part: int, parts: int) -> list[Group]:
-        """One of `parts` equal runs of the row groups, without those that have no rows."""
+    def group_rows(self) -> list[int]:
+        """The number of rows in each row group."""
         with self.file.reading("the Parquet footer"):
             rows = [self.metadata.row_group(index).num_rows for index in range(self.metadata.num_row_groups)]
             if sum(rows) != self.metadata.num_rows or min(rows, default=0) < 0:
@@ -89,9 +89,14 @@ class Footer:
                     f"{self.file.name}: the Parquet footer is damaged: it counts {self.metadata.num_rows:,} rows, "
                     f"but its row groups hold {sum(rows):,}"
                 )
-            starts = [0, *accumulate(rows)]
-            run = range(len(rows) * part // parts, len(rows) * (part + 1) // parts)
-            filled = [index for index in run if rows[index]]
+            return rows
+
+    def groups(self, start: int, stop: int | None) -> list[Group]:
+        """A run of the row groups, without those that have no rows."""
+        rows = self.group_rows()
+        starts = [0, *accumulate(rows)]
+        filled = [index for index in range(len(rows))[start:stop] if rows[index]]
+        with self.file.reading("the Parquet footer"):
             if filled and self.metadata.serialized_size + _FRAME_BYTES == self.file.size:
                 raise ReadError(f"{self.file.name}: this only sums up other Parquet files; name those instead")
             if filled and self.layout.uneven:

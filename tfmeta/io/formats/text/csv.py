@@ -11,12 +11,14 @@ from tfmeta._native.text import CELL_TYPES, Cells
 from tfmeta.columns import Indices, Kind, Mask, to_arrow, to_numpy
 from tfmeta.columns.buffers import splits_of, text_offsets, validity
 from tfmeta.io.batch import Block, ParseFailure
+from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import pieces, reading
 from tfmeta.io.formats.text.csv_cells import string_lists
 from tfmeta.io.formats.text.csv_ending import END_OF_FILE, note_totals, without_blank_end
 from tfmeta.io.formats.text.csv_syntax import BROKEN_QUOTE, find_records, split_cells, whole_records_end
 from tfmeta.io.formats.text.dialect import read_dialect
+from tfmeta.io.formats.text.extents import text_extents
 from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide, cell_tokens
 from tfmeta.io.formats.text.lines import (
     NOT_UTF8,
@@ -41,8 +43,12 @@ from tfmeta.wording import counted
 _ZEROS = b"\0" * 256  # What a crash or a broken download leaves. Padded fields have fewer.
 
 
-def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
-    return reading.blocks(file, request, partial(CsvReader, suffix=file.suffix))
+def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
+    return reading.blocks(file, request, extent, partial(CsvReader, suffix=file.suffix))
+
+
+def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
+    return text_extents(file, request, size, partial(CsvReader, suffix=file.suffix))
 
 
 def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], SeenValues]]:

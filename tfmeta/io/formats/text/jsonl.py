@@ -12,10 +12,12 @@ import pyarrow.compute as pc
 from tfmeta._native import text as kernels
 from tfmeta.columns import Indices
 from tfmeta.io.batch import Block, ParseFailure
+from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import pieces, reading
 from tfmeta.io.formats.text.depths import Depths
 from tfmeta.io.formats.text.dialect import read_dialect
+from tfmeta.io.formats.text.extents import text_extents
 from tfmeta.io.formats.text.json_layouts import Lines, too_deep
 from tfmeta.io.formats.text.json_values import nests_too_deeply
 from tfmeta.io.formats.text.lines import NOT_UTF8, Spans, Text, TextOriginal, count_lines, is_one_a_line, is_valid_utf8
@@ -30,9 +32,13 @@ from tfmeta.io.request import ReadRequest
 _SAMPLE_RECORDS = 64
 
 
-def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
+def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
     # The kernel is faster than Arrow's reader, and Arrow's reader is far faster than the kernel's fallback.
-    return reading.blocks(file, request, JsonReader if kernels.AVAILABLE else ArrowJsonReader)
+    return reading.blocks(file, request, extent, JsonReader if kernels.AVAILABLE else ArrowJsonReader)
+
+
+def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
+    return text_extents(file, request, size, JsonReader)
 
 
 def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[[], SeenValues]]:

@@ -39,11 +39,14 @@ def too_long() -> TextError:
 
 
 class TextFeed:
-    """The unread part of a text file, as UTF-8. `skipped` counts the lines that `skip` passed over."""
+    """The unread part of a text file, as UTF-8.
+
+    `position` counts the bytes that were handed out and not given back, and `skipped` the lines that `skip` passed.
+    """
 
     def __init__(self, name: str, stream: Utf8Stream) -> None:
         self.name, self.stream = name, stream
-        self.skipped = 0
+        self.position = self.skipped = 0
         self._chunks: Iterator[bytes] = filter(None, stream)
         self._pending: deque[memoryview] = deque()
 
@@ -53,8 +56,13 @@ class TextFeed:
             self._pending.append(memoryview(chunk))
         return not self._pending
 
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether all text so far is the file's own bytes, apart from a byte order mark."""
+        return self.stream.encoding in (None, "utf-8", "utf-8-sig")
+
     def pass_through(self, change: Callable[[Iterator[bytes]], Iterator[bytes]]) -> None:
-        """From here on, hand out what `change` makes of the chunks."""
+        """From here on, hand out what `change` leaves of the chunks. It may only cut off their end."""
         unread = chain(map(bytes, self._pending), self._chunks)
         self._chunks, self._pending = filter(None, change(unread)), deque()
 
@@ -62,6 +70,7 @@ class TextFeed:
         parts = []
         while size and not self.ended:
             part = self._pending.popleft()
+            self.position += len(part)
             self.give_back(part[size:])
             parts.append(part[:size])
             size -= len(parts[-1])
@@ -70,6 +79,7 @@ class TextFeed:
     def give_back(self, text: Text | memoryview) -> None:
         if len(text):
             self._pending.appendleft(memoryview(text))
+            self.position -= len(text)
 
     def peek(self, size: int) -> tuple[bytes, bool]:
         """The next bytes, and whether they are the last."""

@@ -12,6 +12,7 @@ import pyarrow as pa
 from tfmeta.columns import Kind
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, Original, ParseFailure
+from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import type_inference
 from tfmeta.io.formats.text.depths import Depths
@@ -21,7 +22,7 @@ from tfmeta.io.formats.text.pieces import TextError, TextFeed, TextPiece, open_f
 from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions, Typing, too_many_columns
 from tfmeta.io.request import ReadRequest
-from tfmeta.io.row_offsets import Position
+from tfmeta.io.row_offsets import Position, RowOffsets
 
 Outcome = TypeVar("Outcome")
 
@@ -71,13 +72,17 @@ Opener = Callable[[TextFeed, ReadRequest], TextReader]
 Work = Callable[[TextReader, Text, Rows, Position], Outcome]
 
 
-def blocks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Block]:
+def blocks(file: InputFile, request: ReadRequest, extent: Extent, opener: Opener) -> Iterator[Block]:
     with open_feed(file, request.options) as feed:
         reader = opener(feed, request)
         depths = None
-        for piece in reader.pieces():
+        for piece in reader.pieces() if extent.stop is None else [_piece_at(file, extent)]:
             depths = Depths(depths)
             yield partial(_batches, reader, piece, depths)
+
+
+def _piece_at(file: InputFile, extent: Extent) -> TextPiece:
+    return TextPiece(file.read_range(extent), RowOffsets(extent.first_row, extent.first_line).next_block())
 
 
 def _batches(reader: TextReader, piece: TextPiece, depths: Depths) -> Iterator[Batch]:

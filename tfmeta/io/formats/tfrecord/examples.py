@@ -12,8 +12,9 @@ from tfmeta._native.tfrecord import KIND_NAMES, Decoded, Examples, Key, decode_e
 from tfmeta.columns import Indices, Kind, to_numpy
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, ParseFailure
+from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.tfrecord.framing import RecordRun, runs
+from tfmeta.io.formats.tfrecord.framing import RecordRun, run_at, runs
 from tfmeta.io.limits import MAX_COLUMNS
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.paths import SEQUENCE_COLUMN
@@ -30,10 +31,10 @@ _TOO_MANY_NAMES = (
 _NOT_AN_EXAMPLE = "bytes that are not a well-formed tf.Example or tf.SequenceExample"
 
 
-def blocks(file: InputFile, request: ReadRequest) -> Iterator[Block]:
+def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
     reader, earlier = _ExampleDecoder(request), threading.Event()
     earlier.set()
-    for run in runs(file):
+    for run in runs(file) if extent.stop is None else [run_at(file, extent)]:
         done = threading.Event()
         yield partial(reader.batches, run, earlier, done)
         earlier = done

@@ -11,7 +11,9 @@ from tfmeta._native.crc import Bytes, masked_crcs
 from tfmeta._native.tfrecord import FRAME_BYTES, HEADER, count_intact, record_offsets
 from tfmeta.columns import Indices, to_arrow
 from tfmeta.errors import ReadError
+from tfmeta.io.extent import Extent, record_extents
 from tfmeta.io.files import InputFile
+from tfmeta.io.request import ReadRequest
 
 MAX_RECORD_BYTES = 512 << 20
 
@@ -55,9 +57,17 @@ class RecordRun:
         raise ReadError(f"{self.file.name}, row {self.first_row + row} (at {byte}{unpacked}): {cause}")
 
 
-def recognises(head: bytes) -> bool:
-    """Whether the bytes open with a length and its checksum, which other data does once in 2**32."""
-    return len(head) >= HEADER.size and _claimed_length(np.frombuffer(head, np.uint8)) is not None
+def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
+    """Byte ranges, none longer than a run."""
+    return [found for run in runs(file) for found in record_extents(run.offsets, run.first_byte, run.first_row, size)]
+
+
+def run_at(file: InputFile, extent: Extent) -> RecordRun:
+    data = np.frombuffer(file.read_range(extent), np.uint8)
+    run = RecordRun(file, data, record_offsets(data), extent.first_row, extent.start)
+    if len(run) != extent.rows:
+        run.refuse(len(run), "the file changed after its records were counted")
+    return run
 
 
 def records(file: InputFile) -> Iterator[bytes]:

@@ -22,7 +22,7 @@ from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.storage import cause_of
 
 
-class _Seen(NamedTuple):
+class _FileSchema(NamedTuple):
     """The types of a file or a batch, and their `shown_schema`."""
 
     file: str | None
@@ -48,21 +48,21 @@ def fixed_schema(source: Source) -> tuple[Source, pa.Schema]:
     return source, without_overflow(source, stored, reduce(filled, guesses, whole))
 
 
-def _schemas(source: Source, stored: list[pa.Schema | None]) -> Iterator[_Seen]:
+def _schemas(source: Source, stored: list[pa.Schema | None]) -> Iterator[_FileSchema]:
     names = [file.name for file in source.files] if len(source.files) == len(stored) else repeat(None)
     undeclared = {name for name, schema in zip(names, stored, strict=False) if schema is None}
-    found: dict[str | None, list[_Seen]] = {}
+    found: dict[str | None, list[_FileSchema]] = {}
     blocks = (block for _, block in source.only(undeclared).blocks()) if undeclared else ()
     with closing(ordered_map(_schemas_in, blocks)) as results:
         for seen in chain.from_iterable(results):
             if (known := found.setdefault(seen.file, []))[-1:] != [seen]:
                 known.append(seen)
     for name, schema, shown in zip(names, stored, without_idle_types(source, stored), strict=False):
-        yield from found.get(name, []) if schema is None else [_Seen(name, schema, shown)]
+        yield from found.get(name, []) if schema is None else [_FileSchema(name, schema, shown)]
 
 
-def _schemas_in(block: Block) -> list[_Seen]:
-    return [_Seen(batch.file, batch.data.schema, shown_schema(batch), _is_tfrecord(batch)) for batch in block()]
+def _schemas_in(block: Block) -> list[_FileSchema]:
+    return [_FileSchema(batch.file, batch.data.schema, shown_schema(batch), _is_tfrecord(batch)) for batch in block()]
 
 
 def shown_schema(batch: Batch) -> pa.Schema:

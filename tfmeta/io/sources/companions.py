@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Sequence
 
 from tfmeta.errors import Notice, ReadError
-from tfmeta.io.compression import looks_binary
 from tfmeta.io.files import HEAD_BYTES, InputFile
 from tfmeta.storage import Entry
+from tfmeta.storage.filetypes import looks_binary
 from tfmeta.wording import listed
 
 _UNFINISHED = re.compile(

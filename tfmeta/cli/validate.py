@@ -73,9 +73,12 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
 @click.option("--good", metavar="FILE", help="Write the rows that fit here: .parquet, .arrow, .csv, .jsonl, .tfrecord.")
 @click.option("--bad", metavar="FILE", help="Write the other rows here, with their reasons and origin.")
 @click.option("--guard-cells", is_flag=True, help="In CSV output, keep spreadsheets from reading cells as formulas.")
+@click.option("--show-dialect", is_flag=True, help="First print how each text file is read, as the flags that pin it.")
 @options.reading
 @options.engine
-def command(data: list[str], schema: str, output_format: str, html: str | None, **settings: Any) -> None:
+def command(
+    data: list[str], schema: str, output_format: str, html: str | None, show_dialect: bool, **settings: Any
+) -> None:
     """Check DATA against a schema, and say which rows are wrong.
 
     DATA is files, globs or directories of CSV, JSON Lines, Parquet, Arrow or TFRecord, or - for standard input.
@@ -90,7 +93,12 @@ def command(data: list[str], schema: str, output_format: str, html: str | None, 
         raise click.UsageError(f"--html {html} and --output-format {output_format} both need standard output.")
     if (settings["read_options"] or {}).get("format") == "json" and output_format == "text":
         terminal.print_notice("--format says how DATA is read; for a report in JSON, use --output-format json")
-    report = tfmeta.validate(data, schema, with_statistics=html is not None, **settings)
+    loaded = tfmeta.load_schema(schema)
+    if show_dialect:
+        from tfmeta.cli.dialects import print_dialects
+
+        print_dialects(data, loaded, settings["read_options"])
+    report = tfmeta.validate(data, loaded, with_statistics=html is not None, **settings)
     if html in _STANDARD_OUTPUT:
         terminal.print_result(report.to_html(), document=True)
     else:

@@ -293,10 +293,11 @@ def _as_wide_as_rows(names: list[str], rows: list[Record]) -> list[str]:
     if not cells:
         return names
     ((width, count),) = Counter(map(len, cells)).most_common(1)
-    overflowing = sum(any(row[len(names) : width]) for row in cells)
-    if 2 * count <= len(cells) or any(names[width:]) or 2 * overflowing >= count:
+    if width == len(names) or 2 * count <= len(cells) or any(names[width:]):
         return names
-    if overflowing and _rows_have_names(names, rows):  # The last column may be one that is mostly missing.
+    overflowing = sum(any(row[len(names) : width]) for row in cells)
+    # Beside row names, those values are a last column that is mostly missing.
+    if 2 * overflowing >= count or (overflowing and _rows_have_names(names, rows)):
         return names
     return (names + [""] * width)[:width]
 

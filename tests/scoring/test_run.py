@@ -158,6 +158,14 @@ def test_a_kept_column_that_nothing_checks_loses_no_cell(score, tmp_path):
     assert score(echo("int64[N] age"), data, schema, keep=["key"]) == {"key": ["7", "x8"], "y": [1, 2]}
 
 
+@pytest.mark.parametrize("keys", [["+47", "1"], ["1.10", "1e3"], ["1.5", "2"], ["1.5", "2.0"]])
+def test_a_kept_column_outside_the_schema_keeps_its_spelling(tmp_path, keys):
+    (data := tmp_path / "a.csv").write_text(f"age,key\n1,{keys[0]}\n2,{keys[1]}\n")
+    schema = schema_of(SCHEMA_TEXT.splitlines()[1])
+    tfmeta.run_model(echo("int64[N] age"), data, schema, tmp_path / "out.csv", keep=["key"])
+    assert (tmp_path / "out.csv").read_text().split() == ["key,y", f"{keys[0]},1", f"{keys[1]},2"]
+
+
 def test_data_without_rows_leaves_no_file(tmp_path):
     with pytest.raises(tfmeta.DataError, match="no rows"):
         tfmeta.run_model(echo("int64[N] age"), rows().slice(0, 0), SCHEMA, tmp_path / "out.parquet")

@@ -4,8 +4,7 @@ import pyarrow as pa
 
 from tfmeta.inference.generate.style import Style
 from tfmeta.jobs.generate import Generation
-from tfmeta.schema.compiler import compile_schema
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 
 
 def generate(
@@ -26,5 +25,5 @@ def generate(
 
     Raises SchemaError, naming the constraint, if no data or no such number of rows can fit.
     """
-    generation = Generation(compile_schema(as_schema(schema)), rows, Style(seed, extremes), environment, group)
+    generation = Generation(as_compiled(schema), rows, Style(seed, extremes), environment, group)
     return pa.Table.from_batches(list(generation.batches()))

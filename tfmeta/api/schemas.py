@@ -5,7 +5,7 @@ import os
 from tfmeta.findings import Anomaly
 from tfmeta.proto import Anomalies, Schema
 from tfmeta.schema.changes import SchemaChange
-from tfmeta.schema.loading import SchemaFile, SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaFile, SchemaLike, as_compiled, as_schema
 from tfmeta.schema.messages import load_message, save_message
 from tfmeta.storage import PathLike
 
@@ -39,12 +39,11 @@ def lint_schema(schema: SchemaLike) -> list[Anomaly]:
     WARNING is for what is allowed but most likely a slip, and for a bound in a file that float32 cannot hold.
     """
     from tfmeta.jobs.lint import lint  # Loading a schema should not pay for numpy and pyarrow.
-    from tfmeta.schema.compiler import compile_schema
 
     if not isinstance(schema, str | os.PathLike):
-        return lint(compile_schema(as_schema(schema)))
+        return lint(as_compiled(schema))
     file = SchemaFile(schema)
-    return [*lint(compile_schema(file.schema)), *file.rounded_bounds]
+    return [*lint(as_compiled(file.schema)), *file.rounded_bounds]
 
 
 def diff_schemas(old: SchemaLike, new: SchemaLike) -> list[SchemaChange]:
@@ -54,6 +53,5 @@ def diff_schemas(old: SchemaLike, new: SchemaLike) -> list[SchemaChange]:
     and gives tensors of the same kinds, dtypes and shapes.
     """
     from tfmeta.jobs.diff import diff
-    from tfmeta.schema.compiler import compile_schema
 
-    return diff(compile_schema(as_schema(old)), compile_schema(as_schema(new)))
+    return diff(as_compiled(old), as_compiled(new))

@@ -23,7 +23,7 @@ from tfmeta.jobs.scoring import (
     open_model,
     with_kept_columns,
 )
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.tensors import schema_specs
 from tfmeta.tensors.arrays import positive
 
@@ -48,7 +48,7 @@ def check_model(
         cast: Let integers feed a float input, and floats an integer one.
         select: The outputs that matter, if not all.
     """
-    specs = schema_specs(as_schema(schema), group, environment)
+    specs = schema_specs(as_compiled(schema), group, environment)
     return fit(open_model(model, select), specs, bind or {}, cast)[0]
 
 

@@ -7,7 +7,7 @@ from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.materialize import Batching, OnInvalid, TensorBatches, open_feed
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema import representations
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.storage import PathLike
 from tfmeta.tensors import Tensor
 from tfmeta.tensors.arrays import MAX_BYTES
@@ -20,7 +20,7 @@ def tensor_representations(schema: SchemaLike, group: str = "") -> dict[str, Ten
 
     The default group, "", is what it declares merged with what the features imply. Any other is what it declares.
     """
-    return representations.tensor_representations(as_schema(schema), group)
+    return representations.tensor_representations(as_compiled(schema), group)
 
 
 def materialize(

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import Message
 
@@ -16,6 +17,9 @@ from tfmeta.schema.messages import adopt, form_of, parse_with_form, read_content
 from tfmeta.storage import PathLike
 from tfmeta.storage.encodings import decoded
 from tfmeta.wording import listed
+
+if TYPE_CHECKING:
+    from tfmeta.schema.model import CompiledSchema
 
 SchemaLike = Message | PathLike
 
@@ -32,6 +36,13 @@ def as_schema(schema: SchemaLike) -> Schema:
         return file.schema
     with _reading_a_schema():
         return adopt(schema, Schema)
+
+
+def as_compiled(schema: SchemaLike) -> "CompiledSchema":
+    """The compiled form of whatever a user passes as a schema."""
+    from tfmeta.schema.compiler import compile_schema  # Only loading a schema does not pay for numpy and pyarrow.
+
+    return compile_schema(as_schema(schema))
 
 
 class SchemaFile:

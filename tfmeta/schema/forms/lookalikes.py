@@ -26,7 +26,7 @@ _TEXT_SHAPES = [
 
 
 def identify(content: bytes, text: str | None, wanted: type[Message]) -> str | None:
-    """For example "statistics" or "Parquet data". `text` is the decoded content, if it looks like text."""
+    """What the file holds, such as "Parquet data", or None. `text` is the decoded content, if it looks like text."""
     if text is None and (signed := filetypes.format_signed(content)):
         return f"{signed.title} data"
     if text is None and (filetypes.compression_signed(content) or content.startswith(filetypes.ZIP)):

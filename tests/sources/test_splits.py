@@ -14,6 +14,7 @@ import tfmeta
 from tests.sources.samples import SMALL_X, parquet_bytes, put, xs
 from tests.support import schema_of
 from tfmeta.io.sources.files import FileSource
+from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.writers import open_writer
@@ -123,6 +124,6 @@ class WithoutEvenRows(FileSplit):
 
 def test_rows_keep_their_numbers_when_a_split_leaves_others_out(tmp_path):
     plain = open_source(put(tmp_path / "a", parquet_bytes(xs(*range(9)), row_group_size=3)), SMALL_X)
-    source = FileSource([WithoutEvenRows(plain.files[0])], plain.request)
+    source = FileSource(Inventory([WithoutEvenRows(plain.files[0])]), plain.request)
     found = [row for shard in source.shards(finest=True) for row in located(shard.batches(source.request))]
     assert found == [(row, None, row) for row in (1, 3, 5, 7)]

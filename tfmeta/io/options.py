@@ -1,7 +1,8 @@
 """What a user can say of how files are to be read."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from tfmeta.errors import UsageError
@@ -14,7 +15,7 @@ class ReadOptions:
     """Settles what tfmeta would otherwise work out from each file. A plain dict with these keys does as well.
 
     Attributes:
-        format: "parquet", "arrow", "csv", "tsv", "jsonl" or "tfrecord".
+        format: "parquet", "arrow", "orc", "csv", "tsv", "jsonl" or "tfrecord".
         delimiter: The character between the cells of a CSV file, or "tab".
         decimal: The decimal mark of a CSV file, "." or ",".
         encoding: The encoding of a text file, by any name that Python knows.
@@ -26,6 +27,8 @@ class ReadOptions:
         keep_blank_rows: Whether rows with no values at the end of a CSV file are data.
         column_names: The names of the columns of a CSV file that has no header.
         filesystem: A pyarrow or fsspec file system in which the paths are to be found.
+        where: Conditions on partition columns, such as "day>=2026-03-01". Only partitions that meet all are read.
+        snapshot: The version of a Delta table, or the snapshot id of an Iceberg table, to read.
     """
 
     format: str | None = None
@@ -40,13 +43,18 @@ class ReadOptions:
     keep_blank_rows: bool | None = None
     column_names: Sequence[str] | None = None
     filesystem: Any = None
+    where: Sequence[str] | None = None
+    snapshot: int | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None:
             object.__setattr__(self, "format", _format_named(self.format))
-        for name in ("null_tokens", "column_names"):
+        for name in ("null_tokens", "column_names", "where"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _strings(name, value))
+        if self.snapshot is not None:  # A report gives it as text, since JSON's readers round long numbers.
+            _insist(bool(re.fullmatch(r"-?[0-9]+", str(self.snapshot))), "snapshot", self.snapshot, "a whole number")
+            object.__setattr__(self, "snapshot", int(self.snapshot))
         if self.delimiter in ("tab", "\\t"):
             object.__setattr__(self, "delimiter", "\t")
         if self.quote not in (None, "none"):
@@ -78,6 +86,11 @@ def as_read_options(options: ReadOptionsLike) -> ReadOptions:
         if name not in known:
             raise UsageError(f"there is no read option {name!r}, only {listed(known, 10)}{suggestion(name, known)}")
     return ReadOptions(**options)
+
+
+def for_other_data(options: ReadOptions) -> ReadOptions:
+    """The options for a control or a reference: `where` and `snapshot` choose from the data itself only."""
+    return replace(options, where=None, snapshot=None)
 
 
 def _format_named(name: object) -> str:

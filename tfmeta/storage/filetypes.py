@@ -68,6 +68,7 @@ FORMATS = (
         signature=_starts(b"ARROW1\0\0", b"FEA1\0", b"\xff\xff\xff\xff"),
         declares_types=True,
     ),
+    ORC := Format("orc", "ORC", "orc", (".orc",), signature=_starts(b"ORC"), declares_types=True),
     CSV := Format("csv", "CSV", "text.csv", (".csv",), is_text=True),
     TSV := Format("tsv", "CSV", "text.csv", (".tsv", ".tab"), is_text=True),
     JSONL := Format(
@@ -103,7 +104,6 @@ _FOREIGN = {
     ZIP: "a ZIP archive or an Excel workbook; unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     b"\xfd7zXZ\0": "compressed with xz; decompress it, or pipe it in from xzcat",
-    b"ORC\x0a": "an ORC file; pass pyarrow.dataset.dataset(path, format='orc'), or convert it to Parquet",
     b"Obj\x01": "an Avro file; convert it to Parquet",
     b"SQLite format 3\0": "an SQLite database; export the table as CSV",
     b"\x89HDF": "an HDF5 file; convert it to Parquet",
@@ -131,6 +131,6 @@ def compression_signed(head: bytes) -> str | None:
 def foreign_kind(head: bytes) -> str | None:
     """For a kind of file that is known but not read, what it is and what to do with it."""
     for magic, what in _FOREIGN.items():
-        if head.startswith(magic) and (magic != b"ORC\x0a" or looks_binary(head)):  # "ORC" may head a CSV column.
+        if head.startswith(magic):
             return what
     return "a tar archive; unpack it" if head[257:262] == b"ustar" and looks_binary(head) else None

@@ -74,18 +74,25 @@ def tables_around(locations: Iterable[Location]) -> list[TableRoot | None]:
 
 def inside_table(name: str, root: TableRoot) -> ReadError:
     """The refusal of a directory, a glob or a list of files that takes some of a table's files without its log."""
+    from urllib.parse import unquote
+
+    above = root.location.path.split("/")
+    keys = [step for step in name.split("/") if re.fullmatch(r"[^=*?\[]+=[^*?\[]+", step) and step not in above]
     problem = f"{name}: lies inside the {root.kind} table {root.location.name}, whose files may hold deleted rows"
-    return ReadError(f"{problem}; {recipe(root)}")
+    return ReadError(f"{problem}; {recipe(root, [unquote(key) for key in keys])}")
 
 
-def recipe(root: TableRoot) -> str:
-    """How to get at a table's live rows."""
+def recipe(root: TableRoot, conditions: Sequence[str] = ()) -> str:
+    """How to get at a table's live rows, or at those of some partitions."""
+    import shlex
+
     name = root.location.name
-    return {
-        "Delta": f"pass deltalake.DeltaTable({name!r}).to_pyarrow_dataset() in Python",
-        "Iceberg": "load it with pyiceberg and pass table.scan().to_arrow_batch_reader() in Python",
-        "Hudi": f"pass spark.read.format('hudi').load({name!r}) in Python, or export its rows to Parquet",
-    }[root.kind]
+    if root.kind == "Hudi":
+        return f"pass spark.read.format('hudi').load({name!r}) in Python, or export its rows to Parquet"
+    flags = "".join(f" --where {shlex.quote(condition)}" for condition in conditions)
+    return (
+        f"pass {shlex.quote(name)}{flags}" if flags else f"pass {shlex.quote(name)}, and choose partitions with --where"
+    )
 
 
 def _upwards(folder: Location | None) -> Iterator[Location]:

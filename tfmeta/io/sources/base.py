@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
+from tfmeta.io.sources.where import Condition, PartitionColumn, column_named
 from tfmeta.io.split import Split
 from tfmeta.storage.filetypes import Format
 
@@ -31,6 +32,8 @@ class Source(ABC):
         portable: False if other processes could not read its shards.
         distributed: True if its rows live on a cluster, which must then run every job on them.
         partitioned: Whether any column comes from the names of directories.
+        partition_columns: What its files are laid out by: keys of directories, or partition columns of a table.
+        snapshot: The version that is read, if it has one Delta or Iceberg table.
         single: All of the data, if that is one small batch in memory.
     """
 
@@ -41,6 +44,8 @@ class Source(ABC):
     portable: bool = True
     distributed: bool = False
     partitioned: bool = False
+    partition_columns: Mapping[str, PartitionColumn] = {}
+    snapshot: str | None = None
     single: Batch | None = None
 
     @abstractmethod
@@ -74,6 +79,19 @@ class Source(ABC):
         source = copy.copy(self)
         source.request = request
         return source
+
+    def where(self, conditions: Sequence[Condition]) -> "Source":
+        """The rows that meet every condition on the `partition_columns`. No other file is opened."""
+        return self
+
+    def partitions(self, name: str) -> list[tuple[Any, "Source"]]:
+        """Each value of a partition column with the source of its rows, rising by the column's type, null last.
+
+        Values are Python's: numbers, text, dates or None. Nothing is opened but files that are older than the
+        column, which serve each value that they hold. A name that is no partition column is a UsageError.
+        """
+        column_named(name, self.partition_columns)
+        return []
 
     def holds_only(self, file_format: Format) -> bool:
         """Whether the data is files, and all of this format."""

@@ -8,6 +8,7 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -19,10 +20,13 @@ from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
-from tfmeta.io.sources.files import FileSource
+from tfmeta.io.sources.files import source_of
+from tfmeta.io.sources.inventory import Inventory
+from tfmeta.io.sources.listing import check_named_files
 from tfmeta.io.sources.memory import ORIGIN, StreamSplit, batch_split, numbered
 from tfmeta.io.sources.partitions import Partition
-from tfmeta.io.sources.shards import whole_files
+from tfmeta.io.sources.shards import FileSplit
+from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.io.split import Split
 
 _SCAN: dict[str, Any] = {"batch_readahead": 0, "fragment_readahead": 0, "use_threads": False}
@@ -103,15 +107,17 @@ def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Sourc
         InputFile(storage.locate(info.path, None if store.type_name == "local" else store), info.size or 0)
         for info in infos
     ]
-    partitions = [
-        tuple(
-            Partition(name, pa.array([value], _plain(dataset.schema.field(name).type)))
-            for name, value in ds.get_partition_keys(fragment.partition_expression).items()
-            if request.wants(name) and name in dataset.schema.names
+    check_named_files([file.location for file in files])
+    wholes, columns = [], {}
+    for file, fragment in zip(files, fragments, strict=True):
+        keys = ds.get_partition_keys(fragment.partition_expression)
+        types = {name: _plain(dataset.schema.field(name).type) for name in keys if name in dataset.schema.names}
+        added = tuple(
+            Partition(name, pa.array([keys[name]], own)) for name, own in types.items() if request.wants(name)
         )
-        for fragment in fragments
-    ]
-    return FileSource(whole_files(files, partitions), replace(request, options=ReadOptions()))
+        wholes.append(FileSplit(file, added, partition_values={name: keys[name] for name in types}))
+        columns |= {name: PartitionColumn(name, partial(parse_as, own), name) for name, own in types.items()}
+    return source_of(Inventory(wholes, columns), replace(request, options=ReadOptions()))
 
 
 def _plain(arrow_type: pa.DataType) -> pa.DataType:

@@ -1,7 +1,6 @@
 """A source of files."""
 
 import os
-import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -12,14 +11,17 @@ import pyarrow as pa
 
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import UsageError
-from tfmeta.io.files import InputFile, file_of, standard_input
-from tfmeta.io.formats.detection import format_named, format_of
+from tfmeta.io.files import InputFile
+from tfmeta.io.formats.detection import format_named
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
+from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.base import ShardMap, Source
-from tfmeta.io.sources.listing import STANDARD_INPUT, list_data
-from tfmeta.io.sources.partitions import partitions_of
-from tfmeta.io.sources.shards import FileSplit, whole_files
+from tfmeta.io.sources.choosing import by_value, matching
+from tfmeta.io.sources.inventory import Inventory
+from tfmeta.io.sources.listing import take_inventory
+from tfmeta.io.sources.shards import FileSplit, sized
+from tfmeta.io.sources.where import Condition, column_named
 from tfmeta.io.split import Split
 from tfmeta.storage.filetypes import Format
 
@@ -27,36 +29,53 @@ from tfmeta.storage.filetypes import Format
 class FileSource(Source):
     """Files, each given as a split that has all of it."""
 
-    def __init__(self, wholes: Sequence[FileSplit], request: ReadRequest, infer_types: bool = False) -> None:
-        self._wholes, self.request = wholes, request
-        self.files = [whole.file for whole in wholes]
+    def __init__(self, inventory: Inventory, request: ReadRequest, infer_types: bool = False) -> None:
+        self._inventory, self._wholes, self.request = inventory, inventory.wholes, request
+        self.files = [whole.file for whole in self._wholes]
         self.size = sum(file.size for file in self.files)
         self.portable = not any(file.spooled for file in self.files)
-        self.partitioned = any(whole.partitions for whole in wholes)
+        self.partitioned = any(whole.partitions for whole in self._wholes)
+        self.partition_columns, self.snapshot = inventory.partition_columns, inventory.snapshot
         self._typed: Source | None = None if infer_types else self
+
+    def _of(self, wholes: Sequence[FileSplit], *, infer_types: bool) -> "FileSource":
+        return FileSource(replace(self._inventory, wholes=wholes), self.request, infer_types)
+
+    def where(self, conditions: Sequence[Condition]) -> Source:
+        return self._of(list(matching(self._wholes, conditions)), infer_types=self._typed is not self)
+
+    def partitions(self, name: str) -> list[tuple[Any, Source]]:
+        groups = by_value(self._wholes, column_named(name, self.partition_columns), self.request)
+        typed = self.with_inferred_types()  # Once, so that a column of text has one type in all of them.
+        assert isinstance(typed, FileSource)
+        return [(value, typed._of(wholes, infer_types=False)) for value, wholes in groups]
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         for whole in self._wholes:
             yield from whole.shards(self.request, finest=finest)
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
+        if not self._wholes and (schema := self._inventory.schema) is not None:
+            return iter([chosen_schema(schema, chosen_columns(schema, self.request, "the table"))])
         return ordered_map(lambda whole: whole.stored_schema(self.request), self._wholes)
 
     def with_request(self, request: ReadRequest) -> Source:
-        return FileSource(self._wholes, request, infer_types=self._typed is not self)
+        return FileSource(self._inventory, request, infer_types=self._typed is not self)
 
     def holds_only(self, file_format: Format) -> bool:
-        return all(format_of(file.fresh(), self.request.options) is file_format for file in self.files)
+        return bool(self._wholes) and all(
+            whole.format_in(whole.file.fresh(), self.request) is file_format for whole in self._wholes
+        )
 
     def only(self, names: Container[str | None]) -> "FileSource":
-        return FileSource([whole for whole in self._wholes if whole.file.name in names], self.request)
+        return self._of([whole for whole in self._wholes if whole.file.name in names], infer_types=False)
 
     def with_inferred_types(self, shard_map: ShardMap | None = None) -> Source:
         if self._typed is None:
             # Files that are named as typed are not opened just to find that out. Text in one is typed as it comes.
             text = self.only({file.name for file in self.files if self._may_be_text(file)})
             seen = shard_map(partial(_types_in, self.request), text) if shard_map and text.files else text._seen_types()
-            self._typed = FileSource(self._wholes, _settled(self.request, _merged(seen)))
+            self._typed = FileSource(self._inventory, _settled(self.request, _merged(seen)))
         return self._typed
 
     def _may_be_text(self, file: InputFile) -> bool:
@@ -108,8 +127,10 @@ def open_files(data: Any, request: ReadRequest, infer_types: bool) -> FileSource
         paths.sort(key=os.fspath)
     if sum(path == "-" for path in paths) > 1:
         raise UsageError("standard input (-) is named twice, but has its data only once")
-    entries = list_data(paths, request.options.filesystem)
-    files = [standard_input(sys.stdin) if entry is STANDARD_INPUT else file_of(entry) for entry in entries]
+    return source_of(take_inventory(paths, request), request, infer_types)
+
+
+def source_of(inventory: Inventory, request: ReadRequest, infer_types: bool = False) -> FileSource:
     if request.options.filesystem is not None:  # Each file has it now, so the request need not carry it to workers.
         request = replace(request, options=replace(request.options, filesystem=None))
-    return FileSource(whole_files(files, partitions_of(entries, request)), request, infer_types)
+    return FileSource(replace(inventory, wholes=sized(inventory.wholes)), request, infer_types)

@@ -137,8 +137,6 @@ def _as_arrow(data: Any) -> Any:
     """A table, a batch or a reader. None if the data is no kind of table."""
     if isinstance(data, pa.RecordBatch | pa.Table | pa.RecordBatchReader):
         return data
-    if is_of(data, "polars", "LazyFrame"):
-        raise UsageError("the data is a polars LazyFrame, which holds no rows yet; pass frame.collect()")
     if is_of(data, "dask", "DataFrame"):
         raise UsageError(
             "the data is a Dask DataFrame, which holds no rows yet; pass frame.compute(), or its files and engine="

@@ -2,15 +2,18 @@
 
 import importlib
 import os
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, Protocol
 
 import pyarrow as pa
 
+from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.base import Source, is_of
+from tfmeta.io.sources.where import condition_in
 from tfmeta.proto import Schema
 
 __all__ = ["DataLike", "Source", "open_source"]
@@ -29,6 +32,10 @@ def _names_files(data: Any) -> bool:
     return any(isinstance(item, str | os.PathLike) for item in items)
 
 
+def _is_iceberg_table(data: Any) -> bool:
+    return any(is_of(data, "pyiceberg", name) for name in ("Table", "DataScan", "IncrementalAppendScan"))
+
+
 # The first line whose test the data passes names the function in this package that opens it. That is called with
 # the data, the request, and whether to infer the types of text.
 _SOURCES: tuple[tuple[Callable[[Any], bool], str], ...] = (
@@ -36,6 +43,9 @@ _SOURCES: tuple[tuple[Callable[[Any], bool], str], ...] = (
     (_names_files, "files.open_files"),
     (lambda data: is_of(data, "pyspark", "DataFrame"), "frames.open_spark_frame"),
     (lambda data: is_of(data, "pyarrow", "Dataset"), "datasets.open_dataset"),
+    (lambda data: is_of(data, "deltalake", "DeltaTable"), "table_objects.open_delta_table"),
+    (_is_iceberg_table, "table_objects.open_iceberg_table"),
+    (lambda data: is_of(data, "polars", "LazyFrame"), "lazy_frames.open_lazy_frame"),
     (lambda data: True, "frames.open_object"),
 )
 
@@ -65,4 +75,14 @@ def open_source(
     else:
         request = ReadRequest(as_read_options(read_options), expected_types(schema), keep_others)
     name = next(name for takes, name in _SOURCES if takes(data))
-    return _opener(name)(data, request, infer_types)
+    source = _opener(name)(data, request, infer_types)
+    if request.options.snapshot is not None and source.snapshot is None:
+        raise UsageError("a snapshot is a version of a Delta or Iceberg table, but the data is none")
+    return _matching(source, request.options.where) if request.options.where else source
+
+
+def _matching(source: Source, expressions: Sequence[str]) -> Source:
+    chosen = source.where([condition_in(expression, source.partition_columns) for expression in expressions])
+    if not chosen.files:
+        warnings.warn(f"no partition has {' and '.join(expressions)}, so there is no data", Notice, stacklevel=2)
+    return chosen

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -42,26 +43,46 @@ def is_partition(field: pa.Field) -> bool:
     return bool(field.metadata == _MARK)
 
 
-def partitions_of(entries: Sequence[Entry], request: ReadRequest) -> list[tuple[Partition, ...]]:
-    """The partition columns of each file.
+class FolderValues(NamedTuple):
+    """The key=value directories above some files.
 
-    A directory that a listing or a wildcard found always counts. One that the user spelled out, and so might be
-    any ancestor, counts if the schema has the feature or the files differ in it, as after a shell's glob.
+    Attributes:
+        pairs: For each file, its keys and their text.
+        typed: For each key, the value of each text.
+        added: The keys that become columns.
+    """
+
+    pairs: list[dict[str, bytes | None]]
+    typed: dict[str, Mapping[bytes | None, Partition]]
+    added: set[str]
+
+
+def folder_values(entries: Sequence[Entry], request: ReadRequest) -> FolderValues:
+    """A directory that a listing or a wildcard found always adds a column.
+
+    One that the user spelled out, and so might be any ancestor, does if the schema has the feature or the files
+    differ in it, as after a shell's glob.
     """
     if not any("=" in entry.location.name for entry in entries):
-        return [()] * len(entries)
-    pairs = [_pairs(entry.location.name) for entry in entries]
-    found = {key for entry in entries if entry.depth for key in _pairs(_found_part(entry))}
+        return FolderValues([{}] * len(entries), {}, set())
+    pairs = [keys_in(_as_file(entry.location.name, entry)) for entry in entries]
+    found = {key for entry in entries if entry.depth for key in keys_in(_as_file(_found_part(entry), entry))}
     values: dict[str, set[bytes | None]] = defaultdict(set)
     for own in pairs:
         for key, value in own.items():
             values[key].add(value)
-    typed = {
-        key: _typed(key, seen, request.types.get(key))
+    typed = {key: _typed(key, seen, request.types.get(key)) for key, seen in values.items()}
+    added = {
+        key
         for key, seen in values.items()
         if key in request.types or (request.keep_others and (key in found or len(seen) > 1))
     }
-    return [tuple(typed[key][value] for key, value in own.items() if key in typed) for own in pairs]
+    return FolderValues(pairs, typed, added)
+
+
+def _as_file(name: str, entry: Entry) -> str:
+    """The root of a table may be a partition's directory itself."""
+    return f"{name}/" if entry.is_folder else name
 
 
 def _steps(name: str) -> list[str]:
@@ -72,7 +93,8 @@ def _found_part(entry: Entry) -> str:
     return "/".join(_steps(entry.location.name)[-entry.depth :])
 
 
-def _pairs(name: str) -> dict[str, bytes | None]:
+def keys_in(name: str) -> dict[str, bytes | None]:
+    """The key=value directories in a file's path, with their escapes decoded."""
     from urllib.parse import unquote, unquote_to_bytes
 
     pairs: dict[str, bytes | None] = {}

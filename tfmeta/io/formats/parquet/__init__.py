@@ -43,13 +43,21 @@ def extents(file: InputFile, request: ReadRequest, size: int) -> list[Extent]:
 
 
 def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
-    file = file.decompressed()
-    reader = (request.row_group_reader or RowGroupReader)(file, request)
+    reader = open_groups(file, request)
+    index = reader.footer.index
+    for block in blocks_of(reader, extent):
+        yield block if index is None else partial(index.added_to, block)
+
+
+def open_groups(file: InputFile, request: ReadRequest) -> RowGroupReader:
+    reader: RowGroupReader = (request.row_group_reader or RowGroupReader)(file.decompressed(), request)
+    return reader
+
+
+def blocks_of(reader: RowGroupReader, extent: Extent) -> Iterator[Block]:
+    """The columns that the file stores. One without rows has a block too, so that its columns are seen."""
     footer = reader.footer
     if footer.metadata.num_rows:
-        plain = reader.blocks(footer.groups(extent.start, extent.stop))
-    else:
-        footer.group_rows()  # It refuses row groups that do have rows.
-        plain = iter([partial(iter, [Batch(no_rows(footer.layout.schema), file.name, size=file.size)])])
-    for block in plain:
-        yield block if footer.index is None else partial(footer.index.added_to, block)
+        return reader.blocks(footer.groups(extent.start, extent.stop))
+    footer.group_rows()  # It refuses row groups that do have rows.
+    return iter([partial(iter, [Batch(no_rows(footer.layout.schema), footer.file.name, size=footer.file.size)])])

@@ -59,7 +59,7 @@ class Footer:
                 raise
             self.metadata = reader.metadata
             check_column_count(self.metadata.num_columns, file.name)
-            schema = reader.schema_arrow
+            self.schema = schema = reader.schema_arrow
             self.layout = layout_of(schema, request, file.name)
         index = named_range_index(schema, request)
         self.index = index if index is not None and len(index.values) == self.metadata.num_rows else None

@@ -1,0 +1,42 @@
+"""What reading the log of either kind of table needs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from tfmeta import storage
+from tfmeta.errors import Error, ReadError
+
+_URL = r"(?s)(?P<scheme>[a-zA-Z][\w+.-]+):(?://(?P<host>[^/]*))?(?P<path>/.*)"
+_SAME_STORE = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+
+
+@contextmanager
+def planning(name: str, kind: storage.TableKind) -> Iterator[None]:
+    """Turns whatever a table's library raises into a ReadError."""
+    try:
+        yield
+    except (Error, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a library's Rust is no Exception.
+        cause = re.sub(r"\x1b\[[0-9;]*m", "", storage.cause_of(error))
+        raise ReadError(f"{name}: the log of this {kind} table cannot be read: {cause[:500]}") from None
+
+
+def is_absolute(stored: str) -> bool:
+    return stored.startswith("/") or re.fullmatch(_URL, stored) is not None
+
+
+def located(stored: str, root: storage.Location | None = None) -> storage.Location:
+    """Where an absolute path from a log points. In the root's own store, it is reached by the root's client."""
+    url = re.fullmatch(_URL, stored)
+    if url is None or url["scheme"] == "file":
+        path = stored if url is None else url["path"]
+        return storage.locate(path)
+    scheme, path = _SAME_STORE.get(url["scheme"], url["scheme"]), f"{url['host'] or ''}{url['path']}"
+    if root is not None and root.filesystem is not None:
+        own, has_scheme, _ = root.name.partition("://")
+        if not has_scheme or _SAME_STORE.get(own, own) == scheme:
+            return replace(root, name=f"{scheme}://{path}", path=path)
+    return storage.locate(f"{scheme}://{path}")

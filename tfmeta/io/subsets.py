@@ -1,0 +1,62 @@
+"""Some rows of a batch, which keep the numbers that they have in their file."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tfmeta.columns import Indices, Mask, to_arrow
+from tfmeta.columns.layouts import taken
+from tfmeta.io.batch import Batch, Original, ParseFailure
+
+
+def subset(batch: Batch, kept: Mask) -> Batch:
+    if kept.all():
+        return batch
+    rows = np.flatnonzero(kept)
+    failures = (_failure_among(failure, kept, rows) for failure in batch.failures)
+    return replace(
+        batch,
+        data=_rows_at(batch.data, rows),
+        row_numbers=batch.rows_in_file(rows),
+        failures=tuple(failure for failure in failures if len(failure.rows)),
+        original=None if batch.original is None else _SomeRecords(batch.original, rows),
+    )
+
+
+def _rows_at(data: pa.RecordBatch, rows: Indices) -> pa.RecordBatch:
+    if not len(rows) or not data.num_columns:
+        return data.slice(0, len(rows))
+    return pa.RecordBatch.from_arrays([taken(column, rows) for column in data.columns], schema=data.schema)
+
+
+def _failure_among(failure: ParseFailure, kept: Mask, rows: Indices) -> ParseFailure:
+    stays = kept[failure.rows]
+    return replace(failure, rows=rows.searchsorted(failure.rows[stays]), raw=failure.raw.filter(to_arrow(stays)))
+
+
+@dataclass(frozen=True, slots=True)
+class _SomeRecords:
+    """The Original of a subset."""
+
+    whole: Original
+    rows: Indices
+
+    @property
+    def format(self) -> str:
+        return self.whole.format
+
+    def __getattr__(self, name: str) -> Any:
+        """What holds for all of a file's records, such as the delimiter of CSV."""
+        return getattr(self.whole, name)
+
+    def lines(self, rows: Indices) -> Indices | None:
+        return self.whole.lines(self.rows[rows])
+
+    def records(self, rows: Indices) -> pa.Array:
+        return self.whole.records(self.rows[rows])
+
+    def cells(self) -> pa.RecordBatch | None:
+        cells = self.whole.cells()
+        return None if cells is None else _rows_at(cells, self.rows)

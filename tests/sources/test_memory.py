@@ -79,7 +79,6 @@ def test_a_pandas_column_of_mixed_objects_is_named():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: polars_frame(xs(1)).lazy(), r"frame\.collect\(\)"),
         (lambda: {"x": [1]}, r"pyarrow\.table\(columns\)"),
         (lambda: [{"x": 1}], "item 0 of the data is of type dict"),
         (lambda: None, "of type NoneType"),

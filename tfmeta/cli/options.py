@@ -12,11 +12,23 @@ data = click.argument("data", nargs=-1, required=True, callback=lambda context, 
 environment = click.option("--environment", metavar="NAME", help="Use the features of this environment of the schema.")
 
 _READ_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "where": (
+        "--where",
+        {
+            "metavar": "EXPR",
+            "multiple": True,
+            "help": "Read only partitions such as 'day>=2026-03-01'. May be repeated.",
+        },
+    ),
+    "snapshot": (
+        "--snapshot",
+        {"metavar": "N", "type": int, "help": "Read this version of a Delta table, or snapshot of an Iceberg table."},
+    ),
     "format": (
         "--format",
         {
             "metavar": "NAME",
-            "help": "Read DATA as csv, tsv, jsonl, parquet, arrow or tfrecord. Default: tell from each file.",
+            "help": "Read DATA as csv, tsv, jsonl, parquet, arrow, orc or tfrecord. Default: tell from each file.",
         },
     ),
     "delimiter": ("--delimiter", {"metavar": "CHAR", "help": "What separates the cells of CSV; \\t for a tab."}),
@@ -65,7 +77,7 @@ def output(help: str, *, required: bool = False) -> Callable[[Command], Command]
 
 
 def reading(command: Command) -> Command:
-    """The flags that override what is guessed about a file. The command gets them as one dict, `read_options`."""
+    """The flags that say what to read, and how. The command gets them as one dict, `read_options`."""
 
     @functools.wraps(command)
     def gathering(**arguments: Any) -> Any:

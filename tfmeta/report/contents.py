@@ -10,7 +10,18 @@ from tfmeta.proto import DatasetFeatureStatisticsList, Schema
 class ReportContents:
     """The attributes of a `Report`, which describes them."""
 
-    __slots__ = ("anomalies", "baselines", "complete", "drift", "features", "rows", "schema", "statistics", "unchecked")
+    __slots__ = (
+        "anomalies",
+        "baselines",
+        "complete",
+        "drift",
+        "features",
+        "rows",
+        "schema",
+        "snapshot",
+        "statistics",
+        "unchecked",
+    )
 
     def __init__(
         self,
@@ -24,6 +35,7 @@ class ReportContents:
         statistics: DatasetFeatureStatisticsList | None = None,
         baselines: Mapping[str, DatasetFeatureStatisticsList] | None = None,
         complete: bool = True,
+        snapshot: str | None = None,
     ) -> None:
         self.rows = rows
         self.anomalies = list(anomalies)
@@ -34,6 +46,7 @@ class ReportContents:
         self.statistics = statistics
         self.baselines = dict(baselines or {})
         self.complete = complete
+        self.snapshot = snapshot
 
     @property
     def ok(self) -> bool:

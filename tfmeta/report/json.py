@@ -21,6 +21,8 @@ def report_dict(report: ReportContents) -> dict[str, Any]:
         "drift": [_measurement(measurement) for measurement in report.drift],
         "unchecked": [_unchecked(unchecked) for unchecked in report.unchecked],
     }
+    if report.snapshot is not None:
+        fields["snapshot"] = report.snapshot
     return {key: _strict(value) for key, value in fields.items()}
 
 

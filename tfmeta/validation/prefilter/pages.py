@@ -101,6 +101,7 @@ class PagePrefilter(RowGroupReader):
                     batch.data,
                     batch.file,
                     batch.first_row,
+                    batch.failures,
                     size=batch.size,
                     file_columns=names,
                     # The first batch has the counts of the whole stretch.

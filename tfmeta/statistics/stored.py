@@ -159,6 +159,11 @@ class StoredFeature:
         return unit
 
     @property
+    def other_units(self) -> dict[str, float]:
+        """Rows by each coarser unit that the column has in part of the data."""
+        return self.ranked(custom.OTHER_UNITS)
+
+    @property
     def tensor_shapes(self) -> list[tuple[int, ...]]:
         """The shapes that the column has, wherever it is a fixed-shape tensor."""
         try:

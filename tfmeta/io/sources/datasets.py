@@ -20,11 +20,12 @@ from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
 from tfmeta.io.sources.base import Source
+from tfmeta.io.sources.dataset_keys import TypedKeys
 from tfmeta.io.sources.files import source_of
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.listing import check_named_files
 from tfmeta.io.sources.memory import ORIGIN, StreamSplit, batch_split, numbered
-from tfmeta.io.sources.partitions import Partition
+from tfmeta.io.sources.partitions import Partition, typed_by_schema
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.io.split import Split
@@ -109,15 +110,25 @@ def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Sourc
     ]
     check_named_files([file.location for file in files])
     wholes, columns = [], {}
-    for file, fragment in zip(files, fragments, strict=True):
+    partitions = typed_by_schema(_partitions(dataset, fragments, request), request)
+    for file, fragment, added in zip(files, fragments, partitions, strict=True):
         keys = ds.get_partition_keys(fragment.partition_expression)
         types = {name: _plain(dataset.schema.field(name).type) for name in keys if name in dataset.schema.names}
-        added = tuple(
-            Partition(name, pa.array([keys[name]], own)) for name, own in types.items() if request.wants(name)
-        )
         wholes.append(FileSplit(file, added, partition_values={name: keys[name] for name in types}))
         columns |= {name: PartitionColumn(name, partial(parse_as, own), name) for name, own in types.items()}
     return source_of(Inventory(wholes, columns), replace(request, options=ReadOptions()))
+
+
+def _partitions(dataset: Any, fragments: list[Any], request: ReadRequest) -> list[tuple[Partition, ...]]:
+    """The partition columns of each fragment, in the dataset's types."""
+    return [
+        tuple(
+            Partition(name, pa.array([value], _plain(dataset.schema.field(name).type)))
+            for name, value in ds.get_partition_keys(fragment.partition_expression).items()
+            if request.wants(name) and name in dataset.schema.names
+        )
+        for fragment in fragments
+    ]
 
 
 def _plain(arrow_type: pa.DataType) -> pa.DataType:
@@ -166,6 +177,7 @@ class _Scan:
 class _DatasetSource(Source):
     def __init__(self, dataset: Any, scans: list[_Scan], request: ReadRequest) -> None:
         self._dataset, self._scans, self._schema, self.request = dataset, scans, dataset.schema, request
+        self._keys = TypedKeys.of(_partitions(dataset, [scan.fragment for scan in scans], request), request)
         self.files = [
             InputFile(storage.locate(scan.name, scan.fragment.filesystem), 0)
             for scan in scans
@@ -174,8 +186,8 @@ class _DatasetSource(Source):
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         if self.files and not any(_is_subset(scan.fragment) for scan in self._scans):
-            return (StreamSplit(scan, scan.name) for scan in self._scans)
-        return map(batch_split, numbered(self._all_batches(), self.request))
+            return (StreamSplit(partial(self._keys.batches, scan), scan.name) for scan in self._scans)
+        return map(batch_split, numbered(self._keys.batches(self._all_batches), self.request))
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         yield no_rows(self._schema)
@@ -184,14 +196,15 @@ class _DatasetSource(Source):
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         for schema in [self._schema, *(scan.schema() for scan in self._scans)]:
-            yield chosen_schema(schema, chosen_columns(schema, self.request, ORIGIN))
+            typed = self._keys.apply(no_rows(schema)).schema
+            yield chosen_schema(typed, chosen_columns(typed, self.request, ORIGIN))
 
 
 class _FilteredSource(_DatasetSource):
     """Only the dataset's own scan knows its filter. The rows that pass have no number in their file, but one in all."""
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
-        return map(batch_split, numbered(self._all_batches(), self.request))
+        return map(batch_split, numbered(self._keys.batches(self._all_batches), self.request))
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         schemas = {scan.name: scan.schema() for scan in self._scans}

@@ -15,7 +15,9 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from tfmeta import storage
+from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile, reading
+from tfmeta.io.formats.parquet.footer import Footer
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema, no_rows
@@ -40,6 +42,8 @@ def open_dataset(dataset: Any, request: ReadRequest, infer_types: bool) -> Sourc
         own_schema = _has_schema_of_its_own(dataset, fragments)
         if not is_filtered and not own_schema and fragments and all(map(_is_whole_typed_file, fragments)):
             return _as_files(dataset, fragments, request)
+        for fragment in fragments:
+            _refuse_wrapping_times(fragment, dataset.schema if own_schema else None, request)
     scans = [_Scan(fragment, dataset.schema, own_schema) for fragment in fragments]
     return (_FilteredSource if is_filtered else _DatasetSource)(dataset, scans, request)
 
@@ -99,6 +103,27 @@ def _is_subset(fragment: Any) -> bool:
 def _has_no_keys(parquet_format: Any) -> bool:
     options = parquet_format.default_fragment_scan_options
     return not any(getattr(options, name, None) for name in ("parquet_decryption_config", "decryption_properties"))
+
+
+def _refuse_wrapping_times(fragment: Any, own_schema: pa.Schema | None, request: ReadRequest) -> None:
+    """pyarrow's own scan counts INT96 times in nanoseconds, where the year 9999 becomes 1816."""
+    if not isinstance(fragment, ds.ParquetFileFragment) or not _has_no_keys(fragment.format):
+        return
+    if fragment.format.read_options.coerce_int96_timestamp_unit != "ns":
+        return
+    with reading(fragment.path):
+        if all(column.physical_type != "INT96" for column in fragment.metadata.schema):
+            return
+        with fragment.open() as source:
+            file = InputFile(storage.locate(fragment.path, fragment.filesystem), source.size())
+            far_columns = Footer(file, source, request).far_columns
+    for name in far_columns:
+        if own_schema is None or name in own_schema.names:
+            raise ReadError(
+                f"{fragment.path}: column {name!r} has INT96 times outside 1677 to 2262, which this dataset's scan "
+                "would change; pass its files, or open it with "
+                'format=pyarrow.dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")'
+            )
 
 
 def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Source:

@@ -2,9 +2,10 @@
 
 import copy
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain
 from typing import Any
 
@@ -14,11 +15,13 @@ import pyarrow.parquet as pq
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.pandas_index import named_range_index
+from tfmeta.io.formats.parquet.int96 import exact_schema, far_columns
 from tfmeta.io.formats.parquet.layout import CODE_BYTES, layout_of, width_of
 from tfmeta.io.limits import MAX_NESTING, check_column_count
 from tfmeta.io.request import ReadRequest
 
 _FRAME_BYTES = 12  # The two magic numbers and the footer's length.
+_SCANNED_ROWS = 1 << 15
 _ENDS = (b"PAR1", b"PARE")
 _OPTIONS: dict[str, Any] = {"pre_buffer": False, "page_checksum_verification": True, "arrow_extensions_enabled": True}
 if "schema_depth_limit" in inspect.signature(pq.ParquetFile).parameters:  # Older versions have no limit.
@@ -61,8 +64,18 @@ class Footer:
             check_column_count(self.metadata.num_columns, file.name)
             self.schema = schema = reader.schema_arrow
             self.layout = layout_of(schema, request, file.name)
+            self.far_columns = far_columns(self.layout, self.metadata, request, partial(self._times_of, source))
+        if self.far_columns:
+            self.layout = replace(self.layout, schema=exact_schema(self.layout.schema, self.far_columns))
         index = named_range_index(schema, request)
         self.index = index if index is not None and len(index.values) == self.metadata.num_rows else None
+
+    def _times_of(self, source: Any, leaf: int, unit: str) -> Iterator[pa.Array]:
+        """All the rows of one INT96 column."""
+        with self.file.reading(f"column {self.metadata.schema.column(leaf).path!r}"):
+            reader = open_reader(source, metadata=self.metadata, buffer_size=1 << 22, coerce_int96_timestamp_unit=unit)
+            for data in reader.iter_batches(_SCANNED_ROWS, range(self.metadata.num_row_groups), [leaf], False):
+                yield data.column(0)
 
     def only(self, positions: list[int]) -> "Footer":
         narrowed = copy.copy(self)

@@ -31,8 +31,9 @@ class _Leaf(NamedTuple):
     is_text: bool
     is_codable: bool
     is_dictionary: bool
-    slots: int
-    has_uncounted_slots: bool
+    counts_nanoseconds: bool
+    slots: int = 1
+    has_uncounted_slots: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class Layout:
     row_bytes: int
     uneven: list[_Leaf]
     to_check: list[int]
+    nanosecond_leaves: list[int]
 
     def only(self, positions: list[int]) -> "Layout":
         """The layout for reading fewer columns, in batches as long as before."""
@@ -75,7 +77,7 @@ def layout_of(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
 def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> Layout:
     chosen = chosen_columns(schema, request, origin)
     wanted = range(len(schema)) if chosen is None else set(chosen)
-    spans, uneven, to_check = [], [], []
+    spans, uneven, to_check, nanosecond_leaves = [], [], [], []
     row_bytes = count = place = 0
     for position, arrow_type in enumerate(schema.types):
         own = [leaf._replace(number=number) for number, leaf in enumerate(_leaves(arrow_type), count)]
@@ -88,9 +90,10 @@ def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> La
         else:
             uneven += own
             to_check.append(place)
+        nanosecond_leaves += [leaf.number for leaf in own if leaf.counts_nanoseconds]
         place += 1
     kept, leaves = chosen_schema(schema, chosen), None if chosen is None else list(chain.from_iterable(spans))
-    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check)
+    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check, nanosecond_leaves)
 
 
 def _leaves(arrow_type: pa.DataType) -> Iterator[_Leaf]:
@@ -105,8 +108,14 @@ def _leaves(arrow_type: pa.DataType) -> Iterator[_Leaf]:
         for leaf in _leaves(arrow_type.field(0).type):
             yield leaf._replace(slots=1, has_uncounted_slots=leaf.has_uncounted_slots or leaf.slots > 1)
     else:
-        is_codable, is_dictionary = arrow_type.id in PLAIN_TEXT, isinstance(arrow_type, pa.DictionaryType)
-        yield _Leaf(0, width_of(arrow_type), _is_text(arrow_type), is_codable, is_dictionary, 1, False)
+        yield _Leaf(
+            number=0,
+            width=width_of(arrow_type),
+            is_text=_is_text(arrow_type),
+            is_codable=arrow_type.id in PLAIN_TEXT,
+            is_dictionary=isinstance(arrow_type, pa.DictionaryType),
+            counts_nanoseconds=isinstance(arrow_type, pa.TimestampType) and arrow_type.unit == "ns",
+        )
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:

@@ -12,6 +12,7 @@ from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.formats.parquet.footer import Footer, Group, open_reader
+from tfmeta.io.formats.parquet.int96 import with_exact_times
 from tfmeta.io.soundness import check_sound
 from tfmeta.storage import cause_of
 
@@ -23,21 +24,28 @@ _FIRST_STEP, _LONGEST_STEP = 4, 1024
 
 
 def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterator[Block]:
+    if footer.far_columns and not footer.far_columns.keys().isdisjoint(footer.layout.names):
+        for group in groups:
+            yield from _blocks_of(footer, group, _read_far_times(footer, source, group))
+        return
     for run in runs_of(footer, groups):
         group = run[0]
         if len(run) > 1:
             yield partial(_read_run, footer, source, run)
         elif group.may_swell:
-            batches = _read_in_steps(footer, source, group)
-            if is_long(footer, group):
-                yield from (partial(iter, [batch]) for batch in batches)
-            else:
-                yield partial(iter, batches)
+            yield from _blocks_of(footer, group, _read_in_steps(footer, source, group))
         elif is_long(footer, group):
             for first_row, data in _decoded(footer, source, group, threads=thread_count() > 1):
                 yield partial(_checked, footer, group, [(first_row, data)])
         else:
             yield partial(_checked, footer, group, _decoded(footer, source, group))
+
+
+def _blocks_of(footer: Footer, group: Group, batches: Iterator[Batch]) -> Iterator[Block]:
+    if is_long(footer, group):
+        yield from (partial(iter, [batch]) for batch in batches)
+    else:
+        yield partial(iter, batches)
 
 
 def is_long(footer: Footer, group: Group) -> bool:
@@ -69,7 +77,7 @@ def _batch_rows(footer: Footer, group: Group) -> int:
     return sizing.batch_rows(group.rows, group.decoded, len(footer.layout.schema))
 
 
-def _reader(footer: Footer, source: Any, group: Group) -> Any:
+def _reader(footer: Footer, source: Any, group: Group, **options: Any) -> Any:
     whole = group.stored <= _BUFFERED_BYTES
     buffer_size = min(max(_BUFFERED_BYTES // max(footer.metadata.num_columns, 1), 1 << 12), 1 << 22)
     remote = footer.file.is_remote
@@ -79,6 +87,7 @@ def _reader(footer: Footer, source: Any, group: Group) -> Any:
         read_dictionary=group.dictionaries,
         buffer_size=0 if whole else buffer_size if remote else min(buffer_size, 1 << 18),
         pre_buffer=whole and remote,  # It joins neighbouring columns into one request.
+        **options,
     )
 
 
@@ -136,6 +145,25 @@ def _read_in_steps(footer: Footer, source: Any, group: Group) -> Iterator[Batch]
     for data in sizing.resized(steps()):
         yield from _batches(footer, data, first_row, group.stored / group.rows)
         first_row += data.num_rows
+
+
+def _read_far_times(footer: Footer, source: Any, group: Group) -> Iterator[Batch]:
+    """A group with INT96 columns that nanoseconds cannot count. A second reader follows those in milliseconds."""
+    layout, far = footer.layout, footer.far_columns
+    leaves = [leaf for name, span in zip(layout.names, layout.spans, strict=True) if name in far for leaf in span]
+    with footer.file.reading(_place(group)):
+        follower = _reader(footer, source, group, coerce_int96_timestamp_unit="ms")
+        in_milliseconds = None
+        for first_row, wrapped in _decoded(footer, source, group):
+            check_sound(wrapped, layout.to_check, footer.file.name, first_row)
+            follower.set_batch_size(wrapped.num_rows)
+            in_milliseconds = in_milliseconds or follower.iter_batches(wrapped.num_rows, [group.index], leaves, False)
+            data, failures = with_exact_times(wrapped, next(in_milliseconds), far, footer.file.name)
+            if failures:
+                size = group.stored * data.num_rows // group.rows
+                yield Batch(data, footer.file.name, first_row, failures, size=size)
+            else:
+                yield from _batches(footer, data, first_row, group.stored / group.rows)
 
 
 def _checked(footer: Footer, group: Group, decoded: Iterable[tuple[int, pa.RecordBatch]]) -> Iterator[Batch]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from tfmeta.columns import Column
 from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.io.writers.pieces import Unwritable
-from tfmeta.io.writers.types import fitted, holds, in_parquet_units, plain_type
+from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, portable_type
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 1 << 17, 64 << 20
 # With Arrow's own limit, a row group of distinct numbers is all put in a dictionary, which is slower and larger.
@@ -56,7 +56,17 @@ def _parquet_type(arrow_type: pa.DataType) -> pa.DataType:
     """Arrow writes dictionaries of plain strings, and no other encoding."""
     if isinstance(arrow_type, pa.DictionaryType) and arrow_type.value_type.id in PLAIN_TEXT:
         return arrow_type
-    return in_parquet_units(plain_type(arrow_type))
+    return _without_empty_structs(as_parquet_stores(plain_type(arrow_type)))
+
+
+def _without_empty_structs(arrow_type: pa.DataType) -> pa.DataType:
+    """Parquet has no struct without fields. The null type holds such a column as long as no row has a value."""
+    if isinstance(arrow_type, pa.StructType):
+        fields = [field.with_type(_without_empty_structs(field.type)) for field in arrow_type]
+        return pa.struct(fields) if fields else pa.null()
+    if isinstance(arrow_type, pa.ListType | pa.LargeListType) and holds(arrow_type, pa.struct([]).equals):
+        return pa.large_list(_without_empty_structs(arrow_type.value_type))
+    return arrow_type
 
 
 def _without_dictionaries(arrow_type: pa.DataType) -> pa.DataType:
@@ -100,7 +110,7 @@ class ArrowSink:
     """An IPC file has one dictionary for all its batches, so there dictionary columns are written as their values."""
 
     def __init__(self, file: BinaryIO, schema: pa.Schema, stream: bool) -> None:
-        self._schema = schema if stream else _retyped(schema, _without_dictionaries)
+        self._schema = _retyped(schema, portable_type if stream else _without_dictionaries)
         self._writer = (pa.ipc.new_stream if stream else pa.ipc.new_file)(file, self._schema)
 
     def append(self, batch: pa.RecordBatch) -> None:

@@ -47,7 +47,7 @@ def extended(records: pa.Array, batch: pa.RecordBatch) -> pa.Array:
 
 def exact_column(array: pa.Array, name: str) -> tuple[Column, ColumnType]:
     """The column with its decimals as text, so that they keep every digit, and its type as it was."""
-    return Column(decimals_as_text(array), (name,)), column_type(array.type)
+    return Column(decimals_as_text(array, name), (name,)), column_type(array.type)
 
 
 def json_text(column: Column, original: ColumnType) -> pa.Array:

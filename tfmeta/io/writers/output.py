@@ -13,7 +13,7 @@ from tfmeta.io.writers import csv, examples, jsonl
 from tfmeta.io.writers.columnar import ArrowSink, ParquetSink
 from tfmeta.io.writers.pieces import Unwritable, content, join
 from tfmeta.io.writers.targets import Target, target_of
-from tfmeta.storage import Location, PathLike, atomic_output
+from tfmeta.storage import Location, PathLike, atomic_output, cause_of
 from tfmeta.wording import listed
 
 # A huge batch is encoded in slices, so that memory does not follow it.
@@ -124,6 +124,8 @@ def refusals(target: Target, place: Callable[[int], str] | None = None) -> Itera
         remedy = ".arrow" if target.is_columnar else ".parquet or .arrow"
         cause = f"{refusal.cause}{where}, which {target.format} cannot hold"
         raise WriteError(f"{target.name}: {cause}; write {remedy} instead") from None
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, pa.ArrowCapacityError) as error:
+        raise WriteError(f"{target.name}: Arrow cannot write these rows: {cause_of(error)}") from None
 
 
 def _sink(target: Target, file: BinaryIO, schema: pa.Schema) -> _Sink:

@@ -5,20 +5,18 @@ from collections.abc import Callable
 import pyarrow as pa
 
 from tfmeta.columns import column_type
+from tfmeta.columns.layouts import takeable
 from tfmeta.columns.types import FOR_VIEWS, with_leaves
 from tfmeta.errors import DataError
 from tfmeta.io.conform import conform
 from tfmeta.io.writers.pieces import Unwritable
 
+_DECIMAL128_DIGITS, _DECIMAL256_DIGITS = 38, 76
+
 
 def plain_type(arrow_type: pa.DataType) -> pa.DataType:
     """The type without dictionaries, runs or views at any depth. An extension type stays, unless it holds those."""
     return with_leaves(arrow_type, _plain_leaf)
-
-
-def plain(array: pa.Array) -> pa.Array:
-    """The array in its `plain_type`."""
-    return fitted(array, plain_type(array.type), "")
 
 
 def holds(arrow_type: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
@@ -32,20 +30,45 @@ def holds(arrow_type: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
     return any(holds(arrow_type.field(index).type, test) for index in range(arrow_type.num_fields))
 
 
+def portable_type(arrow_type: pa.DataType) -> pa.DataType:
+    """The type, or its plain one where Arrow cannot filter it or read it back from its own files.
+
+    Those are dictionaries and runs of anything but flat values, and runs within another type.
+    """
+
+    def is_awkward(part: pa.DataType) -> bool:
+        if isinstance(part, pa.RunEndEncodedType):
+            return part != arrow_type or not _is_flat(part.value_type)
+        return isinstance(part, pa.DictionaryType) and not _is_flat(part.value_type)
+
+    return plain_type(arrow_type) if holds(arrow_type, is_awkward) else arrow_type
+
+
+def _is_flat(arrow_type: pa.DataType) -> bool:
+    return not (arrow_type.num_fields or isinstance(arrow_type, pa.BaseExtensionType | pa.DictionaryType))
+
+
 def fitted(array: pa.Array, target: pa.DataType, name: str) -> pa.Array:
     """The same values in another type, or Unwritable."""
     if array.type == target:
         return array
+    decoded = takeable(array) if holds(array.type, pa.types.is_run_end_encoded) else array
     try:
-        return conform(pa.RecordBatch.from_arrays([array], [name]), pa.schema([(name, target)])).column(0)
+        return conform(pa.RecordBatch.from_arrays([decoded], [name]), pa.schema([(name, target)])).column(0)
     except DataError:
-        raise Unwritable((name,), f"values of type {array.type} that would change as {target}") from None
+        raise Unwritable((name,), f"values of type {array.type}") from None
 
 
-def in_parquet_units(arrow_type: pa.DataType) -> pa.DataType:
-    """A plain type as Parquet gives it back. It has no times in seconds, and counts all dates in days."""
+def as_parquet_stores(arrow_type: pa.DataType) -> pa.DataType:
+    """A plain type as Parquet gives it back.
+
+    Parquet has no times in seconds, counts all dates in days, and takes only scales from 0 to a decimal's precision.
+    """
 
     def stored(leaf: pa.DataType) -> pa.DataType:
+        if pa.types.is_decimal(leaf) and not 0 <= leaf.scale <= leaf.precision:
+            digits = min(max(leaf.precision - min(leaf.scale, 0), leaf.scale), _DECIMAL256_DIGITS)
+            return (pa.decimal128 if digits <= _DECIMAL128_DIGITS else pa.decimal256)(digits, max(leaf.scale, 0))
         if pa.types.is_timestamp(leaf) and leaf.unit == "s":
             return pa.timestamp("ms", leaf.tz)
         if leaf == pa.time32("s"):
@@ -65,15 +88,15 @@ def with_integer_times(arrow_type: pa.DataType) -> pa.DataType:
     return _with_stored_leaves(arrow_type, counted)
 
 
-def decimals_as_text(array: pa.Array) -> pa.Array:
+def decimals_as_text(array: pa.Array, name: str) -> pa.Array:
     if not holds(array.type, pa.types.is_decimal):
         return array
-    return with_cast_leaves(array, lambda leaf: pa.large_string() if pa.types.is_decimal(leaf) else leaf)
+    return with_cast_leaves(array, name, lambda leaf: pa.large_string() if pa.types.is_decimal(leaf) else leaf)
 
 
-def with_cast_leaves(array: pa.Array, change: Callable[[pa.DataType], pa.DataType]) -> pa.Array:
+def with_cast_leaves(array: pa.Array, name: str, change: Callable[[pa.DataType], pa.DataType]) -> pa.Array:
     """The array in a plain type, with its values cast to the types that `change` gives for theirs."""
-    stored = fitted(array, storage_type(array.type), "")
+    stored = fitted(array, storage_type(array.type), name)
     return stored.cast(with_leaves(stored.type, change))
 
 

@@ -13,7 +13,14 @@ from tfmeta.io.request import Expected
 from tfmeta.io.unify import filled_type, shown_type, unify
 from tfmeta.io.writers import csv
 from tfmeta.io.writers.pieces import Unwritable
-from tfmeta.io.writers.types import fitted, in_parquet_units, plain, plain_type, with_cast_leaves, with_integer_times
+from tfmeta.io.writers.types import (
+    as_parquet_stores,
+    fitted,
+    plain_type,
+    portable_type,
+    with_cast_leaves,
+    with_integer_times,
+)
 from tfmeta.wording import listed
 
 AS_TEXT = {b"tfmeta": b"mixed types as text"}
@@ -46,7 +53,8 @@ class Chooser:
         if len(types) > 1:
             return self._choose_among_mixed()
         field = self._as_declared(types[0], self.types)
-        if not self._changes_unit(field.type) or self._holds_all(field):
+        has_times = with_integer_times(types[0]) != types[0]
+        if not (has_times and self._is_stored_otherwise(field.type)) or self._holds_all(field):
             return field, None
         return self._as_integers(field.type), (
             f"column {self.name!r} is written as integers, since Parquet would count its {types[0]} in another unit; "
@@ -58,7 +66,7 @@ class Chooser:
         shown: list[pa.DataType] = []
         with_values: list[pa.DataType] = []
         for array in self.arrays():
-            if (evident := _shown(plain(array))) not in shown:
+            if (evident := _shown(fitted(array, plain_type(array.type), self.name))) not in shown:
                 shown.append(evident)
             if not pa.types.is_null(evident) and array.type not in with_values:
                 with_values.append(array.type)
@@ -91,7 +99,7 @@ class Chooser:
         declared = self.declared
         if declared is not None and column_type(declared.type) == column_type(common):
             if all(arrow_type == declared.type for arrow_type in seen):
-                return declared
+                return declared.with_type(portable_type(declared.type))
             with suppress(DataError):
                 if _common([plain_declared := plain_type(declared.type), common]) == plain_declared:
                     return declared.with_type(plain_declared)
@@ -102,12 +110,12 @@ class Chooser:
     def _as_integers(self, arrow_type: pa.DataType) -> pa.Field:
         return pa.field(self.name, with_integer_times(plain_type(arrow_type)), metadata=_AS_INTEGERS)
 
-    def _changes_unit(self, arrow_type: pa.DataType) -> bool:
-        return self.for_parquet and in_parquet_units(plain_type(arrow_type)) != plain_type(arrow_type)
+    def _is_stored_otherwise(self, arrow_type: pa.DataType) -> bool:
+        return self.for_parquet and as_parquet_stores(plain_type(arrow_type)) != plain_type(arrow_type)
 
     def _holds_all(self, field: pa.Field) -> bool:
         """Whether every row can be stored so, and then passes the rules that it passed."""
-        stored = in_parquet_units(plain_type(field.type)) if self._changes_unit(field.type) else field.type
+        stored = as_parquet_stores(plain_type(field.type)) if self._is_stored_otherwise(field.type) else field.type
         try:
             return all(self.passes(fitted(converted(array, field), stored, self.name)) for array in self.arrays())
         except Unwritable:
@@ -119,7 +127,7 @@ def converted(array: pa.Array, field: pa.Field) -> pa.Array:
     if field.metadata == AS_TEXT:
         return csv.cells(array, field.name).view(pa.large_string())
     if field.metadata == _AS_INTEGERS:
-        array = with_cast_leaves(array, with_integer_times)
+        array = with_cast_leaves(array, field.name, with_integer_times)
     return fitted(array, field.type, field.name)
 
 

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
+from tfmeta.columns import Indices
 from tfmeta.io.batch import Batch
+from tfmeta.io.writers.types import holds
+from tfmeta.paths import FeaturePath
 
 
 @dataclass(slots=True)
@@ -12,12 +16,14 @@ class Ledger:
     """The names of some parts, in data order, and what they hold. A part that no ledger lists is never read.
 
     `columns` are those of the parts or, without any part, those of the first batch. `types` has each column's types
-    in all batches, also in those that gave this output no row.
+    in all batches, also in those that gave this output no row. `units` are those of the times that were written as
+    bare integers.
     """
 
     parts: list[str] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
     types: dict[str, list[pa.DataType]] = field(default_factory=dict)
+    units: dict[FeaturePath, set[str]] = field(default_factory=dict)
     never_null: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
     formats: set[str | None] = field(default_factory=set)
@@ -37,6 +43,17 @@ class Ledger:
             decimals={getattr(batch.original, "decimal", ".")},
         )
 
+    def note_units(self, batch: Batch, rows: Indices) -> None:
+        """Record the unit of each column of times, at any depth, that has a value in these rows."""
+        timed = [field.name for field in batch.data.schema if holds(field.type, pa.types.is_temporal)]
+        columns = [batch.columns()[name] for name in timed]
+        while columns:
+            column = columns.pop()
+            columns += column.children.values()
+            valid = np.ones(len(column.values), np.bool_) if column.valid is None else column.valid
+            if column.type.unit is not None and column.rows_holding(valid)[rows].any():
+                self.units.setdefault(column.path, set()).add(column.type.unit)
+
     @property
     def delimiter(self) -> str | None:
         """That of the CSV inputs, if they agree: decimal commas can be read back only between semicolons."""
@@ -51,6 +68,8 @@ class Ledger:
             return later if later.parts or not (self.parts or self.columns) else self
         self.parts += later.parts
         self.columns |= later.columns
+        for path, units in later.units.items():
+            self.units.setdefault(path, set()).update(units)
         self.never_null &= later.never_null
         self.notes |= later.notes
         self.formats |= later.formats

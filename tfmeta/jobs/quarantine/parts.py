@@ -16,7 +16,7 @@ from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.pieces import Unwritable, choose, join, large, texts
-from tfmeta.io.writers.types import fitted, holds, storage_type
+from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
 
 # The columns that may be added to a row, less their prefix. A part has them all, after its own.
@@ -77,7 +77,7 @@ def part_of(
         if as_it_was and not target.is_delimited:
             body = _kept_records(batch, rows, lost, target)
         else:
-            data = rows_at(_kept_cells(batch) if as_it_was else batch.data, rows)
+            data = rows_at(_kept_cells(batch) if as_it_was else _portable(batch.data), rows)
             if not target.is_columnar:
                 data = _with_counting_booleans(data, expected)
             body, emptied = _converted(data, target, may_empty_cells=reasons is not None and original is not None)
@@ -88,6 +88,13 @@ def part_of(
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
     return Part(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+
+
+def _portable(data: pa.RecordBatch) -> pa.RecordBatch:
+    for position, field in enumerate(data.schema):
+        if (portable := portable_type(field.type)) != field.type:
+            data = data.set_column(position, field.name, fitted(data.column(position), portable, field.name))
+    return data
 
 
 def _with_counting_booleans(data: pa.RecordBatch, expected: Mapping[str, Expected]) -> pa.RecordBatch:

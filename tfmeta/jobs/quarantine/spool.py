@@ -17,13 +17,16 @@ from tfmeta.errors import Notice, WriteError
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import Expected
 from tfmeta.io.writers import Target, Writer, open_writer
+from tfmeta.io.writers.output import refusals
 from tfmeta.io.writers.pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger
 from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, part_of
 from tfmeta.jobs.quarantine.sorting import added_prefix
+from tfmeta.paths import dotted
 from tfmeta.validation import Rules
+from tfmeta.wording import listed
 
 _ALWAYS_ON_BAD_ROWS = ("reasons", "file", "row", "line", "raw")
 
@@ -44,6 +47,8 @@ class Spool:
         part = part_of(batch, rows, self.target, reasons, self.expected)
         ledger.parts.append(self._store(part))
         ledger.notes.update(part.notes_in_use)
+        if not self.target.is_columnar:
+            ledger.note_units(batch, rows)
 
     def _store(self, part: Part) -> str:
         """Its name is fresh, so that a worker that repeats another's shard cannot get in its way."""
@@ -61,7 +66,9 @@ class Spool:
     @contextmanager
     def written(self, ledger: Ledger, stored: pa.Schema, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
-        body, notices = self._body_schema(ledger, stored)
+        self._refuse_mixed_units(ledger)
+        with refusals(self.target):
+            body, notices = self._body_schema(ledger, stored)
         prefix = added_prefix(ledger.columns)
         wanted = ledger.notes.union(_ALWAYS_ON_BAD_ROWS if self.holds_bad_rows else ())
         notes = [name for name in NOTES.names if name in wanted]
@@ -91,6 +98,15 @@ class Spool:
             notices.append(f"{text}; {self.target.format} stores no types, so write .parquet or .arrow")
         for text in notices:
             warnings.warn(f"{self.output.name}: {text}", Notice, stacklevel=3)
+
+    def _refuse_mixed_units(self, ledger: Ledger) -> None:
+        for path, units in ledger.units.items():
+            if len(units) > 1:
+                raise WriteError(
+                    f"{self.output.name}: column {dotted(path)!r} holds times in {listed(sorted(units))}, which "
+                    f"{self.target.format} could not tell apart; write .parquet or .arrow, or name one unit in the "
+                    "feature's time_domain"
+                )
 
     def _part(self, name: str) -> Part:
         return Part.unpacked(storage.read_bytes(self.folder / name))

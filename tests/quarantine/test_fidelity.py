@@ -155,3 +155,59 @@ def check_random_shards(folder, seed, source, extension):
 def test_random_shards_come_through(tmp_path_factory, source, extension):
     for seed in range(settings().max_examples // 20):  # The deep profile runs many more.
         check_random_shards(tmp_path_factory.mktemp("any"), f"{source} {extension} {seed}", source, extension)
+
+
+def good_of(tmp_path, arrays, feature, extension="parquet"):
+    """The path of the good file of one shard for each array."""
+    schema, good = schema_of(f'feature {{ name: "v" {feature} }}'), tmp_path / f"good.{extension}"
+    tfmeta.validate((pa.record_batch({"v": array}) for array in arrays), schema, good=good)
+    return good
+
+
+@pytest.mark.parametrize("rejected_first", [False, True])
+@pytest.mark.parametrize(
+    ("kept", "rejected", "feature"),
+    [
+        pytest.param(pa.array([1], pa.int8()), pa.array([1.5, None]), "type: INT", id="floats"),
+        pytest.param(pa.array([1]), pa.array([None, "a"]).dictionary_encode("encode"), "type: INT", id="words"),
+        pytest.param(pa.array([1]), pa.array([["a"], None]), "type: INT", id="lists"),
+        pytest.param(pa.array([1]), pa.nulls(2, pa.string()), "type: INT", id="no-values"),
+        pytest.param(pa.nulls(1, pa.int8()), pa.array([1.5]), "type: INT", id="no-good-values"),
+        pytest.param(pa.array([2**64 - 1], pa.uint64()), pa.array([1]), "type: INT", id="no-wider-type"),
+    ],
+)
+def test_other_shard_does_not_retype_the_good_file(tmp_path, kept, rejected, feature, rejected_first):
+    good = good_of(tmp_path, [rejected, kept] if rejected_first else [kept, rejected], feature)
+    assert pq.read_schema(good).types == [kept.type]
+
+
+def test_seconds_stay_times_in_parquet_unless_a_rule_needs_their_unit(tmp_path):
+    seconds = pa.array([5], pa.timestamp("s"))
+    assert pq.read_table(good_of(tmp_path, [seconds], "type: INT int_domain { min: 0 }"))["v"].type.unit == "ms"
+    with pytest.warns(tfmeta.Notice, match="'v' is written as integers"):
+        good = good_of(tmp_path, [seconds], "type: INT int_domain { max: 9 }")
+    assert pq.read_table(good)["v"].to_pylist() == [5]
+
+
+def test_booleans_are_numbers_in_text_under_a_feature_that_counts(tmp_path):
+    good = good_of(tmp_path, [pa.array([[True, False]])], "type: INT int_domain { min: 0 }", "jsonl")
+    assert good.read_text() == '{"v":[1,0]}\n'
+
+
+def test_times_in_two_units_are_not_written_as_bare_integers(tmp_path):
+    with pytest.raises(tfmeta.WriteError, match="'v' holds times in ms and us"):
+        good_of(tmp_path, [pa.array([1], pa.timestamp(unit)) for unit in ("ms", "us")], "type: INT", "csv")
+    shards = [pa.array([1], pa.timestamp("ms")), pa.nulls(1, pa.timestamp("us"))]
+    assert good_of(tmp_path, shards, "type: INT", "jsonl").read_text() == '{"v":1}\n{"v":null}\n'
+
+
+@pytest.mark.parametrize(
+    ("array", "feature", "notice"),
+    [
+        (pa.array(['["a"]']), "type: BYTES", "text will be read back as lists"),
+        (pa.array([1, 2**63], pa.uint64()), "type: INT", "row 1 will not pass when read back"),
+    ],
+)
+def test_what_text_would_misread_is_told(tmp_path, array, feature, notice):
+    with pytest.warns(tfmeta.Notice, match=notice):
+        good_of(tmp_path, [array], feature, "csv")

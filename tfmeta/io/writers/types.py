@@ -7,8 +7,7 @@ import pyarrow as pa
 from tfmeta.columns import column_type
 from tfmeta.columns.layouts import takeable
 from tfmeta.columns.types import FOR_VIEWS, with_leaves
-from tfmeta.errors import DataError
-from tfmeta.io.conform import conform
+from tfmeta.io.fitting import fit
 from tfmeta.io.writers.pieces import Unwritable
 
 _DECIMAL128_DIGITS, _DECIMAL256_DIGITS = 38, 76
@@ -54,8 +53,8 @@ def fitted(array: pa.Array, target: pa.DataType, name: str) -> pa.Array:
         return array
     decoded = takeable(array) if holds(array.type, pa.types.is_run_end_encoded) else array
     try:
-        return conform(pa.RecordBatch.from_arrays([decoded], [name]), pa.schema([(name, target)])).column(0)
-    except DataError:
+        return fit(decoded, target)
+    except pa.ArrowException:
         raise Unwritable((name,), f"values of type {array.type}") from None
 
 

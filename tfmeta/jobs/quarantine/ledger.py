@@ -33,7 +33,7 @@ class Ledger:
     @staticmethod
     def of(batch: Batch) -> "Ledger":
         """The ledger of a batch, before any of its rows is put by."""
-        schema = batch.data.schema
+        schema = (batch.data if batch.stored is None else batch.stored).schema
         return Ledger(
             columns=dict.fromkeys(schema.names),
             types={column.name: [column.type] for column in schema},

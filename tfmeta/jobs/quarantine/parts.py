@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.strings import is_utf8
-from tfmeta.io.batch import Batch
+from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.request import Expected
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.unify import item_type
@@ -70,6 +71,8 @@ def part_of(
     batch: Batch, rows: Indices, target: Target, reasons: pa.Array | None, expected: Mapping[str, Expected]
 ) -> Part:
     """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
+    if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
+        batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
     original = batch.original
     as_it_was = original is not None and original.format == ("csv" if target.is_delimited else target.format)
     lost = _faulty(batch, whole_rows_only=as_it_was)[rows]
@@ -88,6 +91,13 @@ def part_of(
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
     return Part(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+
+
+def _unrecast(batch: Batch) -> tuple[ParseFailure, ...]:
+    """The failures that left a cell null in `stored` too, and not only when its column was recast."""
+    assert batch.stored is not None
+    recast = {name for name in batch.data.schema.names if batch.data[name].type != batch.stored[name].type}
+    return tuple(failure for failure in batch.failures if not (failure.feature and failure.feature[0] in recast))
 
 
 def _portable(data: pa.RecordBatch) -> pa.RecordBatch:

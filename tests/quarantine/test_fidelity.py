@@ -211,3 +211,17 @@ def test_times_in_two_units_are_not_written_as_bare_integers(tmp_path):
 def test_what_text_would_misread_is_told(tmp_path, array, feature, notice):
     with pytest.warns(tfmeta.Notice, match=notice):
         good_of(tmp_path, [array], feature, "csv")
+
+
+def test_parquet_of_many_row_groups_holds_its_rows_and_no_word_of_the_others(tmp_path):
+    rows = np.arange(400_000)
+    words = pa.array(["a", "b", None, "rejected"]).take(np.where(rows % 100 == 0, 3, rows % 3))
+    table = pa.table({"n": rows, "v": words, "lists": pa.FixedSizeListArray.from_arrays(rows % 7, 1)})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=100_000)
+    schema = schema_of('feature { name: "v" type: BYTES string_domain { value: ["a", "b"] } }')
+    tfmeta.validate(tmp_path / "in.parquet", schema, good=tmp_path / "good.parquet")
+    good = pq.ParquetFile(tmp_path / "good.parquet", page_checksum_verification=True)
+    assert good.num_row_groups > 1
+    assert good.read().equals(table.filter(rows % 100 != 0))
+    coded = pq.ParquetFile(tmp_path / "good.parquet", read_dictionary=["v"]).read()["v"]
+    assert {word for chunk in coded.chunks for word in chunk.dictionary.to_pylist()} == {"a", "b"}

@@ -2,15 +2,16 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, BinaryIO, Protocol
 
 import pyarrow as pa
 
 from tfmeta.errors import Notice, WriteError
 from tfmeta.io.writers import csv, examples, jsonl
-from tfmeta.io.writers.columnar import ArrowSink, ParquetSink
+from tfmeta.io.writers.ipc import ArrowSink
+from tfmeta.io.writers.parquet import ParquetSink
 from tfmeta.io.writers.pieces import Unwritable, content, join
 from tfmeta.io.writers.targets import Target, target_of
 from tfmeta.storage import Location, PathLike, atomic_output, cause_of
@@ -24,8 +25,6 @@ class _Sink(Protocol):
     def append(self, encoded: Any) -> None: ...
 
     def finish(self) -> None: ...
-
-    def abandon(self) -> None: ...
 
 
 class Writer:
@@ -61,6 +60,11 @@ class Writer:
         self._with_empty_text.update(with_empty_text)
         return content(lines)
 
+    def encode_row_group(self, batches: Sequence[pa.RecordBatch]) -> pa.Buffer:
+        """The same for all the rows of one of Parquet's row groups, which leaves `append` only bytes to copy."""
+        assert isinstance(self._sink, ParquetSink)
+        return self._sink.encode([self.encode(batch) for batch in batches])
+
     def encode_records(self, records: pa.Array) -> Any:
         """The same for rows that are already JSON objects, or serialized Examples."""
         return content(join(records, b"\n")) if self.target.format == "jsonl" else examples.framed(records)
@@ -71,10 +75,6 @@ class Writer:
             self._finished = True
             self._sink.finish()
             self._file.flush()
-
-    def abandon(self) -> None:
-        with suppress(OSError, ValueError):
-            self._sink.abandon()
 
     def give_notices(self) -> None:
         if names := [repr(name) for name in self.schema.names if name in self._with_empty_text]:
@@ -100,12 +100,8 @@ def open_writer(
         raise WriteError(f"{target.name}: more than one column is named {listed(repeated)}")
     with atomic_output(path, filesystem=filesystem) as file, refusals(target):
         writer = Writer(target, schema, file, "\t" if target.format == "tsv" else delimiter or ",", guarded)
-        try:
-            yield writer
-            writer.finish()
-        except BaseException:
-            writer.abandon()
-            raise
+        yield writer
+        writer.finish()
     writer.give_notices()
 
 
@@ -146,9 +142,6 @@ class _ByteSink:
     def finish(self) -> None:
         if self._compressor is not None:
             self._file.write(self._compressor.flush())
-
-    def abandon(self) -> None:
-        """There is nothing to let go of."""
 
 
 def _compressor(compression: str) -> Any:

@@ -18,6 +18,10 @@ def plain_type(arrow_type: pa.DataType) -> pa.DataType:
     return with_leaves(arrow_type, _plain_leaf)
 
 
+def retyped(schema: pa.Schema, change: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
+    return pa.schema([field.with_type(change(field.type)) for field in schema], schema.metadata)
+
+
 def holds(arrow_type: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
     """Whether the type, or any within it, meets the test."""
     if test(arrow_type):

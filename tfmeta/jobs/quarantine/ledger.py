@@ -1,6 +1,7 @@
 """What is known of one output's rows while they wait in parts: the state that merges."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +12,24 @@ from tfmeta.io.writers.types import holds
 from tfmeta.paths import FeaturePath
 
 
+class Entry(NamedTuple):
+    """A stored part: its file's name, its rows, and the bytes that they take in memory."""
+
+    name: str
+    rows: int
+    size: int
+
+
 @dataclass(slots=True)
 class Ledger:
-    """The names of some parts, in data order, and what they hold. A part that no ledger lists is never read.
+    """Some parts, in data order, and what they hold. A part that no ledger lists is never read.
 
     `columns` are those of the parts or, without any part, those of the first batch. `types` has each column's types
     in all batches, also in those that gave this output no row. `units` are those of the times that were written as
     bare integers.
     """
 
-    parts: list[str] = field(default_factory=list)
+    parts: list[Entry] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
     types: dict[str, list[pa.DataType]] = field(default_factory=dict)
     units: dict[FeaturePath, set[str]] = field(default_factory=dict)

@@ -43,6 +43,10 @@ class Part(NamedTuple):
     def notes_in_use(self) -> list[str]:
         return [name for name in NOTES.names if self.notes[name].null_count < self.notes.num_rows]
 
+    @property
+    def size(self) -> int:
+        return int(self.body.nbytes + self.notes.nbytes)
+
     def packed(self) -> pa.Buffer:
         names = [*self.body.schema.names, *NOTES.names]
         batch = pa.RecordBatch.from_arrays([*self.body.columns, *self.notes.columns], names)

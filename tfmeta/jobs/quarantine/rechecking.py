@@ -17,8 +17,8 @@ def passes(rules: Rules, name: str, array: pa.Array) -> bool:
     """Whether no row of this one column breaks a rule of its feature."""
     if name not in rules.plans:
         return True
-    batches = open_source(pa.RecordBatch.from_arrays([array], [name]), rules.schema).batches()
-    violations = (found for batch in batches for found in rules.violations(batch, certain=True))
+    batch = Batch(pa.RecordBatch.from_arrays([array], [name]))
+    violations = rules.violations(batch, certain=True)
     return not any(found.cause.feature[:1] == (name,) and found.rows.any() for found in violations)
 
 

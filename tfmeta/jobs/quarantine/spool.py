@@ -15,13 +15,15 @@ from tfmeta.columns import Indices
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import Notice, WriteError
 from tfmeta.io.batch import Batch
+from tfmeta.io.recast import recast
 from tfmeta.io.request import Expected
 from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.output import refusals
+from tfmeta.io.writers.parquet import fills_a_row_group
 from tfmeta.io.writers.pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
-from tfmeta.jobs.quarantine.ledger import Ledger
+from tfmeta.jobs.quarantine.ledger import Entry, Ledger
 from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, part_of
 from tfmeta.jobs.quarantine.sorting import added_prefix
 from tfmeta.paths import dotted
@@ -45,7 +47,7 @@ class Spool:
     def put(self, ledger: Ledger, batch: Batch, rows: Indices, reasons: pa.Array | None) -> None:
         """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`."""
         part = part_of(batch, rows, self.target, reasons, self.expected)
-        ledger.parts.append(self._store(part))
+        ledger.parts.append(Entry(self._store(part), len(rows), part.size))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
@@ -78,13 +80,15 @@ class Spool:
             schema = schema.with_metadata(stored.metadata or {})
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
-        def encoded(name: str) -> Any:
-            part = self._part(name)
-            columns = part.notes.select(notes).rename_columns([field.name for field in added])
-            return _encoded(writer, part.body, columns, body)
+        def encoded(entries: list[Entry]) -> Any:
+            parts = [Part.unpacked(self._content(entry)) for entry in entries]
+            parts = [
+                Part(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :])) for part in parts
+            ]
+            return _encoded(writer, parts, body)
 
         with open_writer(self.output, schema, guarded=guarded, delimiter=ledger.delimiter) as writer:
-            for chunk in ordered_map(encoded, ledger.parts):
+            for chunk in ordered_map(encoded, self._encoded_together(ledger.parts)):
                 writer.append(chunk)
             writer.finish()
             yield
@@ -108,8 +112,21 @@ class Spool:
                     "feature's time_domain"
                 )
 
-    def _part(self, name: str) -> Part:
-        return Part.unpacked(storage.read_bytes(self.folder / name))
+    def _content(self, entry: Entry) -> bytes:
+        return storage.read_bytes(self.folder / entry.name)
+
+    def _encoded_together(self, entries: list[Entry]) -> Iterator[list[Entry]]:
+        """The parts of each of Parquet's row groups. In other formats, each part by itself."""
+        group: list[Entry] = []
+        rows = size = 0
+        for entry in entries:
+            group.append(entry)
+            rows, size = rows + entry.rows, size + entry.size
+            if self.target.format != "parquet" or fills_a_row_group(rows, size):
+                yield group
+                group, rows, size = [], 0, 0
+        if group:
+            yield group
 
     def _decimal_comma_notices(self, ledger: Ledger) -> list[str]:
         """Cells keep their text, and 1.250 reads back as 1250 only where a reader expects decimal commas."""
@@ -141,8 +158,8 @@ class Spool:
 
     def _chooser(self, name: str, ledger: Ledger, declared: pa.Field | None) -> Chooser:
         def arrays() -> Iterator[pa.Array]:
-            for part in ledger.parts:
-                array = Part.column(storage.read_bytes(self.folder / part), name)
+            for entry in ledger.parts:
+                array = Part.column(self._content(entry), name)
                 if array is not None:
                     yield array
 
@@ -153,22 +170,39 @@ class Spool:
             self.expected.get(name),
             for_parquet=self.target.format == "parquet",
             arrays=arrays,
-            passes=(lambda _: True) if self.holds_bad_rows else partial(rechecking.passes, self.rules, name),
+            passes=partial(self._passes, name),
         )
 
+    def _passes(self, name: str, array: pa.Array) -> bool:
+        if self.holds_bad_rows:
+            return True
+        as_read = recast(Batch(pa.RecordBatch.from_arrays([array], [name])), self.expected)
+        return not as_read.failures and rechecking.passes(self.rules, name, as_read.data.column(0))
 
-def _encoded(writer: Writer, body: pa.RecordBatch, notes: pa.RecordBatch, schema: pa.Schema) -> Any:
-    if not (writer.target.is_columnar or writer.target.is_delimited):
-        return writer.encode_records(extended(body.column(0), notes, writer.target))
-    arrays = dict(zip(body.schema.names, body.columns, strict=True))
-    columns = [_column(arrays.get(field.name), field, body.num_rows, writer.target) for field in schema]
-    columns += notes.columns
-    return writer.encode(pa.RecordBatch.from_arrays(columns, schema=writer.schema) if columns else body)
+
+def _encoded(writer: Writer, parts: list[Part], body: pa.Schema) -> Any:
+    target = writer.target
+    if target.format == "parquet":
+        return writer.encode_row_group([_aligned(part, body, target) for part in parts])
+    (part,) = parts
+    if target.is_columnar or target.is_delimited:
+        return writer.encode(_aligned(part, body, target))
+    return writer.encode_records(extended(part.body.column(0), part.notes, target))
+
+
+def _aligned(part: Part, body: pa.Schema, target: Target) -> pa.RecordBatch:
+    """The part's rows in the columns of the output."""
+    arrays = dict(zip(part.body.schema.names, part.body.columns, strict=True))
+    columns = [_column(arrays.get(field.name), field, part.body.num_rows, target) for field in body]
+    columns += part.notes.columns
+    return pa.RecordBatch.from_arrays(columns, body.names + part.notes.schema.names) if columns else part.body
 
 
 def _column(array: pa.Array | None, field: pa.Field, rows: int, target: Target) -> pa.Array:
     if array is None:
         return pa.nulls(rows, field.type)
+    if isinstance(array, pa.DictionaryArray) and array.type.value_type == field.type:  # The writer may use the codes.
+        return array
     try:
         return converted(array, field)
     except Unwritable as refusal:

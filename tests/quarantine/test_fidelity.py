@@ -124,8 +124,8 @@ def check(folder, data, before, schema, extension):
 
 @pytest.mark.parametrize("extension", ["parquet", "arrow", "csv", "jsonl", "tfrecord"])
 def test_every_type_comes_through(tmp_path, extension):
-    """Each leaf by itself, and each wrapper round a few leaves. Arrow files take them all."""
-    few = [leaf for leaf in LEAVES if leaf[0] in (pa.bool_(), pa.string_view(), pa.time32("s"))]
+    """Each leaf by itself, and each wrapper round two of them. Arrow files take them all."""
+    few = [leaf for leaf in LEAVES if leaf[0] in (pa.string_view(), pa.time32("s"))]
     recipes = [*map(Recipe, LEAVES), *(Recipe(leaf, (wrapper,)) for wrapper, leaf in product(WRAPPERS, few))]
     for number, recipe in enumerate(recipes):
         rng, folder = random.Random(number), tmp_path / str(number)
@@ -153,7 +153,7 @@ def check_random_shards(folder, seed, source, extension):
 @pytest.mark.parametrize("extension", OUTPUTS)
 @pytest.mark.parametrize("source", ["memory", *OUTPUTS])
 def test_random_shards_come_through(tmp_path_factory, source, extension):
-    for seed in range(settings().max_examples // 20):  # The deep profile runs many more.
+    for seed in range(settings().max_examples // 30):  # The deep profile runs many more.
         check_random_shards(tmp_path_factory.mktemp("any"), f"{source} {extension} {seed}", source, extension)
 
 

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -219,9 +220,11 @@ def _are_alike_arrays(cells: Sequence[Any]) -> bool:
     """Whether the cells are numpy arrays of numbers that can be laid end to end as they are."""
     if set(map(type, cells)) != {np.ndarray}:
         return False
-    layouts = {(cell.dtype, cell.ndim, cell.shape[1:]) for cell in cells}
-    dtype, dimensions, _ = layouts.pop()
-    return not layouts and dimensions > 0 and (dtype.kind in "biu" or dtype in (np.float16, np.float32, np.float64))
+    dtypes, shapes = set(map(attrgetter("dtype"), cells)), set(map(attrgetter("shape"), cells))
+    if len(dtypes) > 1 or () in shapes or len({shape[1:] for shape in shapes}) > 1:
+        return False
+    (dtype,) = dtypes
+    return dtype.kind in "biu" or dtype in (np.float16, np.float32, np.float64)
 
 
 def _items_of(cell: Any) -> list[Any]:

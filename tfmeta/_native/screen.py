@@ -40,12 +40,15 @@ class WordSet:
 
 @dataclass
 class Screen:
-    """What a flat column, or one of plain lists, must meet to be clear. `kind` is a FeatureType; 0 clears all."""
+    """What a flat column, or one of plain lists, must meet to be clear. `kind` is a FeatureType; 0 clears all.
+
+    Each rule of a feature narrows its screen through the `limit_` methods, which keep what earlier rules asked for.
+    """
 
     kind: int = 0
     allows_nulls: bool = True
     shortest: int = 0
-    longest: int | None = None
+    longest: int = sys.maxsize
     least: int | None = None
     most: int | None = None
     low: float = -math.inf
@@ -54,23 +57,35 @@ class Screen:
     words: WordSet | None = None
 
     def limit_lengths(self, shortest: int, longest: int | None) -> None:
-        self.shortest = min(shortest, sys.maxsize)
-        self.longest = None if longest is None else min(longest, sys.maxsize)
+        self.shortest = max(self.shortest, min(shortest, sys.maxsize))
+        if longest is not None:
+            self.longest = min(self.longest, longest)
+
+    def limit_integers(self, least: int | None, most: int | None) -> None:
+        if least is not None:
+            self.least = least if self.least is None else max(self.least, least)
+        if most is not None:
+            self.most = most if self.most is None else min(self.most, most)
 
     def limit_floats(self, low: float, high: float, allows_nan: bool, allows_infinity: bool) -> None:
         reach = math.inf if allows_infinity else sys.float_info.max
-        self.low, self.high, self.allows_nan = max(-reach, low), min(reach, high), allows_nan
+        self.low = max(self.low, -reach, low)
+        self.high = min(self.high, reach, high)
+        self.allows_nan &= allows_nan
+
+    def limit_words(self, words: WordSet) -> None:
+        self.words = words if self.words is None else WordSet(set(self.words.values).intersection(words.values))
 
 
 class Screener:
-    """The screens of a schema by column name, each with its feature's line in the feature counts."""
+    """The screens of a schema by column name, each with its feature's index in the feature counts."""
 
     def __init__(self, screens: Mapping[str, tuple[int, Screen]]) -> None:
         self._screens = screens
         self.compiled = None if core is None else core.Screener()
         if self.compiled is not None:
-            for name, (line, screen) in screens.items():
-                self.compiled.add(name, line, screen, screen.words and screen.words.compiled)
+            for name, (feature_index, screen) in screens.items():
+                self.compiled.add(name, feature_index, screen, screen.words and screen.words.compiled)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Screener, (self._screens,)

@@ -14,32 +14,36 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.sources.opening import Source
 from tfmeta.jobs.together import Together
 from tfmeta.report import Report
-from tfmeta.validation import Rules
-from tfmeta.validation.dataset import NO_DATA
-from tfmeta.validation.evidence import Evidence
-from tfmeta.validation.verdict import STOPPED_EARLY, certain_anomalies, judge, judge_part, one_of_each
+from tfmeta.validation import Evidence, Rules, Scan
+from tfmeta.validation.lookahead import looked_ahead
+from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
 
 if TYPE_CHECKING:
+    from tfmeta.jobs.quarantine import Quarantine
     from tfmeta.proto import DatasetFeatureStatisticsList
     from tfmeta.statistics.stored import StoredDataset
 
 
 @dataclass(frozen=True)
 class ValidationJob:
+    """Scans each batch once, for the evidence and for the marks by which a `quarantine` sorts its rows.
+
+    Its state is the evidence, and the quarantine's state or None.
+    """
+
     rules: Rules
     max_examples: int
+    quarantine: Quarantine | None = None
 
-    def empty(self) -> Evidence:
-        return self.rules.no_evidence()
+    def empty(self) -> tuple[Evidence, Any]:
+        return Evidence.empty(self.rules), self.quarantine and self.quarantine.empty()
 
-    def scan(self, batch: Batch) -> Evidence:
-        return self.rules.scan(batch, self.max_examples)
+    def scan(self, batch: Batch) -> tuple[Evidence, Any]:
+        scan = Scan(self.rules, batch, self.max_examples)
+        return scan.evidence(), self.quarantine and self.quarantine.sort(batch, scan.marks())
 
-    def merge(self, earlier: Evidence, later: Evidence) -> Evidence:
-        if not earlier.rows and not earlier.labelled and not earlier.feature_counts.any():
-            return later
-        earlier.absorb(later, self.max_examples)
-        return earlier
+    def merge(self, earlier: tuple[Evidence, Any], later: tuple[Evidence, Any]) -> tuple[Evidence, Any]:
+        return earlier[0].merge(later[0], self.rules), self.quarantine and self.quarantine.merge(earlier[1], later[1])
 
     def has_failed(self, evidence: Evidence) -> bool:
         anomalies = certain_anomalies(self.rules, evidence)
@@ -66,15 +70,17 @@ class Settings:
     engine: engines.EngineLike = None
 
 
-def validate_source(rules: Rules, source: Source, settings: Settings) -> Report:
-    return validate_beside(rules, source, settings, {})[0]
+def validate_source(rules: Rules, source: Source, settings: Settings, quarantine: Quarantine | None = None) -> Report:
+    return validate_beside(rules, source, settings, {}, quarantine)[0]
 
 
 def validate_beside(
-    rules: Rules, source: Source, settings: Settings, others: Mapping[str, Job[Any]]
+    rules: Rules, source: Source, settings: Settings, others: Mapping[str, Job[Any]], quarantine: Quarantine | None = None
 ) -> tuple[Report, dict[str, Any]]:
     """Validate in one pass with other jobs, and give their states too."""
-    validation = ValidationJob(rules, settings.max_examples)
+    if quarantine is not None:
+        rules = looked_ahead(rules, source)
+    validation = ValidationJob(rules, settings.max_examples, quarantine)
     jobs: dict[str, Job[Any]] = {"validation": validation, **others}
     if settings.with_statistics or settings.controls is not None:
         from tfmeta.statistics.job import StatisticsJob
@@ -82,22 +88,25 @@ def validate_beside(
 
         compared = (compared_features(rules.schema, rules.environment, kind) for kind in ("drift", "skew"))
         features = None if settings.with_statistics else frozenset().union(*compared)
-        jobs["statistics"] = statistics = StatisticsJob(rules.schema, features=features)
-    until = (lambda states: validation.has_failed(states["validation"])) if settings.fail_fast else None
-    is_alone = len(jobs) == 1
+        jobs["statistics"] = statistics = StatisticsJob(rules.schema.proto, features=features)
+    until = (lambda states: validation.has_failed(states["validation"][0])) if settings.fail_fast else None
+    is_alone = len(jobs) == 1 and quarantine is None
     # The prefilter takes many row groups at a time, so fail-fast would stop later than it can.
     if is_alone and not settings.fail_fast and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        source = prefiltered(source, rules.readers_screener)
+        source = prefiltered(source, rules.prefilter.for_pages)
     states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone)
-    evidence = states["validation"]
+    evidence, sorted_rows = states["validation"]
     if settings.fail_fast and evidence.rows and validation.has_failed(evidence):
-        findings, current = judge_part(rules, evidence), None
+        findings, current = [*certain_anomalies(rules, evidence), STOPPED_EARLY], None
     else:
-        findings = judge(rules, evidence, settings.max_examples, source.rereadable)
+        findings = judge(rules, evidence, source.rereadable)
         current = statistics.facts(states["statistics"]) if "statistics" in jobs else None
-    return _report(rules, evidence.rows, findings, current, settings), states
+    report = _report(rules, evidence.rows, findings, current, settings)
+    if quarantine is not None:
+        quarantine.finish(sorted_rows)
+    return report, states
 
 
 def validate_stored(rules: Rules, dataset: StoredDataset, settings: Settings) -> Report:
@@ -123,7 +132,7 @@ def _report(
         anomalies=_in_order(rules, [finding for finding in findings if isinstance(finding, Anomaly)]),
         drift=[finding for finding in findings if isinstance(finding, Measurement)],
         unchecked=dict.fromkeys(finding for finding in findings if isinstance(finding, Unchecked)),
-        schema=rules.schema,
+        schema=rules.schema.proto,
         features=rules.features,
         statistics=_as_list(current) if current is not None and settings.with_statistics else None,
         baselines={kind: _as_list(dataset) for kind, dataset in baselines.items() if dataset is not None},
@@ -135,9 +144,8 @@ def _in_order(rules: Rules, anomalies: list[Anomaly]) -> list[Anomaly]:
     """The data set's first, then those of features in the schema's order, then the rest by name."""
 
     def place(anomaly: Anomaly) -> tuple[Any, ...]:
-        plan = rules.by_path.get(anomaly.feature)
-        line = len(rules.by_path) if plan is None else plan.line
-        return bool(anomaly.feature), line, anomaly.feature, anomaly.type
+        feature_index = rules.feature_indexes.get(anomaly.feature, len(rules.by_path))
+        return bool(anomaly.feature), feature_index, anomaly.feature, anomaly.type
 
     return sorted(map(rules.leniency.apply, one_of_each(anomalies)), key=place)
 

@@ -1,7 +1,8 @@
-"""A schema compiled to constraints, which gather evidence from batches or read stored statistics."""
+"""A schema compiled to rules, which scan batches or read stored statistics."""
 
-from tfmeta.validation.compiler import compile_schema
-from tfmeta.validation.constraint import Cause, Violation
-from tfmeta.validation.rules import Rules
+from tfmeta.validation.compiled import Rules
+from tfmeta.validation.compiler import compile_rules
+from tfmeta.validation.scan import Evidence, Scan
+from tfmeta.validation.violations import Violation
 
-__all__ = ["Cause", "Rules", "Violation", "compile_schema"]
+__all__ = ["Evidence", "Rules", "Scan", "Violation", "compile_rules"]

@@ -1,4 +1,4 @@
-"""Drift, skew and row-count comparators: constraints that need a second data set."""
+"""Drift, skew and row-count comparators: the demands that need a second data set."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Feature, FeatureComparator, FeatureType, NumericValueComparator, Schema
-from tfmeta.schema.features import belongs, is_skipped
+from tfmeta.schema.model import Bounds, Comparator, CompiledFeature, CompiledSchema
 from tfmeta.wording import CONTROL_NAMES, DISTANCE_NAMES, counted, listed, number, percent
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 Comparison = Literal["drift", "skew"]
 
-_COMPARISONS: tuple[Comparison, ...] = ("drift", "skew")
 # The type of measurement that each field of a comparator gives.
 _DISTANCES = {
     "infinity_norm": "L_INFTY",
@@ -26,24 +24,24 @@ _DISTANCES = {
 }
 
 
-def compared_features(schema: Schema, environment: str | None, kind: Comparison) -> frozenset[FeaturePath]:
+def compared_features(schema: CompiledSchema, environment: str | None, kind: Comparison) -> frozenset[FeaturePath]:
     """The features whose statistics the drift, or the skew, comparators need on both sides."""
-    return frozenset(path for path, _, of_kind in _comparators(schema, environment) if of_kind == kind)
+    return frozenset(feature.path for feature, of_kind, _ in _comparators(schema.features, environment) if of_kind == kind)
 
 
-def idle_controls(schema: Schema, environment: str | None) -> dict[str, str]:
+def idle_controls(schema: CompiledSchema, environment: str | None) -> dict[str, str]:
     """The controls that no comparator reads, each with the comparator that would."""
-    size, kinds = schema.dataset_constraints, {kind for _, _, kind in _comparators(schema, environment)}
+    kinds = {kind for _, kind, _ in _comparators(schema.features, environment)}
     readers = (
-        ("previous", "drift_comparator", "drift" in kinds or size.num_examples_drift_comparator.ListFields()),
+        ("previous", "drift_comparator", "drift" in kinds or "num_examples_drift_comparator" in schema.row_ratios),
         ("serving", "skew_comparator", "skew" in kinds),
-        ("previous_version", "num_examples_version_comparator", size.num_examples_version_comparator.ListFields()),
+        ("previous_version", "num_examples_version_comparator", "num_examples_version_comparator" in schema.row_ratios),
     )
     return {control: comparator for control, comparator, is_there in readers if not is_there}
 
 
 def compare(
-    schema: Schema,
+    schema: CompiledSchema,
     environment: str | None,
     current: StoredDataset | None,
     previous: StoredDataset | None,
@@ -51,61 +49,55 @@ def compare(
     previous_version: StoredDataset | None,
 ) -> Iterator[Finding]:
     """Every measurement, every anomaly, and every comparator that could not apply."""
-    for path, feature, kind in _comparators(schema, environment):
+    for feature, kind, comparator in _comparators(schema.features, environment):
         control = previous if kind == "drift" else serving
-        if not _thresholds(getattr(feature, f"{kind}_comparator")):
-            yield Unchecked(path, f"{kind}_comparator", "it sets no threshold")
+        if not comparator.thresholds:
+            yield Unchecked(feature.path, f"{kind}_comparator", "it sets no threshold")
         elif current is None or control is None:
-            yield Unchecked(path, f"{kind}_comparator", f"no {CONTROL_NAMES[kind]} data was given to compare with")
+            yield Unchecked(feature.path, f"{kind}_comparator", f"no {CONTROL_NAMES[kind]} data was given to compare with")
         else:
-            yield from _compare_feature(path, feature, kind, current, control)
+            yield from _compare_feature(feature, kind, comparator, current, control)
     for field, name, control in (
         ("num_examples_drift_comparator", "previous data", previous),
         ("num_examples_version_comparator", "previous version", previous_version),
     ):
-        if not (comparator := getattr(schema.dataset_constraints, field)).ListFields():
+        if (bounds := schema.row_ratios.get(field)) is None:
             continue
         if current is None or control is None:
             yield Unchecked((), field, f"no {name} was given to compare with")
         elif current.rows:
-            yield from _compare_rows(comparator, field, name, current.rows, control.rows)
+            yield from _compare_rows(bounds, field, name, current.rows, control.rows)
 
 
 def _comparators(
-    schema: Schema, environment: str | None, features: Iterable[Feature] | None = None, parent: FeaturePath = ()
-) -> Iterator[tuple[FeaturePath, Feature, Comparison]]:
-    for feature in schema.feature if features is None else features:
-        if is_skipped(feature) or not belongs(feature, schema, environment):
+    features: Iterable[CompiledFeature], environment: str | None
+) -> Iterator[tuple[CompiledFeature, Comparison, Comparator]]:
+    for feature in features:
+        if feature.is_skipped or not feature.belongs_to(environment):
             continue
-        path = (*parent, feature.name)
-        for kind in _COMPARISONS:
-            if feature.HasField(f"{kind}_comparator"):
-                yield path, feature, kind
-        if feature.HasField("struct_domain"):
-            yield from _comparators(schema, environment, feature.struct_domain.feature, path)
-
-
-def _thresholds(comparator: FeatureComparator) -> dict[str, float]:
-    distances = {field: getattr(comparator, field) for field in _DISTANCES}
-    return {field: distance.threshold for field, distance in distances.items() if distance.HasField("threshold")}
+        if feature.drift_comparator is not None:
+            yield feature, "drift", feature.drift_comparator
+        if feature.skew_comparator is not None:
+            yield feature, "skew", feature.skew_comparator
+        if feature.children:
+            yield from _comparators(feature.children, environment)
 
 
 def _compare_feature(
-    path: FeaturePath, feature: Feature, kind: Comparison, current: StoredDataset, control: StoredDataset
+    feature: CompiledFeature, kind: Comparison, comparator: Comparator, current: StoredDataset, control: StoredDataset
 ) -> Iterator[Finding]:
     from tfmeta.statistics.drift import Incomparable, measure
 
-    name, role = f"{kind}_comparator", CONTROL_NAMES[kind]
+    path, name, role = feature.path, f"{kind}_comparator", CONTROL_NAMES[kind]
     mine, theirs = current.features.get(path), control.features.get(path)
     if mine is None or not mine.value_count:
         yield Unchecked(path, name, "the data has no values of the feature")
-    elif feature.type and mine.kind.value != feature.type:
-        yield Unchecked(path, name, f"the column is not of type {FeatureType.Name(feature.type)}")
+    elif feature.kind is not None and mine.kind is not feature.kind:
+        yield Unchecked(path, name, f"the column is not of type {feature.kind.name}")
     elif theirs is None or not theirs.value_count:
         yield _control_missing(path, name, role, theirs)
     else:
-        comparator = getattr(feature, name)
-        for field, threshold in _thresholds(comparator).items():
+        for field, threshold in comparator.thresholds.items():
             try:
                 value, shifts, note = measure(field, comparator, mine, theirs)
             except Incomparable as reason:
@@ -140,16 +132,16 @@ def _too_far(measured: Measurement, field: str, categorical: bool) -> Anomaly:
 
 
 def _compare_rows(
-    comparator: NumericValueComparator, field: str, name: str, rows: float, control_rows: float
+    bounds: Bounds[float], field: str, name: str, rows: float, control_rows: float
 ) -> Iterator[Anomaly]:
     ratio = rows / control_rows if control_rows else math.inf
     message = f"the data has {counted(round(rows), 'row')}, and the {name} has {round(control_rows):,}"
     if control_rows:
         message += f": a ratio of {ratio:.4g}"
     hint = f"look for lost or repeated input, or change {field} in the schema"
-    if comparator.HasField("min_fraction_threshold") and ratio < comparator.min_fraction_threshold:
-        expected = f"a ratio of at least {number(comparator.min_fraction_threshold)}"
+    if bounds.min is not None and ratio < bounds.min:
+        expected = f"a ratio of at least {number(bounds.min)}"
         yield Anomaly((), "COMPARATOR_LOW_NUM_EXAMPLES", message, expected=expected, hint=hint)
-    if comparator.HasField("max_fraction_threshold") and ratio > comparator.max_fraction_threshold:
-        expected = f"a ratio of at most {number(comparator.max_fraction_threshold)}"
+    if bounds.max is not None and ratio > bounds.max:
+        expected = f"a ratio of at most {number(bounds.max)}"
         yield Anomaly((), "COMPARATOR_HIGH_NUM_EXAMPLES", message, expected=expected, hint=hint)

@@ -1,69 +1,61 @@
-"""The same constraints, judged by stored statistics in place of rows."""
+"""The same rules, judged by stored statistics in place of rows."""
 
 from collections.abc import Iterator, Mapping
 
 from tfmeta.columns import Kind
-from tfmeta.findings import Anomaly, Finding
+from tfmeta.findings import Anomaly, Example, Finding
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Feature
-from tfmeta.schema.features import walk
+from tfmeta.schema.model import CompiledFeature
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
-from tfmeta.validation.constraint import Cause
-from tfmeta.validation.dataset import NO_DATA, judge_size, likely_match, new_column
-from tfmeta.validation.plan import FeaturePlan
-from tfmeta.validation.presence import WRONG_TYPE
-from tfmeta.validation.rules import Rules
+from tfmeta.validation.compiled import FeaturePlan, Rules
+from tfmeta.validation.unknown_columns import with_unknown_columns
+from tfmeta.validation.verdict import NO_DATA
+from tfmeta.validation.violations import WRONG_TYPE, Cause
 
 
-def judge_statistics(rules: Rules, dataset: StoredDataset) -> Iterator[Finding]:
+def judge_statistics(rules: Rules, dataset: StoredDataset) -> list[Finding]:
     if not dataset.rows:
-        yield NO_DATA
-        return
-    yield from rules.contradictions_among(lambda plan: plan.path in dataset.features)
+        return [NO_DATA]
+    findings: list[Finding] = list(rules.contradictions_among(lambda feature: feature in dataset.features))
     if dataset.malformed_rows:
-        yield Cause((), WRONG_TYPE, "text that cannot be parsed").in_statistics(rows=dataset.malformed_rows)
-    yield from _among(rules.plans, (), dataset)
-    for path, feature in walk(rules.schema.feature):
-        if path in rules.by_path and path in dataset.features:
-            yield from _annotations(feature, dataset.features[path])
-    for joint in rules.joint:
-        yield from joint.judge_statistics(dataset)
-    yield from judge_size(dataset.rows, *rules.row_limits)
+        findings.append(Cause((), WRONG_TYPE, "text that cannot be parsed").in_statistics(rows=dataset.malformed_rows))
+    findings += _among(rules.plans, (), dataset)
+    for feature in rules.schema.walk():
+        if feature.path in rules.by_path and feature.path in dataset.features:
+            findings += _annotations(feature, dataset.features[feature.path])
+    for rule in rules.dataset_rules:
+        findings += rule.judge_statistics(dataset)
+    return findings
 
 
-def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset: StoredDataset) -> Iterator[Finding]:
+def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset: StoredDataset) -> list[Finding]:
+    """The findings on the top-level features, or on the children of one struct."""
     columns = {stored.path[-1]: stored for stored in dataset.children(parent)}
-    unknown = sorted(columns.keys() - plans.keys())
-    absent = [name for name in plans if name not in columns]
-    may_be_required = dataset.expected_count((*parent, "")) > (0 if parent else dataset.malformed_rows)
+    findings: list[Finding] = []
     for name, plan in plans.items():
-        stored = columns.get(name)
         if plan is None:
             continue
-        if stored is not None and (stored.present or stored.unreadable_rows):
-            yield from _present(plan, stored, dataset)
-        elif plan.presence is not None and may_be_required:
-            yield plan.presence.never_present(None) if stored else plan.presence.no_column(likely_match(name, unknown))
+        stored = columns.get(name)
+        if stored is not None and stored.unreadable_rows:
+            cause = Cause(plan.path, WRONG_TYPE, "values that cannot be typed")
+            findings.append(cause.in_statistics(rows=stored.unreadable_rows))
+        is_typed = stored is not None and stored.kind in (plan.kind, Kind.NULL)
+        for rule in plan.rules:
+            if is_typed or not rule.reads_values:
+                findings += rule.judge_statistics(dataset)
         if stored is not None and stored.kind is plan.kind is Kind.STRUCT:
-            yield from _among(plan.children, plan.path, dataset)
-    yield from (new_column((*parent, name), likely_match(name, absent)) for name in unknown)
+            findings += _among(plan.children, plan.path, dataset)
+    unknown: dict[FeaturePath, tuple[Example, ...]] = {(*parent, name): () for name in columns if name not in plans}
+    return with_unknown_columns(findings, unknown, [(*parent, name) for name in plans if name not in columns])
 
 
-def _present(plan: FeaturePlan, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
-    if stored.unreadable_rows:
-        yield Cause(plan.path, WRONG_TYPE, "values that cannot be typed").in_statistics(rows=stored.unreadable_rows)
-    if stored.present:
-        for constraint in plan.constraints if stored.kind in (plan.kind, Kind.NULL) else plan.structure:
-            yield from constraint.judge_statistics(stored, dataset)
-
-
-def _annotations(feature: Feature, stored: StoredFeature) -> Iterator[Anomaly]:
+def _annotations(feature: CompiledFeature, stored: StoredFeature) -> Iterator[Anomaly]:
     """What TFDV noted of a column that the schema does not say."""
     if not stored.present:
         return
-    if "domain_info" in stored.custom and feature.WhichOneof("domain_info") is None:
+    if "domain_info" in stored.custom and feature.domain_field is None:
         message = f"the statistics detected a domain that the schema lacks: {stored.custom['domain_info']}"
         yield Anomaly(stored.path, "SEMANTIC_DOMAIN_UPDATE", message, hint="add that domain to the feature")
-    if stored.proto.HasField("validation_derived_source") and not feature.HasField("validation_derived_source"):
+    if stored.proto.HasField("validation_derived_source") and not feature.is_derived:
         message = "the statistics are of a derived feature, but the schema gives it no source"
         yield Anomaly(stored.path, "DERIVED_FEATURE_INVALID_SOURCE", message, hint="set its validation_derived_source")

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 
 from tfmeta.errors import Notice, UsageError
-from tfmeta.jobs.materialize.feed import Counts, Feed
+from tfmeta.jobs.materialize.feed import RowCounts, Feed
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import positive
 from tfmeta.tensors.conversion import Conversion
@@ -63,7 +63,7 @@ class TensorBatches:
     """
 
     def __init__(self, feed: Feed, batching: Batching) -> None:
-        self._specs, self._counts = feed.specs, Counts()
+        self._specs, self._counts = feed.specs, RowCounts()
         self._batches = _announced(feed, batching, self._counts)
 
     @property
@@ -97,7 +97,7 @@ class TensorBatches:
         self.close()
 
 
-def _announced(feed: Feed, batching: Batching, counts: Counts) -> Generator[dict[str, Any], None, None]:
+def _announced(feed: Feed, batching: Batching, counts: RowCounts) -> Generator[dict[str, Any], None, None]:
     with closing(feed.all_valid_rows(counts)) as rows:
         yield from batching.batches(rows, feed.conversion)
     if not counts.rows + counts.skipped:

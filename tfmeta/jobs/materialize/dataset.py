@@ -9,7 +9,7 @@ import pyarrow as pa
 from tfmeta.errors import UsageError
 from tfmeta.io.batch import Shard
 from tfmeta.jobs.materialize.batches import Batching
-from tfmeta.jobs.materialize.feed import Counts, Feed
+from tfmeta.jobs.materialize.feed import RowCounts, Feed
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.pytorch import load_torch
 
@@ -65,15 +65,15 @@ class TorchDataset(torch.utils.data.IterableDataset):  # type: ignore[name-defin
         return {**vars(self), "_inherited": self._rank()}
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        counts = Counts()
+        counts = RowCounts()
         yield from self._batching.batches(self._own_rows(counts), self._feed.conversion)
         counts.announce()
 
-    def _own_rows(self, counts: Counts) -> Iterator[pa.RecordBatch]:
+    def _own_rows(self, counts: RowCounts) -> Iterator[pa.RecordBatch]:
         shares = _dealt(list(map(_Share, self._feed.source.shards(finest=True))), *self._rank())
         if (worker := torch.utils.data.get_worker_info()) is not None:
             shares = _dealt(shares, worker.id, worker.num_workers)
         for shard, turn, turns in shares:
             for batch in (batch for block in shard.blocks() for batch in block()):
                 own = None if turns == 1 else (batch.first_row + np.arange(batch.data.num_rows)) % turns == turn
-                yield from self._feed.valid_rows(self._feed.screen(batch), counts, own)
+                yield from self._feed.valid_rows(self._feed.mark(batch), counts, own)

@@ -3,15 +3,15 @@
 from contextlib import closing
 
 from tfmeta.errors import DataError
-from tfmeta.jobs.materialize.feed import Counts, Feed
+from tfmeta.jobs.materialize.feed import RowCounts, Feed
 from tfmeta.tensors.files import TensorWriter
 
 # Defaults can make a tensor far larger than its rows, so those are converted a few at a time.
 _FILLED_BYTES_AT_ONCE = 32 << 20
 
 
-def write_tensors(feed: Feed, writer: TensorWriter) -> Counts:
-    conversion, counts = feed.conversion, Counts()
+def write_tensors(feed: Feed, writer: TensorWriter) -> RowCounts:
+    conversion, counts = feed.conversion, RowCounts()
     step = max(1, _FILLED_BYTES_AT_ONCE // max(conversion.filled_bytes, 1))
     with closing(feed.all_valid_rows(counts)) as batches:
         for data in batches:

@@ -1,4 +1,4 @@
-"""The job that runs beside validation, on any engine.
+"""Sorts rows by validation's marks, in its pass and on any engine.
 
 The columns of an output are known only at the end, since shards may differ. So each batch's rows are put by in a
 part, a state only lists parts, and `finish` joins them in order.
@@ -6,7 +6,7 @@ part, a state only lists parts, and `finish` joins them in order.
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,16 +15,16 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta import engines, storage
-from tfmeta.columns import Indices
+from tfmeta.columns import Indices, Mask
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.quarantine.ledger import Ledger
-from tfmeta.jobs.quarantine.sorting import Verdicts, judge
+from tfmeta.jobs.quarantine.sorting import bad_rows, by_reason_bytes, reasons_of
 from tfmeta.jobs.quarantine.spool import Spool
-from tfmeta.validation import Rules
+from tfmeta.validation import Rules, Violation
 
 # Rows take many times the room as text that they take in a row group.
 _PART_ROWS = 1 << 15
@@ -32,7 +32,7 @@ _PART_ROWS = 1 << 15
 
 @dataclass(frozen=True)
 class Quarantine:
-    """A Job whose state is one ledger for each output. `stored` is the Arrow schema that the input declares."""
+    """Its state is one ledger for each output. `stored` is the Arrow schema that the input declares."""
 
     rules: Rules
     spools: tuple[Spool, ...]
@@ -42,9 +42,9 @@ class Quarantine:
     def empty(self) -> list[Ledger]:
         return [Ledger() for _ in self.spools]
 
-    def scan(self, batch: Batch) -> list[Ledger]:
-        verdicts = judge(self.rules, batch)
-        return [self._put_by(batch, verdicts, spool) for spool in self.spools]
+    def sort(self, batch: Batch, marks: Sequence[Violation]) -> list[Ledger]:
+        is_bad = bad_rows(marks, batch.data.num_rows)
+        return [self._put_by(batch, marks, is_bad, spool) for spool in self.spools]
 
     def merge(self, earlier: list[Ledger], later: list[Ledger]) -> list[Ledger]:
         return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
@@ -55,15 +55,19 @@ class Quarantine:
             for spool, ledger in zip(self.spools, state, strict=True):
                 outputs.enter_context(spool.written(ledger, self.stored, self.guard_cells))
 
-    def _put_by(self, batch: Batch, verdicts: Verdicts, spool: Spool) -> Ledger:
-        rows = np.flatnonzero(verdicts.is_bad == spool.holds_bad_rows)
+    def _put_by(self, batch: Batch, marks: Sequence[Violation], is_bad: Mask, spool: Spool) -> Ledger:
+        rows = np.flatnonzero(is_bad == spool.holds_bad_rows)
         if spool.target.is_columnar or spool.target.is_delimited:
             batch = replace(batch, data=self._without_strangers(batch, rows))
         ledger = Ledger.of(batch)
         step = _PART_ROWS if batch.original is None else max(len(rows), 1)  # Text and TFRecord batches are small.
         for start in range(0, len(rows), step):
-            reasons = verdicts.reasons.slice(start, step) if spool.holds_bad_rows else None
-            spool.put(ledger, batch, rows[start : start + step], reasons)
+            some = rows[start : start + step]
+            if spool.holds_bad_rows:
+                for run in by_reason_bytes(marks, some):
+                    spool.put(ledger, batch, run, reasons_of(marks, run))
+            else:
+                spool.put(ledger, batch, some, None)
         return ledger
 
     def _without_strangers(self, batch: Batch, rows: Indices) -> pa.RecordBatch:
@@ -97,12 +101,13 @@ def open_quarantine(
     outputs = {is_bad: storage.locate(path, filesystem) for is_bad, path in named.items() if path is not None}
     targets = {is_bad: target_of(output) for is_bad, output in outputs.items()}
     storage.refuse_overwriting(outputs.values(), [file.location for file in source.files])
+    row_rules, expected = rules.row_by_row(), expected_types(rules.schema.proto)
     with ExitStack() as folders:
         spools = []
         for is_bad, output in outputs.items():
             spare_the_store = output.filesystem is not None and engines.is_local(engine, source)
             beside = os.path.join(tempfile.gettempdir(), "tfmeta") if spare_the_store else output
             folder = folders.enter_context(storage.scratch_folder(beside))
-            spools.append(Spool(output, targets[is_bad], folder, is_bad, rules, expected_types(rules.schema)))
+            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected))
         stored = next(iter(source.stored_schemas()), None)
         yield Quarantine(rules, tuple(spools), pa.schema([]) if stored is None else stored, guard_cells)

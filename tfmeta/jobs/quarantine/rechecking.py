@@ -10,7 +10,7 @@ from tfmeta.columns import Column, Kind, column_type
 from tfmeta.errors import Error
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.opening import open_source
-from tfmeta.validation import Rules
+from tfmeta.validation import Rules, Scan
 
 
 def passes(rules: Rules, name: str, array: pa.Array) -> bool:
@@ -18,7 +18,7 @@ def passes(rules: Rules, name: str, array: pa.Array) -> bool:
     if name not in rules.plans:
         return True
     batch = Batch(pa.RecordBatch.from_arrays([array], [name]))
-    violations = rules.violations(batch, certain=True)
+    violations = Scan(rules, batch).marks()
     return not any(found.cause.feature[:1] == (name,) and found.rows.any() for found in violations)
 
 
@@ -29,14 +29,14 @@ def misreading(rules: Rules, output: storage.Location, types: Mapping[str, list[
     """
     options = {"filesystem": output.filesystem} if output.filesystem is not None else None
     try:
-        with closing(open_source(output.path, rules.schema, options, keep_others=False).batches()) as batches:
+        with closing(open_source(output.path, rules.schema.proto, options, keep_others=False).batches()) as batches:
             return next((text for batch in batches for text in _misreadings(rules, batch, types)), None)
     except Error as error:
         return f"it cannot be read back ({str(error).removeprefix(f'{output.path}: ')})"
 
 
 def _misreadings(rules: Rules, batch: Batch, types: Mapping[str, list[pa.DataType]]) -> Iterator[str]:
-    for found in rules.violations(batch, certain=True):
+    for found in Scan(rules, batch).marks():
         if found.rows.any():
             row = batch.first_row + int(found.rows.argmax())
             yield f"its row {row:,} will not pass when read back: {found.cause.reason}"

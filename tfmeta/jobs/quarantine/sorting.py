@@ -1,6 +1,6 @@
 """Which rows are bad, and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,36 +13,46 @@ from tfmeta.errors import UsageError
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers.pieces import texts
-from tfmeta.validation import Rules
+from tfmeta.validation import Rules, Scan, Violation
 
 REASONS_TYPE = pa.large_list(pa.large_string())
+_REASON_BYTES = 4 << 20
 
 
-class Verdicts(NamedTuple):
-    """`reasons` has a list for each bad row, in alphabetical order."""
-
-    is_bad: Mask
-    reasons: pa.Array
-
-
-def judge(rules: Rules, batch: Batch) -> Verdicts:
-    faults = ((violation.cause.reason, np.flatnonzero(violation.rows)) for violation in rules.violations(batch))
-    return verdicts_of(faults, batch.data.num_rows)
+def bad_rows(marks: Iterable[Violation], row_count: int) -> Mask:
+    is_bad = np.zeros(row_count, np.bool_)
+    for found in marks:
+        is_bad |= found.rows
+    return is_bad
 
 
-def verdicts_of(faults: Iterable[tuple[str, Indices]], row_count: int) -> Verdicts:
-    """Each fault is a reason, and the rows that it applies to."""
+def reasons_of(marks: Iterable[Violation], rows: Indices) -> pa.Array:
+    """For each of these rows, the list of its reasons."""
+    return reason_lists(((found.cause.reason, np.flatnonzero(found.rows[rows])) for found in marks), len(rows))
+
+
+def reason_lists(reasons: Iterable[tuple[str, Indices]], row_count: int) -> pa.Array:
+    """From reasons, each with the rows that it applies to, to a list for every row, in alphabetical order."""
     blamed: dict[str, Indices] = {}
-    for reason, rows in faults:
+    for reason, rows in reasons:
         blamed[reason] = np.union1d(blamed[reason], rows) if reason in blamed else rows
-    if not blamed:
-        return Verdicts(np.zeros(row_count, np.bool_), pa.nulls(0, REASONS_TYPE))
-    reasons = sorted(blamed)
-    rows = np.concatenate([blamed[reason] for reason in reasons])
-    codes = np.repeat(np.arange(len(reasons)), [len(blamed[reason]) for reason in reasons])
-    counts = np.bincount(rows, minlength=row_count)
-    items = texts(reasons).take(to_arrow(codes[np.argsort(rows, kind="stable")]))
-    return Verdicts(counts > 0, pa.LargeListArray.from_arrays(to_arrow(splits_of(counts[counts > 0])), items))
+    ordered = sorted(blamed)
+    rows = np.concatenate([np.zeros(0, np.int64), *(blamed[reason] for reason in ordered)])
+    codes = np.repeat(np.arange(len(ordered)), [len(blamed[reason]) for reason in ordered])
+    items = texts(ordered).take(to_arrow(codes[np.argsort(rows, kind="stable")]))
+    return pa.LargeListArray.from_arrays(to_arrow(splits_of(np.bincount(rows, minlength=row_count))), items)
+
+
+def by_reason_bytes(marks: Sequence[Violation], rows: Indices) -> list[Indices]:
+    """The rows in runs whose reasons fit in memory: one row may break hundreds of rules."""
+    lengths = [len(found.cause.reason) for found in marks]
+    if sum(lengths) * len(rows) <= _REASON_BYTES:
+        return [rows]
+    sizes = np.zeros(len(rows), np.int64)
+    for found, length in zip(marks, lengths, strict=True):
+        sizes += found.rows[rows] * length
+    runs = np.cumsum(sizes) // _REASON_BYTES
+    return np.split(rows, np.flatnonzero(np.diff(runs)) + 1)
 
 
 def added_prefix(columns: Iterable[str]) -> str:
@@ -72,8 +82,12 @@ def split(rules: Rules, data: Any) -> tuple[Any, Any]:
                 "to split files, pass good= and bad= to validate"
             )
         data = pa.RecordBatchReader.from_stream(data).read_all()
-    verdicts = [judge(rules, batch) for batch in open_source(data).batches()]
-    is_bad = np.concatenate([np.zeros(0, np.bool_), *(verdict.is_bad for verdict in verdicts)])
-    reasons = pa.concat_arrays([pa.nulls(0, REASONS_TYPE), *(verdict.reasons for verdict in verdicts)])
+    masks, lists = [np.zeros(0, np.bool_)], [pa.nulls(0, REASONS_TYPE)]
+    for batch in open_source(data).batches():
+        marks = Scan(rules, batch).marks()
+        masks.append(bad_rows(marks, batch.data.num_rows))
+        if marks:
+            lists.append(reasons_of(marks, np.flatnonzero(masks[-1])))
+    is_bad, reasons = np.concatenate(masks), pa.concat_arrays(lists)
     bad = rows_at(data, np.flatnonzero(is_bad)).append_column(f"{added_prefix(data.schema.names)}reasons", reasons)
     return rows_at(data, np.flatnonzero(~is_bad)), bad

@@ -18,13 +18,14 @@ from tfmeta.graph import Port
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import conform, fixed_schema, place_of
 from tfmeta.io.writers import open_writer
-from tfmeta.jobs.materialize import Feed, Screened
-from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, added_prefix, verdicts_of
+from tfmeta.jobs.materialize import Feed, MarkedBatch
+from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, added_prefix, reason_lists
 from tfmeta.jobs.scoring.columns import ScoreColumn
 from tfmeta.jobs.scoring.parts import UnfitError
 from tfmeta.jobs.scoring.scorer import Scorer
 from tfmeta.storage import PathLike
 from tfmeta.tensors.arrays import Array
+from tfmeta.validation.lookahead import looked_ahead
 from tfmeta.wording import counted, listed, suggestion
 
 OnInvalid = Literal["raise", "null"]
@@ -41,7 +42,7 @@ class RunSummary:
 
 @dataclass(frozen=True)
 class _Scored:
-    """Consecutive rows. `results` hold the `scored` ones, `faults` are reasons with their rows."""
+    """Consecutive rows. `results` hold the `scored` ones, `failures` are reasons with their rows."""
 
     kept: pa.RecordBatch
     scored: Mask
@@ -70,7 +71,7 @@ class Scoring:
             with open_writer(output, schema) as writer:
                 for piece in chain(first, pieces):
                     scores = [column.array(piece.results.get(column.name), piece.scored) for column in columns]
-                    reasons = [_reasons_column(piece)] if self.on_invalid == "null" else []
+                    reasons = [reason_lists(piece.failures, len(piece.scored))] if self.on_invalid == "null" else []
                     writer.write(pa.RecordBatch.from_arrays([*piece.kept.columns, *scores, *reasons], schema=schema))
                     invalid += int(np.count_nonzero(~piece.scored))
                     complaint = complaint or (piece.complaint() if piece.complaint else None)
@@ -82,22 +83,25 @@ class Scoring:
         return RunSummary(rows=writer.rows, invalid=invalid, columns=tuple(schema.names))
 
     def _pieces(self) -> Generator[_Scored, None, None]:
-        with closing(self.feed.source.batches()) as batches:
-            for screened in map(self.feed.screen, batches):
-                kept = conform(screened.batch, self.kept)
+        feed = self.feed
+        if self.on_invalid == "null":  # Only then are the rows' reasons written.
+            feed = replace(feed, rules=looked_ahead(feed.rules, feed.source))
+        with closing(feed.source.batches()) as batches:
+            for marked in map(feed.mark, batches):
+                kept = conform(marked.batch, self.kept)
                 for start in range(0, kept.num_rows, self.batch_size):
-                    yield self._piece(screened, start, kept.slice(start, min(self.batch_size, kept.num_rows - start)))
+                    yield self._piece(marked, start, kept.slice(start, min(self.batch_size, kept.num_rows - start)))
 
-    def _piece(self, screened: Screened, start: int, kept: pa.RecordBatch) -> _Scored:
+    def _piece(self, marked: MarkedBatch, start: int, kept: pa.RecordBatch) -> _Scored:
         span = slice(start, start + kept.num_rows)
-        scored = np.ones(kept.num_rows, np.bool_) if screened.invalid is None else ~screened.invalid[span]
-        results, unfit = self._results(screened.batch, start, scored)
+        scored = np.ones(kept.num_rows, np.bool_) if marked.invalid is None else ~marked.invalid[span]
+        results, unfit = self._results(marked.batch, start, scored)
         if scored.all():
             return _Scored(kept, scored, results, [], None)
-        complaint = partial(_complaint, screened, start + int(scored.argmin()), unfit)
+        complaint = partial(_complaint, marked, start + int(scored.argmin()), unfit)
         if self.on_invalid == "raise":
             raise DataError(complaint())
-        failures = [(violation.cause.reason, np.flatnonzero(violation.rows[span])) for violation in screened.violations]
+        failures = [(violation.cause.reason, np.flatnonzero(violation.rows[span])) for violation in marked.violations]
         failures += [(error.reason, error.items - start) for error in unfit]
         return _Scored(kept, scored, results, failures, complaint)
 
@@ -137,14 +141,6 @@ def _until_typed(pieces: Iterator[_Scored], outputs: Sequence[Port]) -> list[_Sc
     return first
 
 
-def _complaint(screened: Screened, row: int, unfit: list[UnfitError]) -> str:
+def _complaint(marked: MarkedBatch, row: int, unfit: list[UnfitError]) -> str:
     error = next((error for error in unfit if error.items[0] == row), None)
-    return screened.explain(row) if error is None else f"{place_of(screened.batch, row)}: {error}"
-
-
-def _reasons_column(piece: _Scored) -> pa.Array:
-    """A list for each row, empty where it was scored."""
-    is_bad, reasons = verdicts_of(piece.failures, len(piece.scored))
-    counts = np.zeros(len(is_bad), np.int64)
-    counts[is_bad] = to_numpy(reasons.value_lengths())
-    return pa.LargeListArray.from_arrays(to_arrow(splits_of(counts)), reasons.flatten())
+    return marked.explain(row) if error is None else f"{place_of(marked.batch, row)}: {error}"

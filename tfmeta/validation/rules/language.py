@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,27 +17,57 @@ from tfmeta.columns.tokens import Tokens, per_sequence
 from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.proto import NaturalLanguageStatistics
 from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
-from tfmeta.validation.sizes import TOO_FEW, TOO_MANY, lists_where
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rules.sizes import TOO_FEW, TOO_MANY, lists_where
 from tfmeta.wording import between, counted, number, percent
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
-    from tfmeta.validation.evidence import FeatureEvidence
 
 _TOO_LOW, _TOO_SHORT = "FEATURE_COVERAGE_TOO_LOW", "FEATURE_COVERAGE_TOO_SHORT_AVG_TOKEN_LENGTH"
 _HINT = "check the tokenizer, or change the natural_language_domain in the schema"
 
 
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule | Unchecked]:
+    path, domain = feature.path, feature.domain
+    if not isinstance(domain, LanguageValues):
+        return
+    of_strings = feature.kind is Kind.BYTES
+    needs_vocabulary = "it names tokens of the other type, which would need the vocabulary file"
+    coverage = domain.coverage
+    if coverage.min_coverage > 0 or coverage.min_avg_token_length > 0:
+        excluded = Tokens(WordSet(coverage.excluded_string_tokens), coverage.excluded_int_tokens)
+        unknown = Tokens(WordSet(coverage.oov_string_tokens))
+        yield Coverage(path, excluded, unknown, coverage.min_coverage, coverage.min_avg_token_length)
+    for use in domain.token_constraints:
+        if isinstance(use.token, str) != of_strings and domain.vocabulary:
+            yield Unchecked(path, "token_constraints", needs_vocabulary)
+        else:
+            shares = use.min_fraction_of_sequences, use.max_fraction_of_sequences
+            yield TokenOccurrences(path, use.token, use.min_per_sequence, use.max_per_sequence, *shares)
+    if (length := domain.sequence_length_constraints) is not None:
+        if domain.vocabulary and (length.excluded_int_value if of_strings else length.excluded_string_value):
+            yield Unchecked(path, "sequence_length_constraints", needs_vocabulary)
+        else:
+            excluded = Tokens(WordSet(length.excluded_string_value), length.excluded_int_value)
+            yield SequenceLength(path, excluded, length.min_sequence_length, length.max_sequence_length)
+
+
 @dataclass(frozen=True)
-class _Language(Constraint):
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+class _Language(FeatureRule):
+    """A rule that stored statistics answer with their nl_statistics."""
+
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.language is None:
             yield self._not_stored("hold no nl_statistics")
         else:
-            yield from self._judge_stored(stored.language)
+            yield from self._judge_language(stored.language)
 
-    def _judge_stored(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
+    def _judge_language(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
         raise NotImplementedError
 
     def _not_stored(self, lack: str) -> Anomaly:
@@ -49,12 +79,13 @@ class _Language(Constraint):
 class Coverage(_Language):
     """Of the tokens not `excluded`, `min_coverage` are not `unknown`, and those average `min_length` characters."""
 
+    name = "coverage"
     excluded: Tokens
     unknown: Tokens
     min_coverage: float
     min_length: float
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         expected = f"at least {percent(as_written(self.min_coverage))} of the tokens in the vocabulary"
         return Cause(self.feature, _TOO_LOW, "out-of-vocabulary tokens", expected, _HINT)
@@ -71,21 +102,21 @@ class Coverage(_Language):
         yield Violation(self.cause, no_rows, label="known tokens", amount=int(known.sum()))
         yield Violation(self.cause, no_rows, label="characters", amount=int(characters))
 
-    def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
-        if "known tokens" not in evidence.tallies:
-            if evidence.values:
-                yield Unchecked(self.feature, "coverage", "integer tokens would need the vocabulary, which is not read")
+    def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
+        if "known tokens" not in state:
+            if totals.counts(self.feature).values:
+                yield Unchecked(self.feature, self.name, "integer tokens would need the vocabulary, which is not read")
             return
-        known = evidence.tallies["known tokens"].amount
-        unknown = evidence.tallies.get("unknown tokens")
+        known = state["known tokens"].amount
+        unknown = state.get("unknown tokens")
         if unknown and (share := known / (known + unknown.amount)) < lower_bound(self.min_coverage):
             yield unknown.anomaly(f", so the coverage is {percent(share)}")
         if known:
-            yield from self._judge_length(evidence.tallies["characters"].amount / known)
+            yield from self._judge_length(state["characters"].amount / known)
 
-    def _judge_stored(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
+    def _judge_language(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
         if math.isnan(stored.feature_coverage):
-            yield Unchecked(self.feature, "coverage", "the statistics have no words to measure it on")
+            yield Unchecked(self.feature, self.name, "the statistics have no words to measure it on")
         if stored.feature_coverage < lower_bound(self.min_coverage):
             yield self.cause.in_statistics(f"the coverage is {percent(stored.feature_coverage)}")
         yield from self._judge_length(stored.avg_token_length)
@@ -99,20 +130,21 @@ class Coverage(_Language):
 
 
 @dataclass(frozen=True)
-class TokenUse(_Language):
+class TokenOccurrences(_Language):
     """A token occurs from `least` to `most` times in each sequence, and in a share of sequences within bounds."""
 
+    name = "token_constraints"
     token: str | int
     least: int
     most: int | None
     min_fraction: float
     max_fraction: float
 
-    @cached_property
+    @lazy
     def _tokens(self) -> Tokens:
         return Tokens(WordSet([self.token])) if isinstance(self.token, str) else Tokens(WordSet([]), (self.token,))
 
-    @cached_property
+    @lazy
     def _causes(self) -> tuple[Cause, Cause, Cause, Cause]:
         token = f"the token {self.token!r}"
         times = f"{token} a number of times {between(self.least or None, self.most)} in each sequence"
@@ -138,16 +170,15 @@ class TokenUse(_Language):
         if self.max_fraction < 1:
             yield from violation(holding, column, uses > 0, 0, None if self.max_fraction <= 0 else holding)
 
-    def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
-        lacking, holding = (evidence.tallies.get(cause) for cause in self._causes[2:])
-        if lacking and (share := (evidence.present - lacking.amount) / evidence.present) < lower_bound(
-            self.min_fraction
-        ):
+    def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
+        lacking, holding = (state.get(cause) for cause in self._causes[2:])
+        present = totals.counts(self.feature).present
+        if lacking and (share := (present - lacking.amount) / present) < lower_bound(self.min_fraction):
             yield lacking.anomaly(f", so {percent(share)} hold it")
-        if holding and (share := holding.amount / evidence.present) > upper_bound(self.max_fraction):
+        if holding and (share := holding.amount / present) > upper_bound(self.max_fraction):
             yield holding.anomaly(f", which is {percent(share)}")
 
-    def _judge_stored(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
+    def _judge_language(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
         for seen in stored.token_statistics:
             if getattr(seen, seen.WhichOneof("token") or "string_token") == self.token:
                 broken = (
@@ -165,11 +196,12 @@ class TokenUse(_Language):
 class SequenceLength(_Language):
     """Every sequence has from `least` to `most` tokens that are not `excluded`."""
 
+    name = "sequence_length_constraints"
     excluded: Tokens
     least: int
     most: int | None
 
-    @cached_property
+    @lazy
     def _causes(self) -> tuple[Cause, Cause]:
         expected = f"a sequence length {between(self.least or None, self.most)}"
         return (
@@ -183,13 +215,13 @@ class SequenceLength(_Language):
         if self.most is not None:
             yield from violation(self._causes[1], column, lengths > self.most, 0)
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.language is not None:
-            yield from super().judge_statistics(stored, dataset)
+            yield from super().judge_stored(stored, dataset)
         else:
-            yield Unchecked(self.feature, "sequence_length_constraints", "the statistics hold no nl_statistics")
+            yield Unchecked(self.feature, self.name, "the statistics hold no nl_statistics")
 
-    def _judge_stored(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
+    def _judge_language(self, stored: NaturalLanguageStatistics) -> Iterator[Finding]:
         if stored.min_sequence_length < self.least:
             yield self._causes[0].in_statistics(f"the shortest has {stored.min_sequence_length:,}")
         if self.most is not None and stored.max_sequence_length > self.most:

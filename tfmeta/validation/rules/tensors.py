@@ -1,9 +1,11 @@
-"""The converters' own preconditions as constraints, which is why data that validates also materializes."""
+"""The converters' own preconditions as a rule, which is why data that validates also materializes."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from tfmeta.lazy import lazy
+from tfmeta.schema.model import CompiledSchema
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,9 +25,11 @@ from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import columns_along
 from tfmeta.tensors.plans import Breach, MisfitError, RaggedPlan
 from tfmeta.tensors.recipes import Recipe, recipes_of
-from tfmeta.validation.constraint import Cause, Violation
-from tfmeta.validation.evidence import Tally
-from tfmeta.validation.presence import LOW_FRACTION, WRONG_TYPE
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset
@@ -33,85 +37,99 @@ if TYPE_CHECKING:
 _TYPES_SEEN = Cause((), WRONG_TYPE, "values")  # Only tallied: `judge` words the real cause.
 
 
-def tensor_constraints(schema: Schema, environment: str | None, group: str | None) -> Iterator[TensorNeeds | Anomaly]:
-    """For the tensors that the default group declares and all those of `group`. Some no data could give."""
+def build(context: RuleContext) -> Iterator[TensorNeeds | Anomaly]:
+    """A rule for the default group's declared tensors, and one for all those of the chosen group.
+
+    A tensor that cannot be built from any data is an Anomaly.
+    """
+    schema, environment, group = context.schema, context.environment, context.group
     groups: dict[str, Mapping[str, Entry]] = {"": declared_representations(schema, "")}
     if group is not None:
         groups[group] = group_entries(schema, group)
-    for name, entries in groups.items():
+    for entries in groups.values():
         found = recipes_of(schema, entries, environment).values()
         for fault in (recipe for recipe in found if isinstance(recipe, Unbuildable)):
             yield Anomaly(fault.feature, "INVALID_SCHEMA_SPECIFICATION", fault.message, tensor=fault.tensor)
         if recipes := [recipe for recipe in found if isinstance(recipe, Recipe)]:
-            yield TensorNeeds(schema, name, recipes)
+            yield TensorNeeds((), schema, recipes)
 
 
 class _Seen(NamedTuple):
     """The label of the rows in which one of a tensor's features has values of this form."""
 
-    group: str
     tensor: str
     position: int
     form: Form
 
 
-class TensorNeeds:
+@dataclass(frozen=True)
+class TensorNeeds(Rule):
     """Every row meets the preconditions of some tensors, and one dtype and rank fit all batches.
 
     With a `conversion` the dtypes and ranks are already fixed. Without, each batch is checked in its own.
     """
 
-    def __init__(
-        self, schema: Schema, group: str, recipes: Sequence[Recipe], conversion: Conversion | None = None
-    ) -> None:
-        self._group, self._recipes, self._fixed = group, recipes, conversion
-        self._sparse_features = {sparse.name for sparse in schema.sparse_feature}
-        # Nothing else reports a cell that could not be read in a feature that validation skips.
-        skipped = [path for path, feature in walk(schema.feature) if is_skipped(feature)]
-        self._unminded = {
+    name = "tensor_representation"
+    schema: CompiledSchema
+    recipes: Sequence[Recipe]
+    conversion: Conversion | None = None
+
+    @property
+    def columns(self) -> list[FeaturePath]:
+        return [path for recipe in self.recipes for path in recipe.plan.paths]
+
+    @lazy
+    def _skipped_inputs(self) -> dict[FeaturePath, str]:
+        """The features that validation skips and a tensor reads. Only this rule reports their unreadable cells."""
+        skipped = [feature.path for feature in self.schema.walk() if feature.is_skipped]
+        return {
             path: recipe.name
-            for recipe in recipes
+            for recipe in self.recipes
             for path in recipe.plan.paths
             if any(path[: len(other)] == other for other in skipped)
         }
-        self._last: tuple[pa.Schema, Conversion, list[_Seen]] | None = None
 
-    @property
-    def paths(self) -> list[FeaturePath]:
-        return [path for recipe in self._recipes for path in recipe.plan.paths]
+    @lazy
+    def _last_suited(self) -> list[tuple[pa.Schema, Conversion, list[_Seen]]]:
+        """The last answer of `_suited_to`, if any, since most batches have the types of the one before."""
+        return []
 
-    def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_last": None}
+    def scan(self, batch: RuleBatch) -> Scanned:
+        return batch.scanned(self._violations(batch.columns))
 
-    def violations(self, columns: Columns) -> Iterator[Violation]:
-        conversion = self._fixed
+    def _violations(self, columns: Columns) -> Iterator[Violation]:
+        conversion = self.conversion
         if conversion is None:
             conversion, labels = self._suited_to(columns)
             yield from (_type_seen(conversion.builders[label.tensor], label, columns) for label in labels)
         for builder, breach in conversion.breaches(columns):
             if (rows := breach.rows & ~_unreadable_rows(columns, builder.plan.paths)).any():
                 yield Violation(self._cause_of(builder, breach), rows, partial(_value_at, columns, breach.feature))
-        for path, tensor in self._unminded.items():
+        for path, tensor in self._skipped_inputs.items():
             if (rows := _unreadable_rows(columns, [path])).any():
                 yield Violation(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
 
     def _cause_of(self, builder: Builder, breach: Breach) -> Cause:
-        """Worded and placed like the schema's own constraints, so that one fault makes one anomaly."""
+        """Worded and placed like the schema's own rules, so that one fault makes one anomaly."""
         expected = f"{breach.needed}, for {builder.spec.kind} tensor {builder.name!r}"
         cause = Cause(breach.feature, breach.type, breach.found, expected, breach.hint, tensor=builder.name)
         if breach.type == LOW_FRACTION:
             return cause._replace(found="a value", verb="lack")
-        if breach.type.startswith("SPARSE_FEATURE") and builder.name in self._sparse_features:
+        sparse_features = (composite.path for composite in self.schema.composites if composite.kind == "sparse")
+        if breach.type.startswith("SPARSE_FEATURE") and (builder.name,) in sparse_features:
             return cause._replace(feature=(builder.name,))
         return cause
 
     def _suited_to(self, columns: Columns) -> tuple[Conversion, list[_Seen]]:
-        """Remembers the last answer, since most batches have the types of the one before."""
-        if (last := self._last) is None or not last[0].equals(columns.batch.schema):
-            builders = [_builder_for(recipe, form_in(columns, recipe.plan.paths[0])) for recipe in self._recipes]
-            labels = [label for builder in builders for label in self._labels(builder, columns)]
-            last = self._last = (columns.batch.schema, Conversion(builders), labels)
-        return last[1:]
+        """The conversion for this batch's own types, and the labels of those types."""
+        for arrow_schema, conversion, labels in self._last_suited[:]:
+            if arrow_schema.equals(columns.batch.schema):
+                return conversion, labels
+        builders = [_builder_for(recipe, form_in(columns, recipe.plan.paths[0])) for recipe in self.recipes]
+        labels = [label for builder in builders for label in self._labels(builder, columns)]
+        conversion = Conversion(builders)
+        self._last_suited[:] = [(columns.batch.schema, conversion, labels)]
+        return conversion, labels
 
     def _labels(self, builder: Builder, columns: Columns) -> Iterator[_Seen]:
         """The forms in this batch that might not go with another's."""
@@ -121,15 +139,16 @@ class TensorNeeds:
             form = form_in(columns, path)
             if form.kind is Kind.NULL:
                 form = replace(form, depth=max(form.depth, builder.form.depth))
-            yield _Seen(self._group, builder.name, position, form)
+            yield _Seen(builder.name, position, form)
 
-    def judge(self, tallies: Mapping[Hashable, Tally], rereadable: bool) -> Iterator[Finding]:
+    def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
         """Settles each tensor's dtype and rank as materializing would, and blames the rows that do not fit them."""
+        rereadable = totals.rereadable
         seen: dict[str, dict[_Seen, Tally]] = {}
-        for label, tally in tallies.items():
-            if isinstance(label, _Seen) and label.group == self._group:
+        for label, tally in state.items():
+            if isinstance(label, _Seen):
                 seen.setdefault(label.tensor, {})[label] = tally
-        for recipe in self._recipes:
+        for recipe in self.recipes:
             own = seen.get(recipe.name, {})
             forms = [
                 label.form for label, tally in own.items() if not label.position and (tally.rows or not rereadable)
@@ -142,9 +161,9 @@ class TensorNeeds:
                 yield from _misfits(builder, own)
 
     def judge_statistics(self, dataset: StoredDataset) -> Iterator[Finding]:
-        from tfmeta.validation.tensors_stored import judge_tensor
+        from tfmeta.validation.rules.tensors_stored import judge_tensor
 
-        for recipe in self._recipes:
+        for recipe in self.recipes:
             yield from judge_tensor(recipe, dataset)
 
 
@@ -172,8 +191,7 @@ def _misfits(builder: Builder, seen: Mapping[_Seen, Tally]) -> Iterator[Anomaly]
             cause = Cause(path, unmet[0], str(label.form), expected, hint, tensor=builder.name)
             blamed.setdefault((path, unmet[0]), []).append(replace(tally, causes=frozenset([cause])))
     for tallies in blamed.values():
-        shown = max(len(tally.examples) for tally in tallies)
-        yield reduce(partial(Tally.merge, max_examples=shown), tallies).anomaly()
+        yield reduce(Tally.merge, tallies).anomaly()
 
 
 def _unreadable_rows(columns: Columns, paths: Iterable[FeaturePath]) -> Mask:

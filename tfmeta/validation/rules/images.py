@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 from tfmeta.columns import Column
@@ -12,23 +12,36 @@ from tfmeta.columns.images import SIGNATURES
 from tfmeta.columns.strings import byte_lengths, matches
 from tfmeta.findings import Finding
 from tfmeta.schema.domains import as_written, lower_bound
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
+from tfmeta.columns import Kind
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
 from tfmeta.wording import counted, percent
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
-    from tfmeta.validation.evidence import FeatureEvidence
 
 _NO_IMAGE = "no image"
 
 
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
+    if isinstance(domain := feature.domain, ImageValues):
+        if domain.minimum_supported_image_fraction > 0:
+            yield ImageShare(feature.path, domain.minimum_supported_image_fraction)
+        if domain.max_image_byte_size is not None:
+            yield ImageSize(feature.path, domain.max_image_byte_size)
+
+
 @dataclass(frozen=True)
-class ImageShare(Constraint):
+class ImageShare(FeatureRule):
     """At least `min_fraction` of the values open with the signature of an image format."""
 
+    name = "minimum_supported_image_fraction"
     min_fraction: float
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         expected = f"at least {percent(as_written(self.min_fraction))} PNG, JPEG, GIF or BMP images"
         hint = "encode the images again, or lower minimum_supported_image_fraction"
@@ -38,28 +51,30 @@ class ImageShare(Constraint):
         others = column.values_where(lambda strings: ~matches(strings, "|".join(SIGNATURES.values())))
         return violation(self.cause, column, others, label=None if self.min_fraction >= 1 else _NO_IMAGE)
 
-    def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
-        if tally := evidence.tallies.get(_NO_IMAGE):
-            share = (evidence.values - tally.amount) / evidence.values
+    def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
+        if tally := state.get(_NO_IMAGE):
+            values = totals.counts(self.feature).values
+            share = (values - tally.amount) / values
             if share < lower_bound(self.min_fraction):
                 yield tally.anomaly(f", so {percent(share)} are images")
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         formats = stored.ranked("image_format_histogram")
         if total := sum(formats.values()):
             if (share := (total - formats.get("UNKNOWN", 0)) / total) < lower_bound(self.min_fraction):
                 yield self.cause.in_statistics(f"{percent(share)} are images")
         elif stored.value_count:
-            yield self.cause.unsettled("minimum_supported_image_fraction", "do not count image formats")
+            yield self.cause.unsettled(self.name, "do not count image formats")
 
 
 @dataclass(frozen=True)
-class ImageSize(Constraint):
+class ImageSize(FeatureRule):
     """No value is longer than `max_bytes`."""
 
+    name = "max_image_byte_size"
     max_bytes: int
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         size, hint = counted(self.max_bytes, "byte"), "shrink the images, or raise max_image_byte_size"
         return Cause(self.feature, "MAX_IMAGE_BYTE_SIZE_EXCEEDED", f"images over {size}", f"at most {size}", hint)
@@ -69,9 +84,9 @@ class ImageSize(Constraint):
             self.cause, column, column.values_where(lambda strings: byte_lengths(strings) > self.max_bytes)
         )
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         sizes = stored.proto.bytes_stats
         if not stored.proto.HasField("bytes_stats"):
-            yield self.cause.unsettled("max_image_byte_size", "do not hold the greatest size")
+            yield self.cause.unsettled(self.name, "do not hold the greatest size")
         elif (largest := sizes.max_num_bytes_int or round(sizes.max_num_bytes)) > self.max_bytes:
             yield self.cause.in_statistics(f"the largest has {largest:,}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,8 +16,12 @@ from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.findings import Finding
 from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
-from tfmeta.validation.strings import listed_words
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rules.strings import listed_words
 from tfmeta.wording import between, number
 
 if TYPE_CHECKING:
@@ -27,8 +31,22 @@ if TYPE_CHECKING:
 _Marks = Iterator[tuple[Cause, Mask]]
 
 
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
+    path, domain = feature.path, feature.domain
+    # Strings must spell numbers even where the domain sets no bound.
+    if isinstance(domain, IntValues):
+        if feature.kind is Kind.BYTES or (domain.min, domain.max) != (None, None):
+            yield IntRange(path, domain.min, domain.max)
+    elif isinstance(domain, FloatValues):
+        has_bound = (domain.min, domain.max) != (None, None)
+        if feature.kind is Kind.BYTES or has_bound or domain.disallow_nan or domain.disallow_inf:
+            yield FloatRange(path, domain.min, domain.max, not domain.disallow_nan, not domain.disallow_inf)
+    elif isinstance(domain, BoolValues) and feature.kind is not Kind.BYTES:
+        yield ZeroOrOne(path) if feature.kind is Kind.FLOAT else IntRange(path, 0, 1, "bool_domain", "0 or 1")
+
+
 @dataclass(frozen=True)
-class _Range(Constraint):
+class _Range(FeatureRule):
     """What int and float domains share: strings are parsed, and then held to the same tests as numbers."""
 
     def _parse(self, strings: pa.Array) -> tuple[NDArray[Any], Mask]:
@@ -55,7 +73,7 @@ class _Range(Constraint):
         yield self._unparsed(), ~parsed
         yield from ((cause, marked & parsed) for cause, marked in self._marks(numbers))
 
-    def _judge_words(self, stored: StoredFeature, field: str) -> Iterator[Finding]:
+    def _judge_words(self, stored: StoredFeature) -> Iterator[Finding]:
         words, complete = listed_words(stored)
         for cause, marked in self._string_marks(strings_of(words)) if words else ():
             if marked.any():
@@ -63,7 +81,7 @@ class _Range(Constraint):
         if stored.invalid_utf8_count:
             yield self._unparsed().in_statistics("one is not UTF-8")
         if not complete:
-            yield self._unparsed()._replace(found="values outside it").unsettled(field, "do not list every value")
+            yield self._unparsed()._replace(found="values outside it").unsettled(self.name, "do not list every value")
 
 
 @dataclass(frozen=True)
@@ -75,7 +93,11 @@ class IntRange(_Range):
     field: str = "int_domain"
     meaning: str | None = None
 
-    @cached_property
+    @property
+    def name(self) -> str:
+        return self.field
+
+    @lazy
     def _causes(self) -> tuple[Cause, Cause]:
         family = "BOOL" if self.field == "bool_domain" else "INT"
         expected = self.meaning or f"integers {between(self.least, self.most)}"
@@ -100,9 +122,9 @@ class IntRange(_Range):
         if self.most is not None and int(numbers.max()) > self.most:
             yield self._causes[1], numbers > self.most
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.range is None:
-            yield from self._judge_words(stored, self.field) if stored.value_count else ()
+            yield from self._judge_words(stored) if stored.value_count else ()
             return
         ends = zip((self.least, self.most), stored.range, (-1, 1), ("least", "greatest"), self._causes, strict=True)
         for bound, seen, outward, name, cause in ends:
@@ -114,7 +136,7 @@ class IntRange(_Range):
                 yield cause.in_statistics(f"the {name} is {number(seen)}")
 
     def narrow(self, screen: Screen) -> bool:
-        screen.least, screen.most = self.least, self.most
+        screen.limit_integers(self.least, self.most)
         return screen.kind == Kind.INT.value
 
 
@@ -122,18 +144,19 @@ class IntRange(_Range):
 class FloatRange(_Range):
     """Numbers lie from `least` to `most`, which are float32. NaN breaks no bound."""
 
+    name = "float_domain"
     least: float | None
     most: float | None
     allows_nan: bool = True
     allows_infinity: bool = True
 
-    @cached_property
+    @lazy
     def _bounds(self) -> tuple[np.float64, np.float64]:
-        """Lenient for doubles. No float32 lies between a bound as stored and as written, so they serve those too."""
+        """The wider of each bound as stored and as written. No float32 lies between the two."""
         low = -math.inf if self.least is None else lower_bound(self.least)
         return np.float64(low), np.float64(math.inf if self.most is None else upper_bound(self.most))
 
-    @cached_property
+    @lazy
     def _causes(self) -> dict[str, Cause]:
         least, most = (None if bound is None else as_written(bound) for bound in (self.least, self.most))
         banned = ["NaN"] * (not self.allows_nan) + ["infinity"] * (not self.allows_infinity)
@@ -167,9 +190,9 @@ class FloatRange(_Range):
         if not self.allows_infinity:
             yield self._causes["HAS_INF"], np.isinf(numbers)
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.kind is Kind.BYTES or (stored.is_categorical and stored.range is None):
-            yield from self._judge_words(stored, "float_domain")
+            yield from self._judge_words(stored)
             return
         extremes = np.array([*(stored.range or ()), *[math.nan] * bool(stored.nan_count)], np.float64)
         for cause, marked in self._marks(extremes):
@@ -182,10 +205,12 @@ class FloatRange(_Range):
 
 
 @dataclass(frozen=True)
-class ZeroOrOne(Constraint):
+class ZeroOrOne(FeatureRule):
     """A bool domain on floats."""
 
-    @cached_property
+    name = "bool_domain"
+
+    @lazy
     def cause(self) -> Cause:
         hint = "correct the values, or replace bool_domain with a float_domain"
         return Cause(self.feature, "BOOL_TYPE_UNEXPECTED_FLOAT", "values other than 0 and 1", "0 or 1", hint)
@@ -193,7 +218,7 @@ class ZeroOrOne(Constraint):
     def violations(self, column: Column) -> Iterable[Violation]:
         return violation(self.cause, column, column.among_valid((column.numbers != 0) & (column.numbers != 1)))
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         numbers, ends = stored.proto.num_stats, set(stored.range or ())
         if stored.nan_count or ends - {0, 1}:
             yield self.cause.in_statistics()
@@ -202,4 +227,4 @@ class ZeroOrOne(Constraint):
             if 0 < numbers.mean < 1 - numbers.num_zeros / max(stored.common.tot_num_values, 1) - 1e-6:
                 yield self.cause.in_statistics("their mean shows values between the two")
             else:
-                yield self.cause.unsettled("bool_domain", "do not list the values between the least and the greatest")
+                yield self.cause.unsettled(self.name, "do not list the values between the least and the greatest")

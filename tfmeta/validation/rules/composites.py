@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,31 +15,48 @@ from tfmeta.columns.samples import MAX_ITEMS, sample
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.statistics.custom import STORED_AS
-from tfmeta.validation.constraint import Cause, Violation
+from tfmeta.columns import Kind
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset
-    from tfmeta.validation.evidence import Tally
+
+
+def build(context: RuleContext) -> Iterator[Rule]:
+    # Those inside structs come first, as the report lists them.
+    for composite in sorted(context.schema.checked_composites, key=lambda composite: len(composite.path) == 1):
+        path = composite.path
+        if not any(path[:length] in context.collisions for length in range(1, len(path) + 1)):
+            yield AlignedParts(path, composite.parts, "index" if composite.kind == "sparse" else "weight")
 
 
 @dataclass(frozen=True)
-class Composite:
-    """Wherever one of the columns is there, all are, and equally long. `role` is "index" or "weight"."""
+class AlignedParts(Rule):
+    """Wherever one of the `parts` is there, all are, and equally long.
 
-    feature: FeaturePath
-    value: FeaturePath
-    partners: tuple[FeaturePath, ...]
+    The first part holds the values. `role` says what the others hold: "index" or "weight".
+    """
+
+    parts: tuple[FeaturePath, ...]
     role: str
 
     @property
-    def paths(self) -> tuple[FeaturePath, ...]:
-        return self.value, *self.partners
+    def name(self) -> str:
+        return "sparse_feature" if self.role == "index" else "weighted_feature"
 
-    @cached_property
+    @property
+    def columns(self) -> tuple[FeaturePath, ...]:
+        return self.parts
+
+    @lazy
     def _causes(self) -> tuple[Cause, Cause, Cause]:
-        family = "SPARSE_FEATURE" if self.role == "index" else "WEIGHTED_FEATURE"
-        names = listed([repr(dotted(path)) for path in self.paths])
+        family = self.name.upper()
+        names = listed([repr(dotted(path)) for path in self.parts])
         expected, hint = f"{names} together, and equally long", "write all of these columns in a row, or none"
         return (
             Cause(self.feature, f"{family}_MISSING_VALUE", "the value column", expected, hint, "lack"),
@@ -47,28 +64,29 @@ class Composite:
             Cause(self.feature, f"{family}_LENGTH_MISMATCH", "lists of unequal lengths", expected, hint),
         )
 
-    def violations(self, columns: Columns) -> Iterator[Violation]:
-        if (parts := aligned(columns, self.paths)) is None:
+    def scan(self, batch: RuleBatch) -> Scanned:
+        return None, list(self._violations(batch.columns))
+
+    def _violations(self, columns: Columns) -> Iterator[Violation]:
+        if (parts := aligned(columns, self.parts)) is None:
             return
         lengths = np.array(parts.lengths)
-        faults = ~parts.present[0], ~np.array(parts.present)[1:].all(axis=0), (lengths != lengths[0]).any(axis=0)
+        lacks_value = ~parts.present[0]
+        lacks_partner = ~np.array(parts.present)[1:].all(axis=0)
+        is_uneven = (lengths != lengths[0]).any(axis=0)
 
         def row_of(row: int) -> object:
-            return {dotted(path): _row_of(columns.find(path), row) for path in self.paths}
+            return {dotted(path): _row_of(columns.find(path), row) for path in self.parts}
 
-        for cause, marked in zip(self._causes, faults, strict=True):
+        for cause, marked in zip(self._causes, (lacks_value, lacks_partner, is_uneven), strict=True):
             if (judged := marked & parts.judged).any():
                 yield Violation(cause, parts.rows_holding(judged), row_of)
-
-    def judge(self, tallies: Mapping[Hashable, Tally], rereadable: bool) -> Iterable[Finding]:
-        return ()
 
     def judge_statistics(self, dataset: StoredDataset) -> Iterator[Finding]:
         stored = dataset.composites.get(self.feature)
         if stored is None:
-            if any(path in dataset.features for path in self.paths):
-                kind = "sparse_feature" if self.role == "index" else "weighted_feature"
-                yield Unchecked(self.feature, kind, "the statistics were computed without this schema")
+            if any(path in dataset.features for path in self.parts):
+                yield Unchecked(self.feature, self.name, "the statistics were computed without this schema")
             return
 
         def nonzero(name: str) -> bool:

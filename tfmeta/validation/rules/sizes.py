@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,17 +14,19 @@ import numpy as np
 from tfmeta.columns import Column, Indices, Kind, Mask
 from tfmeta.columns.buffers import sums_between
 from tfmeta.findings import Finding
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
 from tfmeta.wording import between, counted
 
 if TYPE_CHECKING:
     from tfmeta._native.screen import Screen
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
-    from tfmeta.validation.evidence import Tally
 
 TOO_FEW = "FEATURE_TYPE_LOW_NUMBER_VALUES"
 TOO_MANY = "FEATURE_TYPE_HIGH_NUMBER_VALUES"
-BAD_SHAPE = "INVALID_FEATURE_SHAPE"
 
 
 class _Layout(tuple[int, ...]):
@@ -36,10 +39,24 @@ def lists_where(column: Column, level: int, marked: Mask) -> Mask:
     return marked if present is None else marked & present
 
 
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
+    if feature.shape is not None:
+        yield Shape(feature.path, feature.shape)
+    if feature.value_counts:
+        yield ValueCounts(feature.path, tuple((count.min, count.max) for count in feature.value_counts))
+
+
+def build_embeddings(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
+    if isinstance(feature.domain, FloatValues) and feature.domain.embedding_dim > 0:
+        yield EmbeddingLength(feature.path, feature.domain.embedding_dim)
+
+
 @dataclass(frozen=True)
-class ValueCounts(Constraint):
+class ValueCounts(FeatureRule):
     """The column has a level of lists for each of `bounds`, with lengths inside them. A flat column has one."""
 
+    name = "value_count"
+    reads_values = False
     bounds: tuple[tuple[int, int | None], ...]
 
     def violations(self, column: Column) -> Iterator[Violation]:
@@ -54,7 +71,7 @@ class ValueCounts(Constraint):
             if most is not None and (long := lengths > most).any():
                 yield from violation(self._too_many(level), column, long, level)
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         for depth in (len(stored.levels), *stored.other_depths):
             if not self._fits_depth(depth, stored.kind):
                 yield self._wrong_depth(depth).in_statistics()
@@ -93,19 +110,23 @@ class ValueCounts(Constraint):
 
 
 @dataclass(frozen=True)
-class Shape(Constraint):
+class Shape(FeatureRule):
     """Every row holds a full grid with as many values as `dimensions`, and all rows nest theirs alike."""
+
+    name = "shape"
+    reads_values = False
+    blames_nulls = True
 
     dimensions: tuple[int, ...]
 
-    @cached_property
+    @lazy
     def size(self) -> int:
         return math.prod(self.dimensions)
 
-    @cached_property
+    @lazy
     def null_cause(self) -> Cause:
         hint = "fill in the missing values, or replace the shape with a value_count"
-        return self._cause("the value that a fixed shape needs")._replace(verb="lack", hint=hint)
+        return self._cause("the value that a fixed shape needs")._replace(verb="lack", hint=hint, is_null=True)
 
     def violations(self, column: Column) -> Iterator[Violation]:
         yield from violation(self.null_cause, column, column.missing, 0)
@@ -118,13 +139,15 @@ class Shape(Constraint):
         if len(column.levels) > 1:
             yield from self._by_layout(column, fitting, layouts)
 
-    def odd_layouts(self, tallies: Mapping[Hashable, Tally]) -> list[Tally]:
-        """The rows that fit, but nest their values otherwise than the dimensions do or, failing that, most rows."""
-        layouts = {label: tally for label, tally in tallies.items() if isinstance(label, _Layout)}
-        usual = max(layouts, key=lambda layout: (layout == self.dimensions, layouts[layout].rows, layout), default=None)
+    def judge(self, state: Tallies, totals: Totals) -> list[Tally]:
+        """Blame the rows of every layout but one: that of the dimensions, or else the most common."""
+        if not state:
+            return []
+        layouts = {label: tally for label, tally in state.items() if isinstance(label, _Layout)}
+        usual = max(layouts, key=lambda layout: (layout == self.dimensions, layouts[layout].rows, layout))
         return [tally for layout, tally in layouts.items() if layout != usual]
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         levels = stored.levels
         if dataset.share_present(stored) < 1:
             yield self.null_cause.in_statistics()
@@ -156,7 +179,7 @@ class Shape(Constraint):
         return fitting & (np.diff(splits) == self.size), layout
 
     def _by_layout(self, column: Column, remaining: Mask, lengths: list[Indices]) -> Iterator[Violation]:
-        """Grids of 2 by 3 and of 3 by 2 each fit the shape, but not together."""
+        """Tally the rows by layout: grids of 2 by 3 and of 3 by 2 each fit the shape, but not together."""
         while remaining.any():
             layout = tuple(int(level[remaining.argmax()]) for level in lengths)
             alike = reduce(np.logical_and, (level == size for level, size in zip(lengths, layout, strict=True)))
@@ -170,12 +193,14 @@ class Shape(Constraint):
 
 
 @dataclass(frozen=True)
-class EmbeddingLength(Constraint):
+class EmbeddingLength(FeatureRule):
     """Every innermost list holds a whole number of embeddings."""
+
+    name = "embedding_dim"
 
     dimension: int
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         found = f"a number of values that is no multiple of {self.dimension:,}"
         expected = f"whole embeddings of {counted(self.dimension, 'value')}"
@@ -185,9 +210,9 @@ class EmbeddingLength(Constraint):
         level = max(len(column.levels) - 1, 0)
         return violation(self.cause, column, column.lengths(level) % self.dimension != 0, level)
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         lists = stored.levels[-1]
         if uneven := [length for length in (lists.shortest, lists.longest) if length % self.dimension]:
             yield self.cause.in_statistics(f"one has {uneven[0]:,}")
         elif lists.shortest != lists.longest and self.dimension > 1:
-            yield self.cause.unsettled("embedding_dim", "hold only the shortest and longest length")
+            yield self.cause.unsettled(self.name, "hold only the shortest and longest length")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 from tfmeta._native.screen import Screen, WordSet
@@ -12,19 +12,23 @@ from tfmeta.columns import Column, Mask
 from tfmeta.columns.strings import is_utf8
 from tfmeta.findings import Finding
 from tfmeta.statistics import custom
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
+from tfmeta.columns import Kind
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
 from tfmeta.wording import counted, listed, percent
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
-    from tfmeta.validation.evidence import FeatureEvidence
 
 FOREIGN = "ENUM_TYPE_UNEXPECTED_STRING_VALUES"
 _OUTSIDE = "outside"
 
 
 def listed_words(stored: StoredFeature) -> tuple[list[str], bool]:
-    """The values that stored statistics name, and whether there are no others but those that are not UTF-8."""
+    """The values that stored statistics list, and whether every UTF-8 value is among them."""
     words = [word for word in stored.counts if word not in (custom.NOT_UTF8, custom.TOO_LONG)]
     return words, stored.counts_are_complete
 
@@ -33,26 +37,38 @@ def _strangers(column: Column, words: WordSet) -> Mask | None:
     return column.values_where(lambda strings: ~words.contains(strings))
 
 
-@dataclass(frozen=True)
-class InDomain(Constraint):
-    """Values are UTF-8, and at least `min_mass` of them are among `words`. `name` is that of a shared domain."""
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
+    domain = feature.domain
+    if isinstance(domain, StringValues):
+        if domain not in context.word_sets:
+            context.word_sets[domain] = WordSet(domain.values)
+        yield InDomain(feature.path, context.word_sets[domain], feature.min_domain_mass, feature.domain_name)
+    elif isinstance(domain, BoolValues) and feature.kind is Kind.BYTES:
+        words = (word for word in (domain.true_value, domain.false_value) if word is not None)
+        yield TrueOrFalse(feature.path, WordSet(words))
 
+
+@dataclass(frozen=True)
+class InDomain(FeatureRule):
+    """Values are UTF-8, and at least `min_mass` of them are among `words`."""
+
+    name = "string_domain"
     words: WordSet
     min_mass: float
-    name: str | None
+    domain_name: str | None  # That of a shared domain.
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         words = self.words.values
         shown = listed([repr(word) for word in words[:8]], 8, "or")
         if len(words) > 8 or len(shown) > 80:
             shown = f"the domain's {counted(len(words), 'value')}, such as {words[0]!r}"
         share = "one of" if self.min_mass >= 1 else f"at least {percent(self.min_mass)} of the values to be one of"
-        domain = "its string_domain" if self.name is None else f"the string_domain {self.name!r}"
+        domain = "its string_domain" if self.domain_name is None else f"the string_domain {self.domain_name!r}"
         hint = f"correct the values, or add them to {domain}"
         return Cause(self.feature, FOREIGN, "values outside the domain", f"{share} {shown or 'no values'}", hint)
 
-    @cached_property
+    @lazy
     def _not_text(self) -> Cause:
         hint = "encode the column as UTF-8, or remove its string domain"
         return Cause(self.feature, "ENUM_TYPE_INVALID_UTF8", "bytes that are not UTF-8", "UTF-8 text", hint)
@@ -65,13 +81,14 @@ class InDomain(Constraint):
             outside &= ~garbled
         yield from violation(self.cause, column, outside, label=None if self.min_mass >= 1 else _OUTSIDE)
 
-    def judge(self, evidence: FeatureEvidence) -> Iterator[Finding]:
-        if tally := evidence.tallies.get(_OUTSIDE):
-            inside = (evidence.values - tally.amount) / evidence.values
+    def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
+        if tally := state.get(_OUTSIDE):
+            values = totals.counts(self.feature).values
+            inside = (values - tally.amount) / values
             if inside < self.min_mass:
                 yield tally.anomaly(f", so {percent(inside)} of the values are inside it")
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.invalid_utf8_count:
             yield self._not_text.in_statistics()
         words, complete = listed_words(stored)
@@ -84,20 +101,21 @@ class InDomain(Constraint):
             shown = listed([repr(word) for word in strangers])
             yield self.cause.in_statistics(f"{shown}, {percent(outside / (total or 1))} of the values")
         elif unlisted > 0 and (total - outside - unlisted) / total < self.min_mass:
-            yield self.cause.unsettled("string_domain", "do not list every value")
+            yield self.cause.unsettled(self.name, "do not list every value")
 
     def narrow(self, screen: Screen) -> bool:
-        screen.words = self.words
+        screen.limit_words(self.words)
         return True
 
 
 @dataclass(frozen=True)
-class TrueOrFalse(Constraint):
+class TrueOrFalse(FeatureRule):
     """A bool domain on strings."""
 
+    name = "bool_domain"
     words: WordSet
 
-    @cached_property
+    @lazy
     def cause(self) -> Cause:
         expected = " or ".join(map(repr, self.words.values)) or "no text: the bool_domain names no values"
         hint = "correct the values, or set true_value and false_value in the bool_domain"
@@ -106,13 +124,13 @@ class TrueOrFalse(Constraint):
     def violations(self, column: Column) -> Iterable[Violation]:
         return violation(self.cause, column, _strangers(column, self.words))
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         words, complete = listed_words(stored)
         if (strangers := [repr(word) for word in words if word not in self.words.values]) or stored.invalid_utf8_count:
             yield self.cause.in_statistics(listed(strangers))
         elif not complete:
-            yield self.cause.unsettled("bool_domain", "do not list every value")
+            yield self.cause.unsettled(self.name, "do not list every value")
 
     def narrow(self, screen: Screen) -> bool:
-        screen.words = self.words
+        screen.limit_words(self.words)
         return True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,36 +14,43 @@ from tfmeta.columns.strings import parse_integers, strings_of
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import TimeDomain, TimeOfDayDomain
-from tfmeta.validation.constraint import Cause, Constraint, Violation, violation
-from tfmeta.validation.numbers import IntRange
-from tfmeta.validation.strings import FOREIGN, listed_words
-from tfmeta.validation.time_formats import TimeFormat
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
+from tfmeta.schema.model import CompiledFeature, ListLength
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rules.numbers import IntRange
+from tfmeta.validation.rules.strings import FOREIGN, listed_words
+from tfmeta.validation.rules.time_formats import TimeFormat
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
 
 _FIRST_DAY, _END_DAY = -719_162, 2_932_897  # 1 January of the years 1 and 10000, from 1970.
 _UNITS_IN_A_DAY = {
-    TimeDomain.UNIX_DAYS: ("days", 1),
-    TimeDomain.UNIX_SECONDS: ("seconds", 86_400),
-    TimeDomain.UNIX_MILLISECONDS: ("milliseconds", 86_400 * 10**3),
-    TimeDomain.UNIX_MICROSECONDS: ("microseconds", 86_400 * 10**6),
-    TimeDomain.UNIX_NANOSECONDS: ("nanoseconds", 86_400 * 10**9),
+    "UNIX_DAYS": ("days", 1),
+    "UNIX_SECONDS": ("seconds", 86_400),
+    "UNIX_MILLISECONDS": ("milliseconds", 86_400 * 10**3),
+    "UNIX_MICROSECONDS": ("microseconds", 86_400 * 10**6),
+    "UNIX_NANOSECONDS": ("nanoseconds", 86_400 * 10**9),
 }
 # The bit fields of PACKED_64_NANOS: where each starts, how wide it is, and its greatest value.
 _HOURS, _MINUTES, _SECONDS, _NANOSECONDS = (42, 5, 23), (36, 6, 59), (30, 6, 59), (0, 30, 999_999_999)
 _PACKED = "a time of day packed as hours, minutes, seconds and nanoseconds"
 
 
-def time_constraints(path: FeaturePath, domain: TimeDomain | TimeOfDayDomain) -> Iterator[Constraint | Unchecked]:
-    field = "time_domain" if isinstance(domain, TimeDomain) else "time_of_day_domain"
-    if domain.HasField("string_format"):
+def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule | Unchecked]:
+    path, domain = feature.path, feature.domain
+    if not isinstance(domain, TimeValues):
+        return
+    field = "time_of_day_domain" if domain.is_time_of_day else "time_domain"
+    if domain.string_format is not None:
         time_format = TimeFormat(domain.string_format)
         if unknown := time_format.unknown_directives:
             yield Unchecked(path, field, f"its format has the directive {unknown[0]}, which tfmeta does not know")
         else:
             yield InTimeFormat(path, time_format, field)
-    elif isinstance(domain, TimeDomain) and domain.integer_format:
+    elif domain.integer_format and not domain.is_time_of_day:
         unit, in_a_day = _UNITS_IN_A_DAY[domain.integer_format]
         least, most = max(_FIRST_DAY * in_a_day, -(2**63)), min(_END_DAY * in_a_day - 1, 2**63 - 1)
         yield IntRange(path, least, most, field, f"{unit} since 1970, within the years 1 to 9999")
@@ -54,13 +61,17 @@ def time_constraints(path: FeaturePath, domain: TimeDomain | TimeOfDayDomain) ->
 
 
 @dataclass(frozen=True)
-class InTimeFormat(Constraint):
+class InTimeFormat(FeatureRule):
     """Every value, or the decimal text of every integer, is a real time in the format."""
 
     format: TimeFormat
     field: str
 
-    @cached_property
+    @property
+    def name(self) -> str:
+        return self.field
+
+    @lazy
     def cause(self) -> Cause:
         expected, hint = f"the format {self.format.text!r}", f"correct the values, or the {self.field}'s string_format"
         return Cause(self.feature, FOREIGN, "values that are no valid time in the format", expected, hint)
@@ -71,7 +82,7 @@ class InTimeFormat(Constraint):
         digits = to_arrow(column.numbers).cast(pa.large_string())
         return violation(self.cause, column, column.among_valid(~self.format.fits(digits)))
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         words, complete = listed_words(stored)
         if words and not (fitting := self.format.fits(strings_of(words))).all():
             yield self.cause.in_statistics(f"one is {words[fitting.argmin()]!r}")
@@ -82,10 +93,12 @@ class InTimeFormat(Constraint):
 
 
 @dataclass(frozen=True)
-class PackedFields(Constraint):
+class PackedFields(FeatureRule):
     """No bit field of a packed time of day overflows its unit."""
 
-    @cached_property
+    name = "time_of_day_domain"
+
+    @lazy
     def cause(self) -> Cause:
         found = "minutes, seconds or nanoseconds out of range"
         return Cause(self.feature, "INT_TYPE_BIG_INT", found, _PACKED, "correct the values")
@@ -99,5 +112,5 @@ class PackedFields(Constraint):
             overflowing = (packed >= 0) & ((packed >> start) & (2**width - 1) > greatest)
             yield from violation(self.cause, column, column.among_valid(overflowing))
 
-    def judge_statistics(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
-        yield self.cause.unsettled("time_of_day_domain", "do not list every value")
+    def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
+        yield self.cause.unsettled(self.name, "do not list every value")

@@ -1,0 +1,50 @@
+"""The builders of all rules. Each yields the rules that a schema asks for, or an Unchecked where it cannot."""
+
+from collections.abc import Callable, Iterable
+
+from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, Rule, RuleContext
+from tfmeta.validation.rules import (
+    composites,
+    images,
+    kinds,
+    language,
+    numbers,
+    presence,
+    row_count,
+    sizes,
+    strings,
+    times,
+    uniques,
+)
+
+
+def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
+    if context.group is None and "" not in context.schema.tensor_groups:
+        return ()
+    from tfmeta.validation.rules import tensors  # It loads the converters, which most runs do not need.
+
+    return tensors.build(context)
+
+
+# Called for each feature. An error that explains a row names the first of its rules in this order.
+FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]] = [
+    kinds.build,
+    presence.build,
+    sizes.build,
+    strings.build,
+    numbers.build,
+    sizes.build_embeddings,
+    times.build,
+    language.build,
+    images.build,
+    uniques.build,
+]
+
+# Called once. An Anomaly is a demand that no data could meet.
+DATASET_RULES: list[Callable[[RuleContext], Iterable[Rule | Unchecked | Anomaly]]] = [
+    composites.build,
+    _tensor_rules,
+    row_count.build,
+]

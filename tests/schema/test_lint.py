@@ -9,7 +9,8 @@ import tfmeta
 from tests.schema.messages import messages
 from tests.schema.sound import sound_schemas
 from tests.support import command, schema_of
-from tfmeta.validation import compile_schema
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.validation import compile_rules
 
 
 def x(body, kind="INT"):
@@ -149,7 +150,7 @@ def test_a_schema_that_data_fits_has_no_error(schema):
 def test_lint_knows_every_contradiction_that_validation_reports(schema):
     found = {(fault.feature, fault.type) for fault in tfmeta.lint_schema(schema)}
     schema.ClearField("tensor_representation_group")
-    contradictions = compile_schema(schema).contradictions
+    contradictions = compile_rules(compile_schema(schema)).contradictions
     assert {(fault.feature, fault.type) for fault in contradictions} <= found
 
 

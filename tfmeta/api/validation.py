@@ -14,13 +14,14 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.opening import DataLike, open_source
-from tfmeta.jobs.validate import Controls, Settings, validate_beside, validate_source, validate_stored
+from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
 from tfmeta.proto import Schema
 from tfmeta.report import Report
+from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.loading import SchemaLike, as_schema
 from tfmeta.statistics.recognition import is_statistics
 from tfmeta.storage import PathLike, refuse_overwriting
-from tfmeta.validation import compile_schema
+from tfmeta.validation import compile_rules
 
 if TYPE_CHECKING:
     from tfmeta.engines import EngineLike
@@ -47,8 +48,8 @@ class Validator:
         own = Schema()
         own.CopyFrom(as_schema(schema))
         self._schema_file = None if isinstance(schema, Message) else schema
-        self._rules = compile_schema(own, environment, group, warn)
-        self._request = ReadRequest(types=expected_types(own))
+        self._rules = compile_rules(compile_schema(own), environment, group, warn)
+        self._request = ReadRequest(types=expected_types(self._rules.schema))
 
     def validate(
         self,
@@ -95,9 +96,7 @@ class Validator:
 
         outputs: dict[str, Any] = {"good": good, "bad": bad, "filesystem": request.options.filesystem}
         with open_quarantine(source, self._rules, guard_cells=guard_cells, engine=engine, **outputs) as quarantine:
-            report, states = validate_beside(self._rules, source, settings, {"quarantine": quarantine})
-            quarantine.finish(states["quarantine"])
-        return report
+            return validate_source(self._rules, source, settings, quarantine)
 
     def split(self, batch: Any) -> tuple[Any, Any]:
         """Part a record batch or table into its good and its bad rows. The bad have one more column: their reasons.

@@ -22,15 +22,14 @@ from tfmeta.io.writers import Target, open_writer, target_of
 from tfmeta.jobs.lint import groups_of, tensors_of
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema, TensorRepresentation
-from tfmeta.schema import compiler
 from tfmeta.schema.bounds import UNBOUNDED
+from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.demands import Demands
 from tfmeta.schema.lint import faults
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import declared_representations, source_paths
 from tfmeta.storage import PathLike
-from tfmeta.validation import compile_schema
-from tfmeta.validation.rules import Rules
+from tfmeta.validation import Evidence, Rules, Scan, compile_rules
 from tfmeta.validation.verdict import judge
 from tfmeta.wording import between, counted
 
@@ -56,7 +55,7 @@ class Generation:
             raise beyond_us((), "the schema has no feature in use" + " in this environment" * (environment is not None))
         has_choice = group is None and len(groups_of(schema)) > 2
         _refuse(list(demands.conflicts()), ", or name one tensor group" * has_choice)
-        self.rules = compile_schema(_declaring(schema, demands.tensors), environment)
+        self.rules = compile_rules(compile_schema(_declaring(schema, demands.tensors)), environment)
         self._makers, self._rows = plan(demands, style, rows, _read_as_lists(schema)), rows
 
     def batches(self) -> Iterator[pa.RecordBatch]:
@@ -69,7 +68,7 @@ def write_generated(
 ) -> None:
     target = target_of(path)
     style = Style(seed, extremes, target.is_columnar or target.format == "tfrecord", target.is_delimited)
-    generation = Generation(compiler.compile_schema(schema), rows, style, environment, group)
+    generation = Generation(compile_schema(schema), rows, style, environment, group)
     batches = generation.batches()
     first = next(batches)
     row_bytes = first.nbytes // first.num_rows + 1
@@ -79,7 +78,7 @@ def write_generated(
             writer.write(batch)
             meter.add(batch.num_rows * row_bytes)
             if batch is first and not target.is_columnar:
-                _rehearse(first.slice(0, _REHEARSED_ROWS), target, generation.rules)
+                _rehearse(first.slice(0, _REHEARSED_ROWS), target, generation.rules.row_by_row())
 
 
 def _refuse(errors: list[Anomaly], advice: str = "") -> None:
@@ -143,11 +142,11 @@ def _batches(makers: Mapping[str, Maker], rows: int) -> Iterator[pa.RecordBatch]
 
 def _vouched_for(batches: Iterator[pa.RecordBatch], rules: Rules) -> Iterator[pa.RecordBatch]:
     """The makers do not weigh every mix of constraints, such as a share of tokens that no count of rows gives."""
-    evidence = rules.no_evidence()
+    evidence = Evidence.empty(rules)
     for batch in batches:
-        evidence.absorb(rules.scan(Batch(batch), 0), 0)
+        evidence = evidence.merge(Scan(rules, Batch(batch)).evidence(), rules)
         yield batch
-    for found in judge(rules, evidence, 0, rereadable=True):
+    for found in judge(rules, evidence, rereadable=True):
         if isinstance(found, Anomaly):
             needed = found.type if found.expected is None else f"{found.expected} ({found.type})"
             reason = f"no way was found to have {needed} in {counted(evidence.rows, 'row')}: {found.message}"
@@ -161,7 +160,7 @@ def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
         for batch in open_source(path, rules.schema).batches():
-            for found in rules.violations(batch, certain=True):
+            for found in Scan(rules, batch).marks():
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "
                     f"{target.format} ({found.cause.type}); state each level of its lists in value_counts, "

@@ -13,11 +13,12 @@ from tfmeta.jobs.statistics import stored_facts
 from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema
+from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.features import walk
 from tfmeta.statistics.composites import composites
 from tfmeta.statistics.job import StatisticsJob
 from tfmeta.statistics.stored import StoredDataset
-from tfmeta.validation import Rules, compile_schema
+from tfmeta.validation import Rules, compile_rules
 from tfmeta.wording import listed, suggestion
 
 _Examine = Callable[[Rules], tuple[Sequence[Anomaly], StoredDataset]]
@@ -35,7 +36,7 @@ def update(
     examine = _examiner(data_or_statistics, read_options, engine)
     chosen = None
     while True:
-        anomalies, dataset = examine(compile_schema(schema, environment))
+        anomalies, dataset = examine(compile_rules(compile_schema(schema), environment))
         if not dataset.rows:
             raise DataError("the data has no rows, so no schema can be fitted to it; check the path")
         if features is not None:
@@ -61,7 +62,7 @@ class _DataExaminer:
         self._kept: Source | None = None
 
     def __call__(self, rules: Rules) -> tuple[Sequence[Anomaly], StoredDataset]:
-        job, source = StatisticsJob(rules.schema), self._source(rules.schema)
+        job, source = StatisticsJob(rules.schema), self._source(rules.schema.proto)
         report, states = validate_beside(rules, source, self._settings, {"facts": job})
         return report.anomalies, job.facts(states["facts"], source.with_inferred_types().request.types)
 

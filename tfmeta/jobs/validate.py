@@ -75,7 +75,11 @@ def validate_source(rules: Rules, source: Source, settings: Settings, quarantine
 
 
 def validate_beside(
-    rules: Rules, source: Source, settings: Settings, others: Mapping[str, Job[Any]], quarantine: Quarantine | None = None
+    rules: Rules,
+    source: Source,
+    settings: Settings,
+    others: Mapping[str, Job[Any]],
+    quarantine: Quarantine | None = None,
 ) -> tuple[Report, dict[str, Any]]:
     """Validate in one pass with other jobs, and give their states too."""
     if quarantine is not None:
@@ -88,7 +92,7 @@ def validate_beside(
 
         compared = (compared_features(rules.schema, rules.environment, kind) for kind in ("drift", "skew"))
         features = None if settings.with_statistics else frozenset().union(*compared)
-        jobs["statistics"] = statistics = StatisticsJob(rules.schema.proto, features=features)
+        jobs["statistics"] = statistics = StatisticsJob(rules.schema, features=features)
     until = (lambda states: validation.has_failed(states["validation"][0])) if settings.fail_fast else None
     is_alone = len(jobs) == 1 and quarantine is None
     # The prefilter takes many row groups at a time, so fail-fast would stop later than it can.

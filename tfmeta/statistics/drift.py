@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tfmeta.columns import Kind
 from tfmeta.columns.times import UNIT_NAMES, finest
 from tfmeta.findings import Shift
-from tfmeta.proto import FeatureComparator, Histogram, HistogramSelection
+from tfmeta.proto import Histogram
+from tfmeta.schema.model import Comparator
 from tfmeta.statistics import custom
 from tfmeta.statistics.converting import in_unit
 from tfmeta.statistics.distances import Paired, paired, pieces, range_label, range_shifts, with_whole_tails
@@ -30,7 +31,7 @@ class Distance(NamedTuple):
     note: str | None
 
 
-def measure(field: str, comparator: FeatureComparator, current: StoredFeature, control: StoredFeature) -> Distance:
+def measure(field: str, comparator: Comparator, current: StoredFeature, control: StoredFeature) -> Distance:
     """The distance that a field of the comparator names. Both features have values."""
     if current.unit is not None and control.unit is not None:
         unit = finest([current.unit, control.unit])
@@ -50,7 +51,7 @@ def _lie_apart(current: StoredFeature, control: StoredFeature) -> bool:
     return larger > _UNIT_GAP * smaller
 
 
-def _measure(field: str, comparator: FeatureComparator, current: StoredFeature, control: StoredFeature) -> Distance:
+def _measure(field: str, comparator: Comparator, current: StoredFeature, control: StoredFeature) -> Distance:
     if (current.kind is Kind.BYTES) != (control.kind is Kind.BYTES):
         raise Incomparable(f"the column is {current.kind.name} here, and {control.kind.name} in the other data")
     if current.is_categorical or control.is_categorical:
@@ -62,8 +63,7 @@ def _measure(field: str, comparator: FeatureComparator, current: StoredFeature, 
             "it compares the counts of single values, which the statistics hold only for categorical features; "
             "use jensen_shannon_divergence, or set is_categorical and compute the statistics with the schema"
         )
-    divergence = comparator.jensen_shannon_divergence
-    return _between_numbers(current, control, divergence.source.type, divergence.threshold)
+    return _between_numbers(current, control, comparator.uses_quantiles, comparator.thresholds[field])
 
 
 def _between_values(field: str, current: StoredFeature, control: StoredFeature) -> Distance:
@@ -99,9 +99,11 @@ def _value_counts(feature: StoredFeature, complete: bool) -> Mapping[str, float]
     raise Incomparable("the statistics of one side do not count single values; compute both with this schema")
 
 
-def _between_numbers(current: StoredFeature, control: StoredFeature, source: int, threshold: float) -> Distance:
+def _between_numbers(
+    current: StoredFeature, control: StoredFeature, uses_quantiles: bool, threshold: float
+) -> Distance:
     standard, deciles = (_histograms(current, control, kind) for kind in (Histogram.STANDARD, Histogram.QUANTILES))
-    chosen = deciles if source == HistogramSelection.QUANTILES else standard
+    chosen = deciles if uses_quantiles else standard
     if chosen is None:
         raise Incomparable("the statistics of one side lack the histogram")
     found = pieces(*chosen)

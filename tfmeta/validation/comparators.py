@@ -26,7 +26,9 @@ _DISTANCES = {
 
 def compared_features(schema: CompiledSchema, environment: str | None, kind: Comparison) -> frozenset[FeaturePath]:
     """The features whose statistics the drift, or the skew, comparators need on both sides."""
-    return frozenset(feature.path for feature, of_kind, _ in _comparators(schema.features, environment) if of_kind == kind)
+    return frozenset(
+        feature.path for feature, of_kind, _ in _comparators(schema.features, environment) if of_kind == kind
+    )
 
 
 def idle_controls(schema: CompiledSchema, environment: str | None) -> dict[str, str]:
@@ -54,7 +56,9 @@ def compare(
         if not comparator.thresholds:
             yield Unchecked(feature.path, f"{kind}_comparator", "it sets no threshold")
         elif current is None or control is None:
-            yield Unchecked(feature.path, f"{kind}_comparator", f"no {CONTROL_NAMES[kind]} data was given to compare with")
+            yield Unchecked(
+                feature.path, f"{kind}_comparator", f"no {CONTROL_NAMES[kind]} data was given to compare with"
+            )
         else:
             yield from _compare_feature(feature, kind, comparator, current, control)
     for field, name, control in (
@@ -131,9 +135,7 @@ def _too_far(measured: Measurement, field: str, categorical: bool) -> Anomaly:
     return Anomaly(measured.feature, f"COMPARATOR_{measured.type}_HIGH", message, expected=expected, hint=hint)
 
 
-def _compare_rows(
-    bounds: Bounds[float], field: str, name: str, rows: float, control_rows: float
-) -> Iterator[Anomaly]:
+def _compare_rows(bounds: Bounds[float], field: str, name: str, rows: float, control_rows: float) -> Iterator[Anomaly]:
     ratio = rows / control_rows if control_rows else math.inf
     message = f"the data has {counted(round(rows), 'row')}, and the {name} has {round(control_rows):,}"
     if control_rows:

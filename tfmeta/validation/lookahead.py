@@ -1,8 +1,9 @@
 """What must be known of all the data before any of its rows is marked."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from tfmeta.io.batch import Batch, Shard
+from tfmeta.io.batch import Batch
 from tfmeta.io.sources.base import Source
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.compiled import Rules
@@ -14,7 +15,7 @@ def looked_ahead(rules: Rules, source: Source) -> Rules:
     """The rules, told which features the data has anywhere, so that their marks do not depend on the batch.
 
     A required feature's nulls are a missing column only if no row has that column. An optional feature's nulls
-    break its fixed shape only if some row has a value. Reading stops once each is found, as a rule in the first
+    break its fixed shape only if some row has a value. Reading stops once each is found, usually in the first
     batch. A stream cannot be read twice, so each of its batches is taken to have the columns of the whole.
     """
     in_data: dict[FeaturePath, bool] = {}
@@ -37,14 +38,15 @@ def _never_found(needs_value: dict[FeaturePath, bool], source: Source) -> dict[F
         columns = {(name,) for name in declared.names}
         needs_value = {path: needs for path, needs in needs_value.items() if needs or path not in columns}
     for shard in source.shards() if needs_value else ():
-        needs_value = _not_in(shard, needs_value)
+        needs_value = _not_in(shard.batches(source.request), needs_value)
         if not needs_value:
             break
     return needs_value
 
 
-def _not_in(shard: Shard, needs_value: dict[FeaturePath, bool]) -> dict[FeaturePath, bool]:
-    for batch in (batch for block in shard.blocks() for batch in block()):
+def _not_in(batches: Iterable[Batch], needs_value: dict[FeaturePath, bool]) -> dict[FeaturePath, bool]:
+    """The features that one shard lacks too."""
+    for batch in batches:
         columns, wanted = batch.columns(), needs_value
         needs_value = {}
         for path, needs in wanted.items():

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.screen import Screen, WordSet
-from tfmeta.schema.domains import StringValues
-from tfmeta.schema.model import CompiledSchema
 from tfmeta.columns import Column, Columns, Indices, Kind
 from tfmeta.findings import Anomaly, Finding
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
+from tfmeta.schema.domains import StringValues
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.validation.severity import Leniency
 from tfmeta.validation.violations import AnomalyKey, Tallies, Tally, Violation, add_tallies
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 
 from tfmeta.errors import Notice, UsageError
-from tfmeta.jobs.materialize.feed import RowCounts, Feed
+from tfmeta.jobs.materialize.feed import Feed, RowCounts
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import positive
 from tfmeta.tensors.conversion import Conversion

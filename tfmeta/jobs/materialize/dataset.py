@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.errors import UsageError
-from tfmeta.io.batch import Shard
+from tfmeta.io.split import Split
 from tfmeta.jobs.materialize.batches import Batching
-from tfmeta.jobs.materialize.feed import RowCounts, Feed
+from tfmeta.jobs.materialize.feed import Feed, RowCounts
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.pytorch import load_torch
 
@@ -19,7 +19,7 @@ torch = load_torch()
 class _Share(NamedTuple):
     """The rows of a shard whose numbers leave the remainder `turn` when divided by `turns`."""
 
-    shard: Shard
+    shard: Split
     turn: int = 0
     turns: int = 1
 
@@ -74,6 +74,6 @@ class TorchDataset(torch.utils.data.IterableDataset):  # type: ignore[name-defin
         if (worker := torch.utils.data.get_worker_info()) is not None:
             shares = _dealt(shares, worker.id, worker.num_workers)
         for shard, turn, turns in shares:
-            for batch in (batch for block in shard.blocks() for batch in block()):
+            for batch in shard.batches(self._feed.source.request):
                 own = None if turns == 1 else (batch.first_row + np.arange(batch.data.num_rows)) % turns == turn
                 yield from self._feed.valid_rows(self._feed.mark(batch), counts, own)

@@ -1,4 +1,4 @@
-"""A source whose rows are screened by the schema, with the conversion that the valid ones take."""
+"""A source whose rows are checked against the schema, with the conversion that the valid ones take."""
 
 import warnings
 from collections.abc import Collection, Generator, Iterator, Sequence
@@ -22,21 +22,22 @@ from tfmeta.jobs.materialize.settling import settle
 from tfmeta.paths import dotted
 from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Unbuildable, group_entries
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.recipes import Recipe, recipes_of
-from tfmeta.validation import Rules, compile_schema
-from tfmeta.validation.constraint import Violation
-from tfmeta.validation.presence import MISSING_COLUMN
-from tfmeta.validation.tensors import TensorNeeds
+from tfmeta.validation import Rules, Scan, Violation, compile_rules
+from tfmeta.validation.rules.tensors import TensorNeeds
+from tfmeta.validation.violations import MISSING_COLUMN
 from tfmeta.wording import counted, listed
 
 OnInvalid = Literal["raise", "skip"]
 
 
 @dataclass(frozen=True)
-class Screened:
+class MarkedBatch:
     """A batch and what is wrong with its rows. `invalid` is None where nothing is."""
 
     batch: Batch
@@ -56,7 +57,7 @@ class Screened:
 
 
 @dataclass
-class Counts:
+class RowCounts:
     """The rows that were let through and those that were skipped, with what was wrong with the first of these."""
 
     rows: int = 0
@@ -82,15 +83,14 @@ class Feed:
     def specs(self) -> dict[str, TensorSpec]:
         return dict(self.conversion.specs)
 
-    def screen(self, batch: Batch) -> Screened:
-        violations = list(self.rules.violations(batch, certain=True))
-        return Screened(
-            batch, violations, reduce(np.logical_or, (found.rows for found in violations)) if violations else None
-        )
+    def mark(self, batch: Batch) -> MarkedBatch:
+        marks = Scan(self.rules, batch).marks()
+        invalid = reduce(np.logical_or, (found.rows for found in marks)) if marks else None
+        return MarkedBatch(batch, marks, invalid)
 
-    def valid_rows(self, screened: Screened, counts: Counts, own: Mask | None = None) -> Iterator[pa.RecordBatch]:
+    def valid_rows(self, marked: MarkedBatch, counts: RowCounts, own: Mask | None = None) -> Iterator[pa.RecordBatch]:
         """The valid rows, among those that `own` marks. Under "raise", those before the first invalid one come out."""
-        data, invalid = screened.batch.data, screened.invalid
+        data, invalid = marked.batch.data, marked.invalid
         if invalid is not None and own is not None:
             invalid = invalid & own
         first = None if invalid is None or not invalid.any() else int(invalid.argmax())
@@ -101,19 +101,19 @@ class Feed:
                 chosen[first:] = False
             else:
                 counts.skipped += int(np.count_nonzero(invalid))
-                counts.first_skipped = counts.first_skipped or screened.explain(first)
+                counts.first_skipped = counts.first_skipped or marked.explain(first)
         valid = rows_for(self.conversion, data, None if chosen is None else np.flatnonzero(chosen))
         counts.rows += valid.num_rows
         yield valid
         if first is not None and self.on_invalid == "raise":
-            raise DataError(screened.explain(first))
+            raise DataError(marked.explain(first))
 
-    def all_valid_rows(self, counts: Counts) -> Generator[pa.RecordBatch, None, None]:
+    def all_valid_rows(self, counts: RowCounts) -> Generator[pa.RecordBatch, None, None]:
         absent = set(self.conversion.columns)
         with closing(self.source.batches()) as batches:
             for batch in batches:
                 absent.difference_update(batch.data.schema.names)
-                yield from self.valid_rows(self.screen(batch), counts)
+                yield from self.valid_rows(self.mark(batch), counts)
         if absent and counts.rows:
             names = listed([repr(name) for name in sorted(absent)])
             warnings.warn(f"the data has no column {names}, so its tensors hold only defaults or nothing", Notice, 2)
@@ -146,25 +146,26 @@ def open_feed(
     """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all."""
     if on_invalid not in ("raise", "skip"):
         raise UsageError(f"on_invalid must be 'raise' or 'skip', not {on_invalid!r}")
-    rules = compile_schema(schema, environment)
-    recipes = _recipes(schema, group, environment, only)
+    compiled = compile_schema(schema)
+    rules = compile_rules(compiled, environment)
+    recipes = _recipes(compiled, group, environment, only)
     for anomaly in rules.contradictions:
         if anomaly.tensor is None:
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)
     # A kept column that nothing checks is typed by its content, or a cell that could not be read would become null.
     read = {path[0] for recipe in recipes for path in recipe.plan.paths}
-    types = expected_types(schema)
+    types = expected_types(compiled)
     unchecked = [name for name in keep if rules.plans.get(name) is None and name not in read]
     untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
     request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)
     source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
     conversion = settle(recipes, source)
-    others = [joint for joint in rules.joint if not isinstance(joint, TensorNeeds)]
-    rules = replace(rules, joint=(*others, TensorNeeds(schema, group, recipes, conversion)))
+    others = [rule for rule in rules.dataset_rules if not isinstance(rule, TensorNeeds)]
+    rules = replace(rules, dataset_rules=(*others, TensorNeeds((), compiled, recipes, conversion))).row_by_row()
     return Feed(source, rules, conversion, on_invalid)
 
 
-def _recipes(schema: Schema, group: str, environment: str | None, only: Collection[str] | None) -> list[Recipe]:
+def _recipes(schema: CompiledSchema, group: str, environment: str | None, only: Collection[str] | None) -> list[Recipe]:
     entries = {name: entry for name, entry in group_entries(schema, group).items() if only is None or name in only}
     recipes = []
     for recipe in recipes_of(schema, entries, environment).values():

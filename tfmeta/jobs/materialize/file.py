@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from tfmeta.errors import DataError
-from tfmeta.jobs.materialize.feed import RowCounts, Feed
+from tfmeta.jobs.materialize.feed import Feed, RowCounts
 from tfmeta.tensors.files import TensorWriter
 
 # Defaults can make a tensor far larger than its rows, so those are converted a few at a time.

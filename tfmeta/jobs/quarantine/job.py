@@ -101,7 +101,7 @@ def open_quarantine(
     outputs = {is_bad: storage.locate(path, filesystem) for is_bad, path in named.items() if path is not None}
     targets = {is_bad: target_of(output) for is_bad, output in outputs.items()}
     storage.refuse_overwriting(outputs.values(), [file.location for file in source.files])
-    row_rules, expected = rules.row_by_row(), expected_types(rules.schema.proto)
+    row_rules, expected = rules.row_by_row(), expected_types(rules.schema)
     with ExitStack() as folders:
         spools = []
         for is_bad, output in outputs.items():

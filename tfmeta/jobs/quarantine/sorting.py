@@ -1,7 +1,7 @@
 """Which rows are bad, and why."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,6 @@ from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.layouts import taken
 from tfmeta.errors import UsageError
-from tfmeta.io.batch import Batch
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers.pieces import texts
 from tfmeta.validation import Rules, Scan, Violation

@@ -11,8 +11,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Mask, to_arrow, to_numpy
-from tfmeta.columns.buffers import splits_of
+from tfmeta.columns import Indices, Mask
 from tfmeta.errors import DataError, Notice, UsageError
 from tfmeta.graph import Port
 from tfmeta.io.batch import Batch

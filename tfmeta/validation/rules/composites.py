@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,14 +12,11 @@ from tfmeta.columns import Column, Columns
 from tfmeta.columns.alignment import aligned
 from tfmeta.columns.samples import MAX_ITEMS, sample
 from tfmeta.findings import Finding, Unchecked
+from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.statistics.custom import STORED_AS
-from tfmeta.columns import Kind
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned
+from tfmeta.validation.violations import Cause, Violation
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:

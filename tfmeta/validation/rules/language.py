@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,14 +14,18 @@ from tfmeta.columns import Column, Kind
 from tfmeta.columns.strings import character_lengths
 from tfmeta.columns.tokens import Tokens, per_sequence
 from tfmeta.findings import Anomaly, Finding, Unchecked
+from tfmeta.lazy import lazy
 from tfmeta.proto import NaturalLanguageStatistics
-from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.schema.domains import (
+    LanguageValues,
+    as_written,
+    lower_bound,
+    upper_bound,
+)
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleContext, Totals
 from tfmeta.validation.rules.sizes import TOO_FEW, TOO_MANY, lists_where
+from tfmeta.validation.violations import Cause, Tallies, Violation, violation
 from tfmeta.wording import between, counted, number, percent
 
 if TYPE_CHECKING:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,13 +14,23 @@ from numpy.typing import NDArray
 from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.findings import Finding
-from tfmeta.schema.domains import as_written, lower_bound, upper_bound
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.lazy import lazy
+from tfmeta.schema.domains import (
+    BoolValues,
+    FloatValues,
+    IntValues,
+    as_written,
+    lower_bound,
+    upper_bound,
+)
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleContext
 from tfmeta.validation.rules.strings import listed_words
+from tfmeta.validation.violations import (
+    Cause,
+    Violation,
+    violation,
+)
 from tfmeta.wording import between, number
 
 if TYPE_CHECKING:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
-from tfmeta.columns import Column, Kind
-from tfmeta.findings import Anomaly, Finding
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.columns import Column
+from tfmeta.findings import Anomaly, Finding, Unchecked
+from tfmeta.lazy import lazy
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleContext, Totals
+from tfmeta.validation.violations import (
+    LOW_FRACTION,
+    MISSING_COLUMN,
+    NEW_COLUMN,
+    Cause,
+    Tallies,
+    Tally,
+    Violation,
+    violation,
+)
 from tfmeta.wording import counted, percent
 
 if TYPE_CHECKING:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,11 +13,20 @@ import numpy as np
 from tfmeta.columns import Column, Indices, Kind, Mask
 from tfmeta.columns.buffers import sums_between
 from tfmeta.findings import Finding
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.lazy import lazy
+from tfmeta.schema.domains import (
+    FloatValues,
+)
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleContext, Totals
+from tfmeta.validation.violations import (
+    BAD_SHAPE,
+    Cause,
+    Tallies,
+    Tally,
+    Violation,
+    violation,
+)
 from tfmeta.wording import between, counted
 
 if TYPE_CHECKING:

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 from tfmeta._native.screen import Screen, WordSet
-from tfmeta.columns import Column, Mask
+from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.strings import is_utf8
 from tfmeta.findings import Finding
+from tfmeta.lazy import lazy
+from tfmeta.schema.domains import (
+    BoolValues,
+    StringValues,
+)
+from tfmeta.schema.model import CompiledFeature
 from tfmeta.statistics import custom
-from tfmeta.columns import Kind
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rule import FeatureRule, RuleContext, Totals
+from tfmeta.validation.violations import (
+    Cause,
+    Tallies,
+    Violation,
+    violation,
+)
 from tfmeta.wording import counted, listed, percent
 
 if TYPE_CHECKING:

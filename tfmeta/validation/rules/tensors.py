@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from tfmeta.lazy import lazy
-from tfmeta.schema.model import CompiledSchema
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,9 +13,9 @@ import pyarrow as pa
 from tfmeta.columns import Column, Columns, Kind, Mask
 from tfmeta.columns.samples import sample
 from tfmeta.findings import Anomaly, Finding
+from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema
-from tfmeta.schema.features import is_skipped, walk
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Entry, Unbuildable, declared_representations, group_entries
 from tfmeta.tensors.builder import Builder, form_in
 from tfmeta.tensors.conversion import Conversion
@@ -25,11 +23,8 @@ from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import columns_along
 from tfmeta.tensors.plans import Breach, MisfitError, RaggedPlan
 from tfmeta.tensors.recipes import Recipe, recipes_of
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import LOW_FRACTION, WRONG_TYPE, Cause, Tallies, Tally, Violation
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset

@@ -7,12 +7,11 @@ from tfmeta.findings import Finding, Unchecked
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.tensors.plans import DensePlan, RaggedPlan, SparsePlan
 from tfmeta.tensors.recipes import Recipe
-from tfmeta.columns import Kind
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.validation.violations import (
+    BAD_SHAPE,
+    LOW_FRACTION,
+    Cause,
+)
 from tfmeta.wording import counted
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from tfmeta.lazy import lazy
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -12,16 +11,14 @@ import pyarrow as pa
 from tfmeta.columns import Column, Kind, to_arrow
 from tfmeta.columns.strings import parse_integers, strings_of
 from tfmeta.findings import Finding, Unchecked
-from tfmeta.paths import FeaturePath
-from tfmeta.proto import TimeDomain, TimeOfDayDomain
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.lazy import lazy
+from tfmeta.schema.domains import TimeValues
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleContext
 from tfmeta.validation.rules.numbers import IntRange
 from tfmeta.validation.rules.strings import FOREIGN, listed_words
 from tfmeta.validation.rules.time_formats import TimeFormat
+from tfmeta.validation.violations import Cause, Violation, violation
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tfmeta.findings import Anomaly, Finding, Unchecked
 import numpy as np
 import pyarrow as pa
+
 from tfmeta.columns import Column, Kind, to_arrow
 from tfmeta.columns.strings import as_binary
-from tfmeta.findings import Anomaly, Unchecked
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, LanguageValues, StringValues, TimeValues
-from tfmeta.schema.model import CompiledFeature, ListLength
-from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
-from tfmeta.validation.violations import BAD_SHAPE, LOW_FRACTION, MISSING_COLUMN, NEW_COLUMN, WRONG_TYPE, Cause, Tallies, Tally, Violation, violation
+from tfmeta.findings import Anomaly, Finding, Unchecked
+from tfmeta.schema.model import CompiledFeature
+from tfmeta.validation.rule import FeatureRule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.violations import WRONG_TYPE
 from tfmeta.wording import between, counted
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.base import Source
 from tfmeta.paths import FeaturePath
+from tfmeta.storage.filetypes import BY_NAME
 from tfmeta.validation.compiled import Rules
 from tfmeta.validation.rules.presence import OutOfEnvironment, Presence
 from tfmeta.validation.rules.sizes import Shape
@@ -18,13 +19,15 @@ def looked_ahead(rules: Rules, source: Source) -> Rules:
     break its fixed shape only if some row has a value. Reading stops once each is found, usually in the first
     batch. A stream cannot be read twice, so each of its batches is taken to have the columns of the whole.
     """
+    is_one_table = len(source.files) == 1 and source.holds_only(BY_NAME["csv"])  # Each batch has all its columns.
     in_data: dict[FeaturePath, bool] = {}
     needs_value: dict[FeaturePath, bool] = {}  # For each feature not yet found: whether its column is not enough.
     for path, plan in rules.by_path.items():
         if any(isinstance(rule, OutOfEnvironment) for rule in plan.rules):
             in_data[path] = False  # Null is what it should be.
         elif any(isinstance(rule, Presence) and rule.min_fraction == 1 for rule in plan.rules):
-            needs_value[path] = False
+            if not is_one_table:
+                needs_value[path] = False
         elif any(isinstance(rule, Shape) for rule in plan.rules) and not rules.spares_shape_nulls:
             needs_value[path] = True
     if needs_value and source.rereadable:

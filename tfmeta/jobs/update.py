@@ -14,8 +14,6 @@ from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
-from tfmeta.schema.features import walk
-from tfmeta.statistics.composites import composites
 from tfmeta.statistics.job import StatisticsJob
 from tfmeta.statistics.stored import StoredDataset
 from tfmeta.validation import Rules, compile_rules
@@ -78,11 +76,7 @@ class _DataExaminer:
 
 
 def _paths_of(features: Iterable[str | Sequence[str]], schema: Schema, dataset: StoredDataset) -> set[FeaturePath]:
-    known = [
-        *(path for path, _ in walk(schema.feature)),
-        *(each.path for each in composites(schema)),
-        *dataset.features,
-    ]
+    known = [*filter(None, compile_schema(schema).all_paths), *dataset.features]
     by_name: dict[str, list[FeaturePath]] = {}
     for path in known:
         by_name.setdefault(dotted(path), []).append(path)

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema
-from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.domains import FloatValues, ImageValues, LanguageValues, StringValues
 from tfmeta.schema.model import CompiledFeature, CompiledSchema, Composite
 from tfmeta.wording import suggestion
@@ -44,9 +42,8 @@ class Contradiction:
         return Anomaly(self.feature, self.type, self.message, hint=self.hint)
 
 
-def contradictions(schema: Schema | CompiledSchema) -> Iterator[Contradiction]:
+def contradictions(schema: CompiledSchema) -> Iterator[Contradiction]:
     """The contradictions of every feature that validation looks at."""
-    schema = compile_schema(schema)
     return _among(schema.features, schema.composites, schema)
 
 

@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from google.protobuf.message import Message
 
-from tfmeta.proto import BoolDomain, Feature, FeatureType, FloatDomain, IntDomain, Schema, StringDomain
+from tfmeta.proto import StringDomain
 
 TIME_UNITS = {
     "UNIX_DAYS": "day",
@@ -171,39 +170,6 @@ class OtherValues:
 
 
 Domain = IntValues | FloatValues | StringValues | BoolValues | TimeValues | ImageValues | LanguageValues | OtherValues
-
-
-class Domains:
-    """Looks up the domains of a schema's features, inline or shared by name."""
-
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-
-    @cached_property
-    def shared(self) -> dict[str, StringDomain | IntDomain | FloatDomain]:
-        """The top-level domains. Of equal names, string domains win, and then the first."""
-        schema = self._schema
-        ranked: list[StringDomain | IntDomain | FloatDomain] = [
-            *schema.string_domain,
-            *schema.int_domain,
-            *schema.float_domain,
-        ]
-        return {domain.name: domain for domain in reversed(ranked)}
-
-    def of(self, feature: Feature) -> Message | None:
-        """None if the feature has no domain, or names one that does not exist."""
-        field = feature.WhichOneof("domain_info")
-        if field == "domain":
-            return self.shared.get(feature.domain)
-        return None if field is None else getattr(feature, field)
-
-    def is_categorical(self, feature: Feature) -> bool:
-        """Whether the feature's values are labels, whose distinct values are counted."""
-        domain = self.of(feature)
-        if feature.type == FeatureType.INT and isinstance(domain, BoolDomain):
-            return True
-        marked = isinstance(domain, IntDomain | FloatDomain) and domain.is_categorical
-        return marked or feature.type == FeatureType.BYTES
 
 
 def as_written(stored: float) -> float:

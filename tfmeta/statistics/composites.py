@@ -6,8 +6,7 @@ import numpy as np
 
 from tfmeta.columns import Columns
 from tfmeta.columns.alignment import aligned
-from tfmeta.proto import FeatureNameStatistics, Schema
-from tfmeta.schema.compiler import compile_schema
+from tfmeta.proto import FeatureNameStatistics
 from tfmeta.schema.model import Composite
 from tfmeta.statistics.custom import STORED_AS
 
@@ -54,7 +53,3 @@ def write_agreement(composite: Composite, agreement: Agreement | None, entry: Fe
         histogram = entry.custom_stats.add(name=name, rank_histogram={}).rank_histogram
         for path, figure in zip(composite.parts[1:], partners, strict=True):
             histogram.buckets.add(label=path[-1], sample_count=figure)
-
-
-def composites(schema: Schema) -> list[Composite]:
-    return compile_schema(schema).all_composites

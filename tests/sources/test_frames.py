@@ -145,3 +145,16 @@ def test_a_stream_of_frames_agrees_with_a_look_at_each_cell(parts):
     }
     report = tfmeta.validate((objects(*part) for part in parts), SMALL_X, max_examples=20)
     assert blamed(report) == {anomaly: rows for anomaly, rows in expected.items() if rows}
+
+
+def test_split_sets_an_odd_cell_aside_and_keeps_its_text():
+    frame = objects(1, "two", 100, 4).assign(note=["a", "b", "c", 5]).rename_axis("id")
+    good, bad = tfmeta.Validator(schema_of(f'{SMALL_X} feature {{ name: "id" type: INT }}')).split(frame)
+    assert good.to_pydict() == {"x": [1, 4], "note": ["a", None], "id": [0, 3], "tfmeta_raw": [None, "5"]}
+    assert bad.select(["x", "tfmeta_raw"]).to_pydict() == {"x": [None, 100], "tfmeta_raw": ["two", None]}
+    assert "UNEXPECTED_DATA_TYPE" in bad["tfmeta_reasons"][0][0].as_py()
+
+
+def test_split_keeps_an_index_without_a_name():
+    good, _ = tfmeta.Validator(SMALL_X).split(pd.DataFrame({"x": [1, 100, 3]}, [7, 9, 8]))
+    assert good.to_pandas().index.tolist() == [7, 8]

@@ -105,7 +105,7 @@ class Validator:
         """
         from tfmeta.jobs.quarantine import split
 
-        return split(self._rules, batch)
+        return split(self._rules, batch, self._request)
 
     def _with_controls(self, settings: Settings, request: ReadRequest, *controls: Any) -> Settings:
         from tfmeta.jobs.statistics import facts_of

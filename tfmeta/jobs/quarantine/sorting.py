@@ -10,6 +10,9 @@ from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.layouts import taken
 from tfmeta.errors import UsageError
+from tfmeta.io.batch import ParseFailure
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers.pieces import texts
 from tfmeta.validation import Rules, Scan, Violation
@@ -69,24 +72,43 @@ def rows_at(data: Any, rows: Indices) -> Any:
     return type(data).from_arrays([taken(column, rows) for column in data.columns], schema=data.schema)
 
 
-def split(rules: Rules, data: Any) -> tuple[Any, Any]:
+def split(rules: Rules, data: Any, request: ReadRequest) -> tuple[Any, Any]:
     """The good rows and the bad, which have their reasons in one more column.
 
     A record batch gives record batches. A table, or anything else that holds Arrow data in memory, gives tables.
     """
+    frame = None
     if not isinstance(data, pa.RecordBatch | pa.Table):
         if not hasattr(data, "__arrow_c_stream__"):
             raise UsageError(
                 f"split takes a record batch, a table or a data frame, not a {type(data).__name__}; "
                 "to split files, pass good= and bad= to validate"
             )
-        data = pa.RecordBatchReader.from_stream(data).read_all()
+        frame = as_frame_table(data, request, keep_index=True)
+        data = pa.RecordBatchReader.from_stream(data).read_all() if frame is None else frame.table
+    source = open_source(data) if frame is None else open_frame_table(frame, request)
     masks, lists = [np.zeros(0, np.bool_)], [pa.nulls(0, REASONS_TYPE)]
-    for batch in open_source(data).batches():
+    for batch in source.batches():
         marks = Scan(rules, batch).marks()
         masks.append(bad_rows(marks, batch.data.num_rows))
         if marks:
             lists.append(reasons_of(marks, np.flatnonzero(masks[-1])))
     is_bad, reasons = np.concatenate(masks), pa.concat_arrays(lists)
-    bad = rows_at(data, np.flatnonzero(is_bad)).append_column(f"{added_prefix(data.schema.names)}reasons", reasons)
-    return rows_at(data, np.flatnonzero(~is_bad)), bad
+    prefix, failures = added_prefix(data.schema.names), [] if frame is None else frame.failures
+    good = _with_raw_cells(data, np.flatnonzero(~is_bad), failures, prefix)
+    bad = _with_raw_cells(data, np.flatnonzero(is_bad), failures, prefix)
+    return good, bad.append_column(f"{prefix}reasons", reasons)
+
+
+def _with_raw_cells(data: Any, rows: Indices, failures: Sequence[ParseFailure], prefix: str) -> Any:
+    """These rows. If a data frame's cell in them could not be read, and so is null, one more column has its text."""
+    chosen = rows_at(data, rows)
+    if not any(np.isin(failure.rows, rows).any() for failure in failures):
+        return chosen
+    texts_by_row: dict[int, list[str]] = {}
+    for failure in failures:
+        for row, text in zip(failure.rows.tolist(), failure.raw.to_pylist(), strict=True):
+            texts_by_row.setdefault(row, []).append(text)
+    holders = np.array(sorted(texts_by_row))
+    raw = texts(["\t".join(texts_by_row[row]) for row in holders.tolist()])
+    return chosen.append_column(f"{prefix}raw", raw.take(to_arrow(holders.searchsorted(rows), np.isin(rows, holders))))

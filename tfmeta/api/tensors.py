@@ -77,15 +77,11 @@ def torch_dataset(
     `torch.distributed` unless they are given. The data must be files or a table, since a stream is read only once.
     """
     batching = Batching(batch_size, "torch", drop_last, max_bytes)
-    from dataclasses import replace
-
-    from tfmeta.jobs.materialize.bound import BoundSource
     from tfmeta.jobs.materialize.dataset import TorchDataset
 
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
     feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, **settings)
-    bound: Any = BoundSource(feed.source, feed.source.rereadable)
-    return TorchDataset(replace(feed, source=bound), batching, rank, world_size)
+    return TorchDataset(feed, batching, rank, world_size)
 
 
 def load_tensors(path: PathLike) -> dict[str, Tensor]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -97,4 +97,3 @@ class Batch:
 # A piece of a split that one thread decodes. Making blocks is serial and cheap; calling them is the real work.
 # The blocks of a split are called in order, each at most once, so a block may wait for the one before it.
 Block = Callable[[], Iterator[Batch]]
-Shard = Any

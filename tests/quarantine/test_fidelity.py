@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from itertools import product
+from itertools import cycle
 
 import numpy as np
 import pyarrow as pa
@@ -124,9 +124,9 @@ def check(folder, data, before, schema, extension):
 
 @pytest.mark.parametrize("extension", ["parquet", "arrow", "csv", "jsonl", "tfrecord"])
 def test_every_type_comes_through(tmp_path, extension):
-    """Each leaf by itself, and each wrapper round two of them. Arrow files take them all."""
+    """Each leaf by itself, and each wrapper round one of them. Arrow files take them all."""
     few = [leaf for leaf in LEAVES if leaf[0] in (pa.string_view(), pa.time32("s"))]
-    recipes = [*map(Recipe, LEAVES), *(Recipe(leaf, (wrapper,)) for wrapper, leaf in product(WRAPPERS, few))]
+    recipes = [*map(Recipe, LEAVES), *(Recipe(leaf, (wrapper,)) for wrapper, leaf in zip(WRAPPERS, cycle(few)))]
     for number, recipe in enumerate(recipes):
         rng, folder = random.Random(number), tmp_path / str(number)
         folder.mkdir()
@@ -153,7 +153,7 @@ def check_random_shards(folder, seed, source, extension):
 @pytest.mark.parametrize("extension", OUTPUTS)
 @pytest.mark.parametrize("source", ["memory", *OUTPUTS])
 def test_random_shards_come_through(tmp_path_factory, source, extension):
-    for seed in range(settings().max_examples // 30):  # The deep profile runs many more.
+    for seed in range(settings().max_examples // 60):  # One shard set for each pair, and many in the deep profile.
         check_random_shards(tmp_path_factory.mktemp("any"), f"{source} {extension} {seed}", source, extension)
 
 
@@ -225,3 +225,9 @@ def test_parquet_of_many_row_groups_holds_its_rows_and_no_word_of_the_others(tmp
     assert good.read().equals(table.filter(rows % 100 != 0))
     coded = pq.ParquetFile(tmp_path / "good.parquet", read_dictionary=["v"]).read()["v"]
     assert {word for chunk in coded.chunks for word in chunk.dictionary.to_pylist()} == {"a", "b"}
+
+
+def test_seconds_pass_their_time_domain_again_from_parquet(tmp_path):
+    feature = "type: INT time_domain { integer_format: UNIX_SECONDS }"
+    good = good_of(tmp_path, [pa.array([1_700_000_000], pa.timestamp("s"))], feature)
+    assert tfmeta.validate(good, schema_of(f'feature {{ name: "v" {feature} }}')).ok

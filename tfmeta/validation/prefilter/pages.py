@@ -18,6 +18,7 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.formats.parquet import RowGroupReader
 from tfmeta.io.formats.parquet.footer import Group
 from tfmeta.io.formats.parquet.reading import group_blocks, is_long, runs_of
+from tfmeta.io.recast import recast_types
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS
 from tfmeta.validation.prefilter.batch import Prefiltered
@@ -39,6 +40,8 @@ def open_prefiltered(screener: Screener, file: InputFile, request: ReadRequest) 
     if stored is None or was_replaced:
         return reader
     layout = reader.footer.layout
+    if recast_types(layout.schema, request.types):  # The pages hold other numbers than the rules are to see.
+        return reader
     pages = PageScreener(stored, screener, layout.schema, [span.start for span in layout.spans])
     return PagePrefilter(reader, pages) if pages.columns else reader
 

@@ -23,7 +23,7 @@ class Excerpt(NamedTuple):
     values: bytes
 
 
-class Screened(NamedTuple):
+class ClearedPages(NamedTuple):
     """`feature_counts` has (position, line, entries present, values) for each column clear but for its excerpt."""
 
     feature_counts: NDArray[np.int64]
@@ -60,14 +60,14 @@ class PageScreener:
             screener.compiled, schema.names, schema.__arrow_c_schema__(), leaves
         )
 
-    def sift(self, groups: Sequence[tuple[int, int]], columns: Sequence[int], room: int) -> Screened:
+    def sift(self, groups: Sequence[tuple[int, int]], columns: Sequence[int], room: int) -> ClearedPages:
         """Screen columns over consecutive row groups, given as (number, rows), with `room` for suspects in each."""
         feature_counts, found = self._compiled.sift(groups, columns, room)
         excerpts = {
             position: Excerpt(np.frombuffer(rows, np.int64), np.frombuffer(valid, np.bool_), offsets, values)
             for position, rows, valid, offsets, values in found
         }
-        return Screened(np.frombuffer(feature_counts, np.int64).reshape(-1, 4), excerpts)
+        return ClearedPages(np.frombuffer(feature_counts, np.int64).reshape(-1, 4), excerpts)
 
 
 def _unzstd(address: int, stored_size: int, size: int) -> Any:

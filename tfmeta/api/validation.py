@@ -116,7 +116,9 @@ class Validator:
         facts = [
             None
             if control is None
-            else facts_of(control, schema, features=features, read_options=request.options, engine=settings.engine)
+            else facts_of(
+                control, schema.proto, features=features, read_options=request.options, engine=settings.engine
+            )
             for control, features in zip(controls, wanted, strict=True)
         ]
         given = Controls(*facts)

@@ -159,7 +159,7 @@ def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
         path = os.path.join(folder, f"sample.{target.format}")
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
-        for batch in open_source(path, rules.schema).batches():
+        for batch in open_source(path, rules.schema.proto).batches():
             for found in Scan(rules, batch).marks():
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "

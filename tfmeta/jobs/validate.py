@@ -102,6 +102,7 @@ def validate_beside(
         source = prefiltered(source, rules.prefilter.for_pages)
     states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone)
     evidence, sorted_rows = states["validation"]
+    findings: list[Finding]
     if settings.fail_fast and evidence.rows and validation.has_failed(evidence):
         findings, current = [*certain_anomalies(rules, evidence), STOPPED_EARLY], None
     else:

@@ -13,7 +13,7 @@ from tfmeta.paths import FeaturePath, dotted
 from tfmeta.tensors.arrays import size_name
 from tfmeta.tensors.forms import Form, form_at
 from tfmeta.tensors.lists import Lists, lists_at, null_lists
-from tfmeta.tensors.plans import Breach, DensePlan, MisfitError, Plan
+from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, UnmetPrecondition
 from tfmeta.tensors.spec import Tensor
 from tfmeta.wording import counted
 
@@ -46,43 +46,51 @@ class Builder:
     def _takes_integers(self, position: int) -> bool:
         return position > 0 or self.form.kind is Kind.INT
 
-    def read(self, columns: Columns) -> tuple[list[Lists], list[Breach]]:
+    def read(self, columns: Columns) -> tuple[list[Lists], list[UnmetPrecondition]]:
         """The tensor's features, and every precondition that their rows break. Only without those can it be built."""
-        lists, breaches = [], []
+        lists, unmet_preconditions = [], []
         for position, path in enumerate(self.plan.paths):
             found = form_in(columns, path)
             if unmet := self.needs(position, found):
                 lists.append(null_lists(columns.rows, self.form.depth))
-                breaches.append(Breach(path, unmet[0], self.plan.typed_rows(columns, path), str(found), unmet[1]))
+                unmet_preconditions.append(
+                    UnmetPrecondition(path, unmet[0], self.plan.typed_rows(columns, path), str(found), unmet[1])
+                )
                 continue
             source = lists_at(columns, path, self.form.depth if self.plan.keeps_depth else found.depth)
             if found.whole_decimals and self._takes_integers(position):
                 source, too_large = source.as_integers()
-                breaches.append(Breach(path, "UNEXPECTED_DATA_TYPE", too_large, PAST_INT64, "int64 values"))
+                unmet_preconditions.append(
+                    UnmetPrecondition(path, "UNEXPECTED_DATA_TYPE", too_large, PAST_INT64, "int64 values")
+                )
             lists.append(source)
             if (nulls := source.null_values()) is not None:
                 hint = "fill in the nulls, or declare a group of tensors that leaves this feature out"
                 rows, found_text = source.rows_holding(nulls), "a null among the values"
-                breaches.append(Breach(path, "INVALID_FEATURE_SHAPE", rows, found_text, "a value in every place", hint))
-        breaches.extend(self._misshapen(lists[0], columns))
-        if breaches:
-            unusable = np.any([breach.rows for breach in breaches], axis=0)
-            breaches.extend(self._among_the_rest(lists, unusable))
+                unmet_preconditions.append(
+                    UnmetPrecondition(path, "INVALID_FEATURE_SHAPE", rows, found_text, "a value in every place", hint)
+                )
+        unmet_preconditions.extend(self._misshapen(lists[0], columns))
+        if unmet_preconditions:
+            unusable = np.any([precondition.rows for precondition in unmet_preconditions], axis=0)
+            unmet_preconditions.extend(self._among_the_rest(lists, unusable))
         else:
-            breaches.extend(self.plan.breaches(lists))
-        return lists, [breach for breach in breaches if breach.rows.any()]
+            unmet_preconditions.extend(self.plan.unmet_preconditions(lists))
+        return lists, [precondition for precondition in unmet_preconditions if precondition.rows.any()]
 
-    def _misshapen(self, source: Lists, columns: Columns) -> Iterator[Breach]:
+    def _misshapen(self, source: Lists, columns: Columns) -> Iterator[UnmetPrecondition]:
         """The rows of a fixed-shape tensor column whose own shape is another than the tensor's."""
         stored = None if source.column is None else source.column.type.shape
         if stored is not None and shapes_clash(stored, self.plan.inner_shape):
             path = self.plan.paths[0]
             rows, needed = self.plan.typed_rows(columns, path), f"the shape {list(self.plan.inner_shape)}"
-            yield Breach(path, "INVALID_FEATURE_SHAPE", rows, f"tensors of shape {list(stored)}", needed, RESHAPE_HINT)
+            yield UnmetPrecondition(
+                path, "INVALID_FEATURE_SHAPE", rows, f"tensors of shape {list(stored)}", needed, RESHAPE_HINT
+            )
 
-    def _among_the_rest(self, lists: list[Lists], unusable: Mask) -> Iterator[Breach]:
-        for breach in self.plan.breaches([source.without(unusable) for source in lists]):
-            yield replace(breach, rows=breach.rows & ~unusable)
+    def _among_the_rest(self, lists: list[Lists], unusable: Mask) -> Iterator[UnmetPrecondition]:
+        for precondition in self.plan.unmet_preconditions([source.without(unusable) for source in lists]):
+            yield replace(precondition, rows=precondition.rows & ~unusable)
 
     def build(self, lists: list[Lists]) -> Tensor:
         try:
@@ -97,11 +105,11 @@ class Builder:
                 f"limit of {size_name(max_bytes)}; use smaller batches, or raise max_bytes"
             )
 
-    def explain(self, breach: Breach) -> str:
+    def explain(self, unmet: UnmetPrecondition) -> str:
         """What is wrong with a row, to follow its place."""
         return (
-            f"feature {dotted(breach.feature)!r} holds {breach.found}, but {self.spec.kind} tensor {self.name!r} "
-            f"needs {breach.needed}" + ("" if breach.hint is None else f"; {breach.hint}")
+            f"feature {dotted(unmet.feature)!r} holds {unmet.found}, but {self.spec.kind} tensor {self.name!r} "
+            f"needs {unmet.needed}" + ("" if unmet.hint is None else f"; {unmet.hint}")
         )
 
 

@@ -10,7 +10,7 @@ from tfmeta.columns import Columns
 from tfmeta.errors import DataError
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.parts import concatenate
-from tfmeta.tensors.plans import Breach
+from tfmeta.tensors.plans import UnmetPrecondition
 from tfmeta.tensors.shortcut import Shortcut
 from tfmeta.tensors.spec import Tensor
 
@@ -33,10 +33,10 @@ class Conversion:
             for builder in self.builders.values():
                 builder.check_size(rows, max_bytes)
 
-    def breaches(self, columns: Columns) -> Iterator[tuple[Builder, Breach]]:
+    def unmet_preconditions(self, columns: Columns) -> Iterator[tuple[Builder, UnmetPrecondition]]:
         """Every precondition that rows break. `convert` fails exactly where there is one."""
         for builder in map(self.builders.__getitem__, self._shortcut.in_doubt(columns.batch)):
-            yield from ((builder, breach) for breach in builder.read(columns)[1])
+            yield from ((builder, precondition) for precondition in builder.read(columns)[1])
 
     def convert(self, batch: pa.RecordBatch, first_row: int = 0, *, insist: bool = False) -> dict[str, Tensor]:
         """The batch's tensors, or a DataError for its first unfit row. With `insist`, every column must exist."""
@@ -48,9 +48,9 @@ class Conversion:
             _check_columns(builder, batch.schema)
         reads = [builder.read(columns) for builder in builders]
         faults = [
-            (int(np.argmax(breach.rows)), builder.explain(breach))
-            for builder, (_, breaches) in zip(builders, reads, strict=True)
-            for breach in breaches
+            (int(np.argmax(precondition.rows)), builder.explain(precondition))
+            for builder, (_, unmet_preconditions) in zip(builders, reads, strict=True)
+            for precondition in unmet_preconditions
         ]
         if faults:
             row, cause = min(faults, key=lambda fault: fault[0])

@@ -69,6 +69,11 @@ class Rules:
         return [rule for plan in self.by_path.values() for rule in plan.rules]
 
     @lazy
+    def judging_rules(self) -> list[FeatureRule]:
+        """The feature rules that have a `judge`. Calling the others is much of the time of a one-row request."""
+        return [rule for rule in self.feature_rules if type(rule).judge is not Rule.judge]
+
+    @lazy
     def by_id(self) -> dict[RuleId, Rule]:
         return {rule.id: rule for rule in (*self.feature_rules, *self.dataset_rules)}
 
@@ -98,7 +103,10 @@ class Rules:
 
     @lazy
     def prefilter(self) -> Prefilter:
-        features = {name: plan and (plan.feature_index, plan.kind, plan.rules) for name, plan in self.plans.items()}
+        features = {
+            name: None if plan is None else (plan.feature_index, plan.kind, plan.rules)
+            for name, plan in self.plans.items()
+        }
         return Prefilter(features, {path[0] for rule in self.dataset_rules for path in rule.columns if path})
 
     def contradictions_among(self, has_column: Callable[[FeaturePath], bool]) -> Iterator[Anomaly | Unchecked]:

@@ -30,7 +30,7 @@ def judge(rules: Rules, evidence: Evidence, rereadable: bool) -> list[Finding]:
                 else:
                     yield found
 
-    of_features, of_dataset = list(judged(rules.feature_rules)), list(judged(rules.dataset_rules))
+    of_features, of_dataset = list(judged(rules.judging_rules)), list(judged(rules.dataset_rules))
     contradictions = rules.contradictions_among(lambda feature: totals.counts(feature).batches > 0)
     findings = [*contradictions, *of_features, *_anomalies(bad_rows.values(), totals), *of_dataset]
     if not evidence.unknown_columns:

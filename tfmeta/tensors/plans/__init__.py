@@ -1,13 +1,13 @@
 """One plan for each kind of representation: its spec, its row preconditions and how to build it."""
 
 from tfmeta.proto import TensorRepresentation
-from tfmeta.tensors.plans.base import Breach, MisfitError, Plan
+from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
 from tfmeta.tensors.plans.dense import DensePlan
 from tfmeta.tensors.plans.ragged import RaggedPlan
 from tfmeta.tensors.plans.sparse import SparsePlan
 from tfmeta.tensors.plans.varlen import VarlenPlan
 
-__all__ = ["Breach", "DensePlan", "MisfitError", "Plan", "RaggedPlan", "SparsePlan", "VarlenPlan", "plan_of"]
+__all__ = ["DensePlan", "MisfitError", "Plan", "RaggedPlan", "SparsePlan", "UnmetPrecondition", "VarlenPlan", "plan_of"]
 
 
 def plan_of(representation: TensorRepresentation) -> Plan:

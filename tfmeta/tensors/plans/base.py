@@ -18,7 +18,7 @@ class MisfitError(SchemaError):
 
 
 @dataclass(frozen=True, slots=True)
-class Breach:
+class UnmetPrecondition:
     """Rows that break one precondition of a tensor. `type` is the nearest name from AnomalyInfo.Type.
 
     `found` completes "3 rows hold ...", and `needed` completes "the tensor needs ...".
@@ -50,7 +50,7 @@ class Plan(ABC):
     def spec(self, form: Form) -> TensorSpec:
         """The spec for values of this form, or a MisfitError."""
 
-    def breaches(self, lists: Sequence[Lists]) -> Iterator[Breach]:
+    def unmet_preconditions(self, lists: Sequence[Lists]) -> Iterator[UnmetPrecondition]:
         """The preconditions that rows break, beyond having the right types and no null values."""
         return iter(())
 

@@ -12,7 +12,7 @@ from tfmeta.schema.representations import source_paths
 from tfmeta.tensors.arrays import MAX_BYTES, MAX_RANK, Array, dtype_name
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
-from tfmeta.tensors.plans.base import Breach, MisfitError, Plan
+from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
 from tfmeta.tensors.spec import TensorSpec
 from tfmeta.wording import counted
 
@@ -59,12 +59,12 @@ class DensePlan(Plan):
         least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
         return bool(least <= self.default <= most)
 
-    def breaches(self, lists: Sequence[Lists]) -> Iterator[Breach]:
+    def unmet_preconditions(self, lists: Sequence[Lists]) -> Iterator[UnmetPrecondition]:
         (source,), (feature,) = lists, self.paths
         present, counts = source.present[0], np.diff(source.row_bounds())
         if present is not None and self.default is None:
             hint = "give the tensor a default_value, or make it ragged"
-            yield Breach(
+            yield UnmetPrecondition(
                 feature, "FEATURE_TYPE_LOW_FRACTION_PRESENT", ~present, "no value", "a value in every row", hint
             )
         wrong = counts != self.size if present is None else (counts != self.size) & present
@@ -73,7 +73,7 @@ class DensePlan(Plan):
         if wrong.any():
             needed = f"{counted(self.size, 'value')} a row" + (f" as {list(self.shape)}" if len(self.shape) > 1 else "")
             advice = None if self.default is None else "a default fills null rows, and never pads"
-            yield Breach(feature, "INVALID_FEATURE_SHAPE", wrong, "values of another shape", needed, advice)
+            yield UnmetPrecondition(feature, "INVALID_FEATURE_SHAPE", wrong, "values of another shape", needed, advice)
 
     def _misnested(self, source: Lists) -> Mask:
         """Rows whose nested lists are no box, or have as many levels as the shape but other lengths."""

@@ -15,7 +15,7 @@ from tfmeta.schema.representations import source_paths
 from tfmeta.tensors.arrays import MAX_RANK, Array
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
-from tfmeta.tensors.plans.base import Breach, MisfitError, Plan
+from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
 from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
 from tfmeta.tensors.spec import TensorSpec
 
@@ -48,7 +48,7 @@ class RaggedPlan(Plan):
         rank = form.depth + len(self.partitions)
         return TensorSpec("ragged", form.dtype, (*[None] * (1 + rank), *self.inner_shape), rank, self.splits_dtype)
 
-    def breaches(self, lists: Sequence[Lists]) -> Iterator[Breach]:
+    def unmet_preconditions(self, lists: Sequence[Lists]) -> Iterator[UnmetPrecondition]:
         """Works outward: `divided` is the list that the next partition divides, in groups of `group` items."""
         divided, feature, group = lists[0], self.paths[0], math.prod(self.inner_shape)
         sides = list(zip(self.paths[1:], lists[1:], strict=True))
@@ -96,19 +96,21 @@ def _length_of(partition: TensorRepresentation.RaggedTensor.Partition) -> int | 
     return partition.uniform_row_length
 
 
-def _indivisible(feature: FeaturePath, source: Lists, group: int) -> Iterator[Breach]:
+def _indivisible(feature: FeaturePath, source: Lists, group: int) -> Iterator[UnmetPrecondition]:
     if group > 1 and (uneven := source.lengths(-1) % group != 0).any():
         rows, found = source.rows_holding(uneven, level=-1), "a list that does not divide evenly"
-        yield Breach(feature, "INVALID_FEATURE_SHAPE", rows, found, f"a multiple of {group} items in each list")
+        yield UnmetPrecondition(
+            feature, "INVALID_FEATURE_SHAPE", rows, found, f"a multiple of {group} items in each list"
+        )
 
 
 def _miscounted(
     path: FeaturePath, lengths: Lists, feature: FeaturePath, divided: Lists, group: int
-) -> Iterator[Breach]:
+) -> Iterator[UnmetPrecondition]:
     """Rows in which the row lengths do not add up to the groups of the list that they divide."""
     if (negative := lengths.values() < 0).any():
         needed = "row lengths of 0 or more"
-        yield Breach(path, "INT_TYPE_SMALL_INT", lengths.rows_holding(negative), "a negative length", needed)
+        yield UnmetPrecondition(path, "INT_TYPE_SMALL_INT", lengths.rows_holding(negative), "a negative length", needed)
     wrong = np.zeros(lengths.rows, np.bool_)
     for level in range(len(divided.splits) - 1):
         if (unlike := lengths.lengths(level) != divided.lengths(level)).any():
@@ -118,7 +120,7 @@ def _miscounted(
     if wrong.any():
         unit = "items" if group == 1 else f"groups of {group}"
         needed = f"row lengths that add up to the {unit} of {dotted(feature)!r}"
-        yield Breach(path, "INVALID_FEATURE_SHAPE", wrong, "lengths with the wrong sum", needed)
+        yield UnmetPrecondition(path, "INVALID_FEATURE_SHAPE", wrong, "lengths with the wrong sum", needed)
 
 
 def _sums_differ(lengths: Lists, totals: Indices) -> Mask:

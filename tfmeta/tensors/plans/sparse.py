@@ -10,7 +10,7 @@ from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.representations import source_paths
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
-from tfmeta.tensors.plans.base import Breach, MisfitError, Plan
+from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
 from tfmeta.tensors.sparse import SparseTensor, order_steps, unchecked_sparse
 from tfmeta.tensors.spec import TensorSpec
 from tfmeta.wording import counted
@@ -36,23 +36,27 @@ class SparsePlan(Plan):
             raise MisfitError(f"is sparse, so it needs one list of values a row, not {form}")
         return TensorSpec("sparse", form.dtype, (None, *(None if size == -1 else size for size in self.shape)))
 
-    def breaches(self, lists: Sequence[Lists]) -> Iterator[Breach]:
+    def unmet_preconditions(self, lists: Sequence[Lists]) -> Iterator[UnmetPrecondition]:
         values, found = lists[0], []
         for feature, indices, size in zip(self.paths[1:], lists[1:], self.shape, strict=True):
             if (uneven := indices.lengths(0) != values.lengths(0)).any():
                 needed = f"an index in {dotted(feature)!r} for each value in {dotted(self.paths[0])!r}"
                 found.append(
-                    Breach(feature, "SPARSE_FEATURE_LENGTH_MISMATCH", uneven, "lists of unequal lengths", needed)
+                    UnmetPrecondition(
+                        feature, "SPARSE_FEATURE_LENGTH_MISMATCH", uneven, "lists of unequal lengths", needed
+                    )
                 )
             found.extend(_outside(feature, indices, size))
         yield from found
         if self.already_sorted and self.shape:
             if found:
-                broken = np.any([breach.rows for breach in found], axis=0)
+                broken = np.any([precondition.rows for precondition in found], axis=0)
                 lists = [source.without(broken) for source in lists]
             if (unsorted := _unsorted(lists)).any():
                 needed, hint = "them in rising order", "sort each row, or drop already_sorted to have them sorted"
-                yield Breach(self.paths[1], "INVALID_FEATURE_SHAPE", unsorted, "indices out of order", needed, hint)
+                yield UnmetPrecondition(
+                    self.paths[1], "INVALID_FEATURE_SHAPE", unsorted, "indices out of order", needed, hint
+                )
 
     def build(self, lists: Sequence[Lists], spec: TensorSpec) -> SparseTensor:
         indices, values = _indices(lists), lists[0].values(spec.dtype)
@@ -62,16 +66,18 @@ class SparsePlan(Plan):
         return unchecked_sparse(indices, values, np.array([lists[0].rows, *self.shape], np.int64))
 
 
-def _outside(feature: FeaturePath, source: Lists, size: int) -> Iterator[Breach]:
+def _outside(feature: FeaturePath, source: Lists, size: int) -> Iterator[UnmetPrecondition]:
     indices, last = source.values(), 2**63 - 1 if size == -1 else size - 1
     if not len(indices):
         return
     needed = f"indices from 0 to {last}" if size else "no entries, since a dimension is 0"
     if int(indices.min()) < 0:
-        yield Breach(feature, "INT_TYPE_SMALL_INT", source.rows_holding(indices < 0), "a negative index", needed)
+        yield UnmetPrecondition(
+            feature, "INT_TYPE_SMALL_INT", source.rows_holding(indices < 0), "a negative index", needed
+        )
     if int(indices.max()) > last:
         rows = source.rows_holding(indices > last)
-        yield Breach(feature, "INT_TYPE_BIG_INT", rows, "an index past the end of its dimension", needed)
+        yield UnmetPrecondition(feature, "INT_TYPE_BIG_INT", rows, "an index past the end of its dimension", needed)
 
 
 def _indices(lists: Sequence[Lists]) -> Indices:

@@ -8,7 +8,7 @@ from itertools import groupby, islice, product
 import numpy as np
 import pyarrow as pa
 
-from tfmeta._native.parquet import Excerpt, LocalFile, PageScreener, Screened
+from tfmeta._native.parquet import ClearedPages, Excerpt, LocalFile, PageScreener
 from tfmeta._native.screen import Screener
 from tfmeta.columns import Indices, Kind, column_type, to_arrow
 from tfmeta.columns.buffers import bitmap_of
@@ -81,12 +81,12 @@ class PagePrefilter(RowGroupReader):
         for stretch in stretches:
             yield from self._blocks_after(stretch, list(islice(screened, count)))
 
-    def _screen(self, stretch: Sequence[Group], columns: Sequence[int]) -> Screened:
+    def _screen(self, stretch: Sequence[Group], columns: Sequence[int]) -> ClearedPages:
         share = sum(group.rows for group in stretch) // _ROWS_FOR_EACH_SUSPECT
         room = max(min(share, _SUSPECTS_IN_ALL // len(self._pages.columns)), _FEW_SUSPECTS)
         return self._pages.sift([(group.index, group.rows) for group in stretch], columns, room)
 
-    def _blocks_after(self, stretch: Sequence[Group], screened: Sequence[Screened]) -> Iterator[Block]:
+    def _blocks_after(self, stretch: Sequence[Group], screened: Sequence[ClearedPages]) -> Iterator[Block]:
         """Blocks that read the columns which were not cleared, and carry what is known of the others."""
         schema, names = self.footer.layout.schema, self.footer.layout.names
         feature_counts = np.concatenate([part.feature_counts for part in screened])

@@ -68,7 +68,7 @@ class Presence(FeatureRule):
         return violation(self.cause, column, column.missing, 0, None if self.min_fraction == 1 else _MISSING)
 
     def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
-        batches, present, _ = totals.counts(self.feature)
+        batches, present, _ = totals.feature_counts[totals.feature_indexes[self.feature]]  # `counts` is slower.
         if present:
             if _MISSING in state and (share := present / totals.expected(self.feature)) < self.min_fraction:
                 yield state[_MISSING].anomaly(f", so {percent(share)} have one")

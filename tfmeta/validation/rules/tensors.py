@@ -21,7 +21,7 @@ from tfmeta.tensors.builder import Builder, form_in
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import columns_along
-from tfmeta.tensors.plans import Breach, MisfitError, RaggedPlan
+from tfmeta.tensors.plans import MisfitError, RaggedPlan, UnmetPrecondition
 from tfmeta.tensors.recipes import Recipe, recipes_of
 from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
 from tfmeta.validation.violations import LOW_FRACTION, WRONG_TYPE, Cause, Tallies, Tally, Violation
@@ -97,21 +97,30 @@ class TensorNeeds(Rule):
         if conversion is None:
             conversion, labels = self._suited_to(columns)
             yield from (_type_seen(conversion.builders[label.tensor], label, columns) for label in labels)
-        for builder, breach in conversion.breaches(columns):
-            if (rows := breach.rows & ~_unreadable_rows(columns, builder.plan.paths)).any():
-                yield Violation(self._cause_of(builder, breach), rows, partial(_value_at, columns, breach.feature))
+        for builder, precondition in conversion.unmet_preconditions(columns):
+            if (rows := precondition.rows & ~_unreadable_rows(columns, builder.plan.paths)).any():
+                yield Violation(
+                    self._cause_of(builder, precondition), rows, partial(_value_at, columns, precondition.feature)
+                )
         for path, tensor in self._skipped_inputs.items():
             if (rows := _unreadable_rows(columns, [path])).any():
                 yield Violation(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
 
-    def _cause_of(self, builder: Builder, breach: Breach) -> Cause:
+    def _cause_of(self, builder: Builder, precondition: UnmetPrecondition) -> Cause:
         """Worded and placed like the schema's own rules, so that one fault makes one anomaly."""
-        expected = f"{breach.needed}, for {builder.spec.kind} tensor {builder.name!r}"
-        cause = Cause(breach.feature, breach.type, breach.found, expected, breach.hint, tensor=builder.name)
-        if breach.type == LOW_FRACTION:
+        expected = f"{precondition.needed}, for {builder.spec.kind} tensor {builder.name!r}"
+        cause = Cause(
+            precondition.feature,
+            precondition.type,
+            precondition.found,
+            expected,
+            precondition.hint,
+            tensor=builder.name,
+        )
+        if precondition.type == LOW_FRACTION:
             return cause._replace(found="a value", verb="lack")
         sparse_features = (composite.path for composite in self.schema.composites if composite.kind == "sparse")
-        if breach.type.startswith("SPARSE_FEATURE") and (builder.name,) in sparse_features:
+        if precondition.type.startswith("SPARSE_FEATURE") and (builder.name,) in sparse_features:
             return cause._replace(feature=(builder.name,))
         return cause
 

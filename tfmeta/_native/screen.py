@@ -55,6 +55,7 @@ class Screen:
     high: float = math.inf
     allows_nan: bool = True
     words: WordSet | None = None
+    shapes: tuple[tuple[int, ...], ...] = ()  # That a tensor column must go with. Native code does not see these.
 
     def limit_lengths(self, shortest: int, longest: int | None) -> None:
         self.shortest = max(self.shortest, min(shortest, sys.maxsize))

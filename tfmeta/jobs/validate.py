@@ -11,11 +11,13 @@ from tfmeta import engines
 from tfmeta.engines.job import Job
 from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.io.batch import Batch
+from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
 from tfmeta.jobs.together import Together
 from tfmeta.report import Report
 from tfmeta.validation import Evidence, Rules, Scan
 from tfmeta.validation.lookahead import looked_ahead
+from tfmeta.validation.rules.units import unsettled_fractions
 from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
 
 if TYPE_CHECKING:
@@ -99,7 +101,7 @@ def validate_beside(
     if is_alone and not settings.fail_fast and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        source = prefiltered(source, rules.prefilter.for_pages)
+        source = prefiltered(source, rules.prefilter.for_pages, rules.prefilter.stored_types)
     states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone)
     evidence, sorted_rows = states["validation"]
     findings: list[Finding]
@@ -115,9 +117,12 @@ def validate_beside(
 
 
 def validate_stored(rules: Rules, dataset: StoredDataset, settings: Settings) -> Report:
+    from tfmeta.statistics.converting import as_declared
     from tfmeta.validation.stored import judge_statistics
 
-    return _report(rules, dataset.proto.num_examples, judge_statistics(rules, dataset), dataset, settings)
+    declared = as_declared(dataset, expected_types(rules.schema))
+    findings = [*judge_statistics(rules, declared), *unsettled_fractions(dataset, declared)]
+    return _report(rules, dataset.proto.num_examples, findings, declared, settings)
 
 
 def _report(

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.screen import Screen, WordSet
-from tfmeta.columns import Column, Columns, Indices, Kind
+from tfmeta.columns import Column, Columns, ColumnType, Indices, Kind
 from tfmeta.findings import Anomaly, Finding
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
@@ -115,6 +115,10 @@ class FeatureRule(Rule):
     def narrow(self, screen: Screen) -> bool:
         """Make the prefilter suspect every row that `scan` needs, and hide the rest from it. False if it cannot."""
         return False
+
+    def scan_cleared(self, stored: ColumnType, batch: Batch) -> Any:
+        """The state, or None, for a batch whose column holds times that the prefilter has cleared."""
+        return None
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmeta.columns import Column, Kind
+from tfmeta.columns import Column, ColumnType, Kind
 from tfmeta.columns.samples import plain_text
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.compiled import FeaturePlan, Rules
-from tfmeta.validation.rule import Rule, RuleBatch, RuleId
+from tfmeta.validation.rule import FeatureCounts, Rule, RuleBatch, RuleId
 from tfmeta.validation.violations import (
     BAD_SHAPE,
     MISSING_COLUMN,
@@ -72,7 +72,9 @@ class Scan:
         self._evidence.rows = batch.data.num_rows
         self._unreadable: list[Violation] = []
         self._violations: list[Violation] = []
-        in_full, suspects = rules.prefilter.sift(batch, self._evidence.feature_counts)
+        in_full, suspects, times = rules.prefilter.sift(batch, self._evidence.feature_counts)
+        for name, stored in times.items():
+            self._note_cleared(rules.by_path[name,], stored, batch)
         indexes, blaming_nulls = rules.blaming_nulls
         cleared = self._evidence.feature_counts[indexes, 0]
         if not (in_full or suspects or rules.dataset_rules or batch.failures) and cleared.all():
@@ -142,6 +144,12 @@ class Scan:
             for name, child in plan.children.items():
                 if child is not None and name not in column.children:
                     self._examine_absent(child)
+
+    def _note_cleared(self, plan: FeaturePlan, stored: ColumnType, batch: Batch) -> None:
+        if FeatureCounts(*self._evidence.feature_counts[plan.feature_index]).values:
+            for rule in plan.rules:
+                if (state := rule.scan_cleared(stored, batch)) is not None:
+                    self._evidence.states[rule.id] = state
 
     def _examine_absent(self, plan: FeaturePlan) -> None:
         self._run((rule for rule in plan.rules if rule.blames_nulls), self._batch)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tfmeta.columns import Indices
+from tfmeta.columns import ColumnType, Indices
 from tfmeta.io.batch import Batch
 
 
@@ -17,11 +17,13 @@ class Prefiltered(Batch):
 
     Attributes:
         file_columns: The names of all the columns that were chosen from the file, cleared or not.
+        file_times: The types of those among them that hold times and have a screen.
         feature_counts: A row of (feature index, entries present, values) for each cleared column.
         suspects: For a cleared column, the rows that may still break a rule, ascending, and their values.
     """
 
     file_columns: Container[str]
+    file_times: Mapping[str, ColumnType]
     feature_counts: NDArray[np.int64]
     suspects: Mapping[str, tuple[Indices, pa.Array]]
 

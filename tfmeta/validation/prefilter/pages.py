@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tfmeta._native.parquet import ClearedPages, Excerpt, LocalFile, PageScreener
 from tfmeta._native.screen import Screener
-from tfmeta.columns import Indices, Kind, column_type, to_arrow
+from tfmeta.columns import ColumnType, Indices, Kind, column_type, to_arrow
 from tfmeta.columns.buffers import bitmap_of
 from tfmeta.concurrency import ordered_map, thread_count
 from tfmeta.io.batch import Batch, Block
@@ -22,6 +22,7 @@ from tfmeta.io.recast import recast_types
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS
 from tfmeta.validation.prefilter.batch import Prefiltered
+from tfmeta.validation.prefilter.stored_types import StoredTypes
 
 # A column with more suspects than this is as quickly decoded.
 _ROWS_FOR_EACH_SUSPECT = 8
@@ -32,7 +33,7 @@ _TASKS_FOR_EACH_THREAD = 8
 _NO_COLUMNS = pa.RecordBatch.from_struct_array(pa.Array.from_buffers(pa.struct([]), MAX_ROWS, [None], children=[]))
 
 
-def open_prefiltered(screener: Screener, file: InputFile, request: ReadRequest) -> RowGroupReader:
+def open_prefiltered(screener: Screener, types: StoredTypes, file: InputFile, request: ReadRequest) -> RowGroupReader:
     """A PagePrefilter, or the plain reader where no column of the file could be cleared in its pages."""
     stored = _at_hand(file)
     reader = RowGroupReader(file, request)
@@ -40,10 +41,11 @@ def open_prefiltered(screener: Screener, file: InputFile, request: ReadRequest) 
     if stored is None or was_replaced:
         return reader
     layout = reader.footer.layout
-    if recast_types(layout.schema, request.types):  # The pages hold other numbers than the rules are to see.
-        return reader
     pages = PageScreener(stored, screener, layout.schema, [span.start for span in layout.spans])
-    return PagePrefilter(reader, pages) if pages.columns else reader
+    times, misshapen = types.of(layout.schema)
+    if to_decode := {*misshapen, *recast_types(layout.schema, request.types)}:
+        pages.columns = [position for position in pages.columns if layout.names[position] not in to_decode]
+    return PagePrefilter(reader, pages, times) if pages.columns else reader
 
 
 def _at_hand(file: InputFile) -> pa.Buffer | LocalFile | None:
@@ -57,7 +59,8 @@ def _at_hand(file: InputFile) -> pa.Buffer | LocalFile | None:
 class PagePrefilter(RowGroupReader):
     """Checks columns in their encoded pages, and lets Arrow decode only those that it could not clear."""
 
-    def __init__(self, opened: RowGroupReader, pages: PageScreener) -> None:
+    def __init__(self, opened: RowGroupReader, pages: PageScreener, times: Mapping[str, ColumnType]) -> None:
+        self._times = times
         self.footer, self.source, self._pages = opened.footer, opened.source, pages
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
@@ -107,6 +110,7 @@ class PagePrefilter(RowGroupReader):
                     batch.failures,
                     size=batch.size,
                     file_columns=names,
+                    file_times=self._times,
                     # The first batch has the counts of the whole stretch.
                     feature_counts=feature_counts[:, 1:] * (1, 0, 0) if first else feature_counts[:, 1:],
                     suspects=suspects if length == rows else _between(suspects, first, first + length),

@@ -7,11 +7,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta._native.screen import Screen, Screener
-from tfmeta.columns import Indices, Kind
+from tfmeta.columns import ColumnType, Indices, Kind
 from tfmeta.columns.layouts import picked
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.validation.prefilter.batch import Prefiltered
+from tfmeta.validation.prefilter.stored_types import StoredTypes
 from tfmeta.validation.rule import FeatureRule
 
 # By column name: the few rows that may break a rule, ascending, and their values.
@@ -41,18 +42,27 @@ class Prefilter:
             if kind is not None and all(rule.narrow(screen) for rule in rules):
                 screens[name] = feature_index, screen
         self._screener = Screener(screens)
+        self.stored_types = StoredTypes(screens)
 
     @lazy
     def for_pages(self) -> Screener:
         """The screens of the columns that a Parquet reader may clear without decoding them."""
         return self._screener.without(self._needed_whole)
 
-    def sift(self, batch: Batch, feature_counts: NDArray[np.int64]) -> tuple[list[str], Suspects]:
-        """The columns to examine in full, and the suspects of the others, whose `feature_counts` are filled in."""
+    def sift(
+        self, batch: Batch, feature_counts: NDArray[np.int64]
+    ) -> tuple[list[str], Suspects, Mapping[str, ColumnType]]:
+        """The columns to examine in full, the suspects of the others, and the types of those that hold times.
+
+        `feature_counts` are filled in for all but the first.
+        """
         if batch.failures:
             unclear = self._sift_with_failures(batch, feature_counts)
         else:
             unclear = self._screener.sift(batch.data, feature_counts)
+        times, misshapen = self.stored_types.of(batch.data.schema)
+        for name in misshapen:
+            unclear[name] = None
         in_full: list[str] = []
         suspects: Suspects = {}
         if isinstance(batch, Prefiltered):
@@ -60,12 +70,13 @@ class Prefilter:
             feature_counts[cleared, 0] = 1
             feature_counts[cleared, 1:] = batch.feature_counts[:, 1:]
             suspects.update(batch.suspects)
+            times = {**batch.file_times, **times}
         for name, rows in unclear.items():
             if rows is None:
                 in_full.append(name)
             else:
                 suspects[name] = rows, picked(batch.data.column(name), rows)
-        return in_full, suspects
+        return in_full, suspects, {name: own for name, own in times.items() if name not in in_full}
 
     def _sift_with_failures(self, batch: Batch, feature_counts: NDArray[np.int64]) -> dict[str, Indices | None]:
         malformed = [failure.rows for failure in batch.failures if not failure.feature]

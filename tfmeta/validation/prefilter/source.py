@@ -8,16 +8,17 @@ from tfmeta._native.screen import Screener
 from tfmeta.io.files import InputFile
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
+from tfmeta.validation.prefilter.stored_types import StoredTypes
 
 
-def prefiltered(source: Source, screener: Screener) -> Source:
+def prefiltered(source: Source, screener: Screener, types: StoredTypes) -> Source:
     """The same data, of which Parquet files come as Prefiltered batches where that saves decoding."""
     if screener.compiled is None:
         return source
-    return source.with_request(replace(source.request, row_group_reader=partial(_open, screener)))
+    return source.with_request(replace(source.request, row_group_reader=partial(_open, screener, types)))
 
 
-def _open(screener: Screener, file: InputFile, request: ReadRequest) -> Any:
+def _open(screener: Screener, types: StoredTypes, file: InputFile, request: ReadRequest) -> Any:
     from tfmeta.validation.prefilter.pages import open_prefiltered  # Only once there is a Parquet file.
 
-    return open_prefiltered(screener, file, request)
+    return open_prefiltered(screener, types, file, request)

@@ -12,6 +12,7 @@ import numpy as np
 
 from tfmeta.columns import Column, Indices, Kind, Mask
 from tfmeta.columns.buffers import sums_between
+from tfmeta.columns.shapes import RESHAPE_HINT, shapes_clash
 from tfmeta.findings import Finding
 from tfmeta.lazy import lazy
 from tfmeta.schema.domains import (
@@ -142,6 +143,9 @@ class Shape(FeatureRule):
             if self.size != 1:
                 yield from violation(self._cause("values of another shape"), column, column.present_mask(), 0)
             return
+        if column.type.shape is not None and shapes_clash(column.type.shape, self.dimensions):
+            yield from violation(self._other_tensors(column.type.shape), column, column.present_mask(), 0)
+            return
         fitting, layouts = self._grids(column)
         yield from violation(self._cause("values of another shape"), column, lists_where(column, 0, ~fitting), 0)
         if len(column.levels) > 1:
@@ -163,10 +167,14 @@ class Shape(FeatureRule):
         if uneven or stored.null_values or math.prod(level.longest for level in levels) != self.size:
             lengths = " by ".join(between(level.shortest, level.longest) for level in levels)
             yield self._cause("values of another shape").in_statistics(f"lengths are {lengths}")
+        for shape in stored.tensor_shapes:
+            if shapes_clash(shape, self.dimensions):
+                yield self._other_tensors(shape).in_statistics()
 
     def narrow(self, screen: Screen) -> bool:
         screen.allows_nulls = False
         screen.limit_lengths(self.size, self.size)
+        screen.shapes += (self.dimensions,)
         return True
 
     def _grids(self, column: Column) -> tuple[Mask, list[Indices]]:
@@ -194,6 +202,9 @@ class Shape(FeatureRule):
             cause = self._cause(f"lists nested as {list(layout)}")
             yield from violation(cause, column, remaining & alike, 0, _Layout(layout))
             remaining = remaining & ~alike
+
+    def _other_tensors(self, shape: tuple[int, ...]) -> Cause:
+        return self._cause(f"tensors of shape {list(shape)}")._replace(hint=RESHAPE_HINT)
 
     def _cause(self, found: str) -> Cause:
         expected = f"shape {list(self.dimensions)}: {counted(self.size, 'value')} in every row, none of them null"

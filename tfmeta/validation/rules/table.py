@@ -17,6 +17,7 @@ from tfmeta.validation.rules import (
     strings,
     times,
     uniques,
+    units,
 )
 
 
@@ -37,6 +38,7 @@ FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRul
     numbers.build,
     sizes.build_embeddings,
     times.build,
+    units.build,
     language.build,
     images.build,
     uniques.build,

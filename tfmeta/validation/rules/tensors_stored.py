@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfmeta.columns.shapes import shapes_clash
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.tensors.plans import DensePlan, RaggedPlan, SparsePlan
@@ -45,6 +46,9 @@ def _faults(recipe: Recipe, stored: StoredFeature | None, dataset: StoredDataset
         yield BAD_SHAPE, "a null among the values", "a value in every place"
     if not isinstance(plan, DensePlan):
         return
+    for shape in () if stored is None else stored.tensor_shapes:
+        if shapes_clash(shape, plan.shape):
+            yield BAD_SHAPE, f"tensors of shape {list(shape)}", f"the shape {list(plan.shape)}"
     accounted = dataset.malformed_rows + (0 if stored is None else stored.present + stored.unreadable_rows)
     if plan.default is None and accounted < dataset.rows:
         yield LOW_FRACTION, "no value", "a value in every row"

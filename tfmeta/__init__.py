@@ -13,7 +13,7 @@ _EXPORTS = {
     "api.reading": ["read"],
     "api.schemas": ["diff_schemas", "lint_schema", "load_anomalies", "load_schema", "save_schema"],
     "api.scoring": ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"],
-    "api.statistics": ["compute_statistics", "load_statistics", "save_statistics"],
+    "api.statistics": ["compute_statistics", "load_statistics", "merge_statistics", "save_statistics"],
     "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"],
     "api.validation": ["Validator", "validate", "validate_statistics"],
     "errors": [

@@ -5,7 +5,7 @@ from tfmeta.api.inference import infer_schema, update_schema
 from tfmeta.api.reading import read
 from tfmeta.api.schemas import diff_schemas, lint_schema, load_anomalies, load_schema, save_schema
 from tfmeta.api.scoring import InputFit, ModelCheck, RunSummary, check_model, run_model
-from tfmeta.api.statistics import compute_statistics, load_statistics, save_statistics
+from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
 from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations, torch_dataset
 from tfmeta.api.validation import Validator, validate, validate_statistics
 from tfmeta.errors import (
@@ -67,6 +67,7 @@ __all__ = [
     "load_statistics",
     "load_tensors",
     "materialize",
+    "merge_statistics",
     "ops",
     "proto",
     "read",

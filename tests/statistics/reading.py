@@ -21,8 +21,9 @@ def common(feature):
 
 
 def custom(feature):
-    """Custom statistics by name, with rank histograms as dicts."""
+    """Custom statistics by name, with rank histograms as dicts, and without the state."""
     values = {stat.name: getattr(stat, stat.WhichOneof("val")) for stat in feature.custom_stats}
+    values.pop("tfmeta.state", None)
     return {
         name: {bucket.label: bucket.sample_count for bucket in value.buckets} if hasattr(value, "buckets") else value
         for name, value in values.items()

@@ -1,4 +1,6 @@
-"""Computing, loading and saving statistics."""
+"""Computing, merging, loading and saving statistics."""
+
+from collections.abc import Iterable
 
 from tfmeta import storage
 from tfmeta.engines import EngineLike
@@ -17,17 +19,37 @@ def compute_statistics(
     slice_by: str | None = None,
     read_options: ReadOptionsLike = None,
     engine: EngineLike = None,
+    state: bool = True,
 ) -> DatasetFeatureStatisticsList:
     """Statistics of every column, in one streamed pass, as the message that TFDV loads.
 
     Counts and extremes are exact, quantiles are within 1% of the ranks, and distinct values are exact up to
     32 MiB a feature. A schema types the cells of text files, makes integers categorical, and adds the statistics
     of its sparse, weighted, language and image features. `slice_by` names a feature: the result then holds
-    "All Examples" and one data set for each of its values.
+    "All Examples" and one data set for each of its values. Without `state`, the result is smaller, but merges
+    only roughly, and serves no Kolmogorov-Smirnov comparator.
     """
     from tfmeta.jobs.statistics import compute
 
-    return compute(data, None if schema is None else as_schema(schema), slice_by, read_options, engine)
+    return compute(data, None if schema is None else as_schema(schema), slice_by, read_options, engine, state)
+
+
+def merge_statistics(
+    statistics: Iterable[loading.StatisticsLike] | storage.PathLike, *, state: bool = True
+) -> DatasetFeatureStatisticsList:
+    """The statistics of all the rows behind some messages, files, globs or folders of statistics.
+
+    Slices merge by name, and the result merges again unless `state` is false. Statistics without a state give their
+    counts, extremes, mean and deviation exactly, and the rest as marked estimates.
+
+    Raises:
+        ReadError: A file is absent or holds no statistics, or a state is damaged.
+    """
+    from tfmeta.jobs.statistics import merge
+
+    return merge(
+        statistics if isinstance(statistics, Iterable) and not isinstance(statistics, str) else [statistics], state
+    )
 
 
 def load_statistics(path: storage.PathLike) -> DatasetFeatureStatisticsList:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
         "tfmeta stats train.parquet --slice-by country",
         "# Show stored statistics, TFDV's too",
         "tfmeta stats stats.pb",
+        "# Merge days into the statistics of all their rows",
+        "tfmeta stats monday.pb tuesday.pb -o both.pb",
     ),
 )
 @options.data
@@ -33,19 +35,22 @@ if TYPE_CHECKING:
 @options.output("Write the statistics here, as .pb, .pbtxt or .json, and print no table.")
 @click.option("--html", metavar="FILE", help="Also write one self-contained page, with charts.")
 @click.option("--slice-by", metavar="FEATURE", help="Add a data set for each value of this feature.")
+@click.option("--no-state", is_flag=True, help="Write a smaller file, without what it takes to merge it closely.")
 @options.reading
 @options.engine
-def command(data: list[str], schema: str | None, output: str | None, html: str | None, **settings: Any) -> None:
+def command(
+    data: list[str], schema: str | None, output: str | None, html: str | None, no_state: bool, **settings: Any
+) -> None:
     """Compute statistics of DATA in one pass.
 
-    DATA is files, globs or directories, - for standard input, or one file of statistics to show or convert.
+    DATA is files, globs or directories, - for standard input, or files of statistics to show, convert or merge.
     """
     from tfmeta.schema.messages import form_of
 
     storage.refuse_overwriting([output, html], [*data, schema])
     if output is not None:
         form_of(output)  # It refuses a wrong name before the work.
-    statistics = _statistics(data, schema, settings)
+    statistics = _statistics(data, schema, settings, state=output is not None and not no_state)
     if html is not None:
         from tfmeta.report.html import statistics_page
 
@@ -61,12 +66,18 @@ def command(data: list[str], schema: str | None, output: str | None, html: str |
         terminal.print_note(f"wrote the statistics of {counted(rows, 'row')} to {storage.locate(output).name}")
 
 
-def _statistics(data: list[str], schema: str | None, settings: dict[str, Any]) -> DatasetFeatureStatisticsList:
-    from tfmeta.statistics.recognition import is_statistics
+def _statistics(
+    data: list[str], schema: str | None, settings: dict[str, Any], *, state: bool
+) -> DatasetFeatureStatisticsList:
+    from tfmeta.statistics.loading import load_statistics, without_state
+    from tfmeta.statistics.recognition import statistics_among
 
-    if not is_statistics(data):
-        return tfmeta.compute_statistics(data, schema, **settings)
+    if (files := statistics_among(data)) is None:
+        return tfmeta.compute_statistics(data, schema, state=state, **settings)
     if schema is not None or settings["slice_by"] is not None:
-        name = storage.locate(data[0]).name
+        name = storage.locate(files[0]).name
         raise UsageError(f"{name} holds statistics, which --schema and --slice-by cannot change; give the data")
-    return tfmeta.load_statistics(data[0])
+    if len(files) > 1:
+        return tfmeta.merge_statistics(files, state=state)
+    statistics = load_statistics(files[0])
+    return statistics if state else without_state(statistics)

@@ -1,6 +1,6 @@
 """Statistics of any data, on any engine."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,12 @@ from tfmeta.io.sources.memory import MemorySource
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import DatasetFeatureStatisticsList, Schema
+from tfmeta.statistics.custom import STATE
 from tfmeta.statistics.job import StatisticsJob, StatisticsState
-from tfmeta.statistics.loading import as_statistics
-from tfmeta.statistics.recognition import is_statistics
+from tfmeta.statistics.loading import opened_statistics
+from tfmeta.statistics.merging import MergedDataset, MergedStatistics
+from tfmeta.statistics.recognition import each_statistics, statistics_among
+from tfmeta.statistics.state.decoding import measures_of
 from tfmeta.statistics.stored import StoredDataset, judged
 from tfmeta.statistics.strips import StripSource
 
@@ -28,12 +31,13 @@ def compute(
     slice_by: str | None,
     read_options: ReadOptionsLike,
     engine: engines.EngineLike,
+    state: bool,
 ) -> DatasetFeatureStatisticsList:
-    if is_statistics(data):
-        raise UsageError("the data is itself statistics; load_statistics reads those")
+    if statistics_among(data) is not None:
+        raise UsageError("the data is itself statistics; load_statistics reads those, and merge_statistics merges them")
     if not isinstance(slice_by, str | None):
         raise UsageError(f"slice_by is {slice_by!r}; it must be the name of one feature, such as 'user.land'")
-    job = StatisticsJob(schema, slice_by=slice_by)
+    job = StatisticsJob(schema, slice_by=slice_by, stores_state=state)
     source = open_source(data, schema, read_options, infer_types=True)
     return job.finish(*_run(job, source, engine))
 
@@ -47,17 +51,41 @@ def facts_of(
     engine: engines.EngineLike = None,
 ) -> StoredDataset:
     """Stored statistics as they are, or those of data: of all its columns, or of some `features` of the schema."""
-    if (stored := stored_facts(data_or_statistics)) is not None:
+    if (stored := stored_facts(data_or_statistics, features)) is not None:
         return stored
     everything = features is None
-    job = StatisticsJob(schema, features=features)
+    job = StatisticsJob(schema, features=features, stores_state=not everything)
     source = open_source(data_or_statistics, schema, read_options, keep_others=everything, infer_types=everything)
     return job.facts(*_run(job, source, engine))
 
 
-def stored_facts(argument: DataLike) -> StoredDataset | None:
-    """None if the argument is data."""
-    return judged(as_statistics(argument)) if is_statistics(argument) else None
+def stored_facts(argument: DataLike, features: Collection[FeaturePath] | None = None) -> StoredDataset | None:
+    """Stored statistics or, of several, their merge. None if the argument is data. Only `features` will be read."""
+    if (items := statistics_among(argument)) is None:
+        return None
+    if len(items) == 1:
+        with opened_statistics(items[0]) as statistics:
+            dataset = judged(statistics)
+            for path in dataset.features.keys() & (features or ()):
+                if STATE in dataset.features[path].custom:
+                    measures_of(dataset.features[path])  # Here, the error for a damaged state can name its file.
+            return dataset
+    window = MergedDataset(features)
+    for item in items:
+        with opened_statistics(item) as statistics:
+            window.add(judged(statistics))
+    return window.facts()
+
+
+def merge(items: Iterable[object], state: bool) -> DatasetFeatureStatisticsList:
+    merged, count = MergedStatistics(), 0
+    for item in (each for given in items for each in each_statistics([given])):
+        with opened_statistics(item) as statistics:
+            merged.add(statistics)
+        count += 1
+    if not count:
+        raise UsageError("there are no statistics to merge; give at least one file or message")
+    return merged.finish(state=state)
 
 
 def _run(

@@ -8,6 +8,8 @@ MINIMUM = "tfmeta.min"
 MAXIMUM = "tfmeta.max"
 # The most by which a rank behind the median or a histogram may be off, in values.
 RANK_ERROR = "tfmeta.rank_error"
+# 1 if the median and the histograms rest on those of merged statistics that had no state.
+QUANTILES_ARE_ESTIMATES = "tfmeta.quantiles_are_estimates"
 # 1 if `unique` is an estimate, and then the most by which a listed frequency may fall short.
 UNIQUE_IS_ESTIMATE = "tfmeta.unique_is_estimate"
 FREQUENCY_ERROR = "tfmeta.frequency_error"
@@ -35,6 +37,8 @@ WHOLE_DECIMALS = "tfmeta.whole_decimals"
 TENSOR_SHAPES = "tfmeta.tensor_shapes"
 # Rows of the data set that could not be parsed. A data set has no custom statistics, so each top feature has it.
 MALFORMED_ROWS = "tfmeta.malformed_rows"
+# The measures that merge, as text. statistics_state.proto describes it.
+STATE = "tfmeta.state"
 
 # TFDV's own: the data set that is judged, and the labels that stand for values which it does not store.
 ALL_EXAMPLES = "All Examples"
@@ -42,6 +46,8 @@ NOT_UTF8 = "__BYTES_VALUE__"
 TOO_LONG = "__LARGE_BYTES__"
 # The NaturalLanguageStatistics of a feature, packed in an Any.
 LANGUAGE = "nl_statistics"
+# The count of each format of an image feature.
+IMAGE_FORMATS = "image_format_histogram"
 # For a sparse or weighted feature: the rows that lack a partner, and its least and greatest difference in length.
 STORED_AS = {
     "index": ("missing_index", "min_length_diff", "max_length_diff"),

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tfmeta._native.statistics import group_strings, hash_strings
+from tfmeta._native.statistics import group_strings
 from tfmeta.columns import Indices, to_arrow, to_numpy
 from tfmeta.columns.buffers import text_offsets
 from tfmeta.columns.strings import byte_lengths
+from tfmeta.statistics.stand_ins import LONGEST_LABEL, hashes_of
 
 CAP_BYTES = 32 << 20  # For one feature: its distinct values, and _ENTRY_BYTES for each.
-LONGEST_LABEL = 1024  # In bytes. Stored statistics and estimates list no longer value.
 FREQUENT = 8192
 SMALLEST_HASHES = 1 << 16  # The estimate's standard error is 1 / sqrt(this), or 0.4%.
 
@@ -43,14 +43,14 @@ class Counts:
     def take(self, places: Indices) -> "Counts":
         return Counts(self.words.take(to_arrow(places)), self.counts[places])
 
-    def ranked(self, limit: int | None = None) -> "Counts":
-        """Most frequent first. Ties fall in descending order of value, as in TFDV, so that both list the same."""
+    def order(self, limit: int | None = None) -> Indices:
+        """Places, most frequent first. Ties fall in descending order of value, as in TFDV, so both list the same."""
         if not len(self.counts):
-            return self
+            return np.zeros(0, np.int64)
         table = pa.RecordBatch.from_arrays([to_arrow(self.counts), self.words], ["count", "word"])
         keys = [("count", "descending"), ("word", "descending")]
         order = pc.select_k_unstable(table, len(table) if limit is None else limit, keys)
-        return self.take(to_numpy(order).astype(np.int64))
+        return to_numpy(order).astype(np.int64)
 
 
 def _summed(parts: Sequence[Counts]) -> Counts:
@@ -64,33 +64,37 @@ def _summed(parts: Sequence[Counts]) -> Counts:
 class Estimate:
     """The smallest hashes of the values (Bar-Yossef and others), and the frequent values (Misra and Gries).
 
-    A count in `frequent` is short of the truth by at most `error`, which is at most 1/FREQUENT of all values.
+    A count in `frequent` is short of the truth by at most `error`: in one pass, at most 1/FREQUENT of all values.
+    At most `capacity` hashes are kept. There are known to be `least_unique` values, whatever the hashes say.
     """
 
     hashes: NDArray[np.uint64]
     frequent: Counts
     error: int = 0
+    capacity: int = SMALLEST_HASHES
+    least_unique: int = 0
 
     @property
     def unique(self) -> int:
-        if len(self.hashes) < SMALLEST_HASHES:
-            return len(self.hashes)
-        return round((SMALLEST_HASHES - 1) * 2**64 / int(self.hashes[-1]))
+        if len(self.hashes) < self.capacity:
+            return max(len(self.hashes), self.least_unique)
+        return max(round((self.capacity - 1) * 2**64 / int(self.hashes[-1])), self.least_unique)
 
     def adding(self, part: Counts) -> "Estimate":
         """The words of `part` are distinct."""
         short = byte_lengths(part.words) <= LONGEST_LABEL
         listable = part if short.all() else part.take(np.flatnonzero(short))
-        return self.merge(Estimate(hash_strings(part.words), *_most_frequent(listable)))
+        return self.merge(Estimate(hashes_of(part.words), *_most_frequent(listable)))
 
     def merge(self, other: "Estimate") -> "Estimate":
-        hashes = other.hashes
-        if len(self.hashes) == SMALLEST_HASHES:
+        hashes, capacity = other.hashes, min(self.capacity, other.capacity)
+        if len(self.hashes) == self.capacity:
             hashes = hashes[hashes < self.hashes[-1]]
         hashes = np.sort(np.concatenate([self.hashes, hashes]))
-        hashes = np.concatenate([hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]]])[:SMALLEST_HASHES].copy()
+        hashes = np.concatenate([hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]]])[:capacity].copy()
         frequent, error = _most_frequent(_summed([self.frequent, other.frequent]))
-        return Estimate(hashes, frequent, self.error + other.error + error)
+        least_unique = max(self.least_unique, other.least_unique)
+        return Estimate(hashes, frequent, self.error + other.error + error, capacity, least_unique)
 
 
 def _most_frequent(part: Counts) -> tuple[Counts, int]:

@@ -46,7 +46,8 @@ class Ranks:
         if numbers.moments.count:
             edges = _even_edges(float(numbers.low), float(numbers.high))
             for low, high, count in zip(edges, edges[1:], self._up_to(edges[1:]), strict=False):
-                add(low_value=low, high_value=high, sample_count=count - counted)
+                bucket = add()  # Setting the fields takes half the time of passing them.
+                bucket.low_value, bucket.high_value, bucket.sample_count = low, high, count - counted
                 counted = count
         if numbers.positive_infinities:
             add(low_value=math.inf, high_value=math.inf, sample_count=numbers.positive_infinities)
@@ -58,9 +59,11 @@ class Ranks:
             return
         inner = self._at([self._total * step // BUCKETS for step in range(1, BUCKETS)])
         highs = [*inner, float(ends[1])]
-        counts, sharers, before = self._up_to(highs), Counter(highs), 0
+        counts, sharers, before, add = self._up_to(highs), Counter(highs), 0, histogram.buckets.add
         for index, (low, high) in enumerate(zip([float(ends[0]), *inner], highs, strict=True)):
-            histogram.buckets.add(low_value=low, high_value=high, sample_count=(counts[index] - before) / sharers[high])
+            bucket = add()
+            bucket.low_value, bucket.high_value = low, high
+            bucket.sample_count = (counts[index] - before) / sharers[high]
             if index + 1 == bisect_right(highs, high):
                 before = counts[index]
 

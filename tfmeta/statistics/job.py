@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,11 +19,11 @@ from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics import custom
 from tfmeta.statistics.reconciling import rows_by_unit, unit_clash
-from tfmeta.statistics.slices import check_slice_count, slices
-from tfmeta.statistics.stored import StoredDataset, read_dataset
+from tfmeta.statistics.slices import check_slice_count, numbers_in_order, slices
+from tfmeta.statistics.stored import CountsOnDemand, StoredDataset, read_dataset
 from tfmeta.statistics.strips import Strip
 from tfmeta.statistics.summary import MeasurePlan, Summary, merge_by_key
-from tfmeta.statistics.writing import write_dataset
+from tfmeta.statistics.writing import Declared, write_dataset
 from tfmeta.wording import counted, suggestion
 
 # Measuring a column costs about as much for one row as for thousands, so small batches wait and are joined.
@@ -44,7 +43,10 @@ class StatisticsState:
 
 
 class StatisticsJob:
-    """Measures every column, or only `features`. The schema says which are categorical, sparse and so on."""
+    """Measures every column, or only `features`. The schema says which are categorical, sparse and so on.
+
+    With `stores_state`, the finished statistics hold what it takes to merge them.
+    """
 
     def __init__(
         self,
@@ -52,9 +54,11 @@ class StatisticsJob:
         *,
         features: Collection[FeaturePath] | None = None,
         slice_by: str | None = None,
+        stores_state: bool = True,
     ) -> None:
         self._plan = MeasurePlan(compile_schema(Schema() if schema is None else schema), features)
         self._slice_by = slice_by
+        self._stores_state = stores_state
         self._decimal_columns: tuple[pa.Schema, list[int]] = (pa.schema([]), [])
 
     @property
@@ -88,7 +92,7 @@ class StatisticsJob:
     ) -> DatasetFeatureStatisticsList:
         """One data set or, with `slice_by`, "All Examples" and then one for each value. `types` are the reader's."""
         statistics = DatasetFeatureStatisticsList()
-        write_dataset(self._settle(state).whole, self._plan, types or {}, statistics.datasets.add())
+        self._write(self._settle(state).whole, types, statistics.datasets.add())
         if self._slice_by is None:
             return statistics
         names = [dotted(path) for path in state.whole.features]
@@ -100,15 +104,25 @@ class StatisticsJob:
             if dotted(path) == self._slice_by and len(units := rows_by_unit(feature)) > 1:
                 raise unit_clash(path, units, "so one time would be in several slices")
         statistics.datasets[0].name = custom.ALL_EXAMPLES
-        for value in sorted(state.slices, key=_numbers_in_order):
+        for value in sorted(state.slices, key=numbers_in_order):
             name = f"{self._slice_by}_{value.decode(errors='backslashreplace')}"
-            write_dataset(state.slices[value], self._plan, types or {}, statistics.datasets.add(name=name), state.whole)
+            self._write(state.slices[value], types, statistics.datasets.add(name=name), state.whole)
         return statistics
 
     def facts(self, state: StatisticsState, types: Mapping[str, Expected] | None = None) -> StoredDataset:
         """The whole data set, with the counts of all values wherever they are exact."""
         dataset = DatasetFeatureStatistics()
-        return read_dataset(dataset, write_dataset(self._settle(state).whole, self._plan, types or {}, dataset))
+        return read_dataset(dataset, self._write(self._settle(state).whole, types, dataset))
+
+    def _write(
+        self,
+        summary: Summary,
+        types: Mapping[str, Expected] | None,
+        dataset: DatasetFeatureStatistics,
+        whole: Summary | None = None,
+    ) -> dict[FeaturePath, CountsOnDemand]:
+        declared = Declared(self._plan.kinds, self._plan.derived, self._plan.composites, types or {})
+        return write_dataset(summary, declared, dataset, whole, state=self._stores_state)
 
     def warn_of_failures(self, state: StatisticsState) -> None:
         """For a caller that does not report the readers' faults itself."""
@@ -170,9 +184,3 @@ def _with_sequence_column(batch: Batch) -> Batch:
             parsed[failure.rows] = False
     structs = pa.Array.from_buffers(pa.struct([]), data.num_rows, [to_arrow(parsed).buffers()[1]])
     return replace(batch, data=data.append_column(SEQUENCE_COLUMN, structs))
-
-
-def _numbers_in_order(value: bytes) -> tuple[Any, ...]:
-    """Hour 9 before hour 10."""
-    is_integer = len(value) <= 20 and value.removeprefix(b"-").isdigit()
-    return (0, int(value), value) if is_integer else (1, value)

@@ -1,6 +1,8 @@
 """Statistics from a file or from either library's message."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -12,21 +14,44 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.formats.statistics_files import statistics_form
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList
 from tfmeta.schema.messages import adopt, parse_message
+from tfmeta.statistics.custom import STATE
 from tfmeta.statistics.recognition import is_named_as_statistics
 
 StatisticsLike: TypeAlias = Message | storage.PathLike
+
+_FILE = (str, os.PathLike, storage.Location)
 
 
 def as_statistics(statistics: object) -> DatasetFeatureStatisticsList:
     """Our message itself, a copy of tensorflow_metadata's, or what a file holds."""
     if isinstance(statistics, list | tuple) and len(statistics) == 1:
         statistics = statistics[0]
-    if isinstance(statistics, str | os.PathLike):
+    if isinstance(statistics, _FILE):
         return load_statistics(statistics)
     return adopt(statistics, DatasetFeatureStatisticsList)
 
 
-def load_statistics(path: storage.PathLike) -> DatasetFeatureStatisticsList:
+@contextmanager
+def opened_statistics(item: object) -> Iterator[DatasetFeatureStatisticsList]:
+    """One message or file. An error about what a file holds gains its name."""
+    statistics = as_statistics(item)
+    try:
+        yield statistics
+    except ReadError as error:
+        if not isinstance(item, _FILE):
+            raise
+        raise ReadError(f"{storage.locate(item).name}: {error}") from None
+
+
+def without_state(statistics: DatasetFeatureStatisticsList) -> DatasetFeatureStatisticsList:
+    """The same message, with its states removed."""
+    for feature in (feature for dataset in statistics.datasets for feature in dataset.features):
+        for statistic in [each for each in feature.custom_stats if each.name == STATE]:
+            feature.custom_stats.remove(statistic)
+    return statistics
+
+
+def load_statistics(path: storage.PathLike | storage.Location) -> DatasetFeatureStatisticsList:
     content = storage.read_bytes(path)
     file = InputFile(storage.locate(path), len(content), content=pa.py_buffer(content))
     form = statistics_form(file.head())

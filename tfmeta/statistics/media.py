@@ -14,7 +14,7 @@ from tfmeta.columns.strings import byte_lengths, character_lengths, matches
 from tfmeta.columns.tokens import Tokens, per_sequence
 from tfmeta.proto import FeatureNameStatistics, NaturalLanguageStatistics
 from tfmeta.schema.domains import LanguageValues, SequenceLimits
-from tfmeta.statistics.custom import LANGUAGE
+from tfmeta.statistics.custom import IMAGE_FORMATS, LANGUAGE
 from tfmeta.statistics.lists import Lengths
 
 _LANGUAGE_TYPE = "type.googleapis.com/tensorflow.metadata.v0.NaturalLanguageStatistics"
@@ -47,7 +47,7 @@ class Images:
             stats = entry.bytes_stats
             stats.avg_num_bytes, stats.min_num_bytes = sizes.items / sizes.lists, sizes.shortest
             stats.max_num_bytes = stats.max_num_bytes_int = sizes.longest
-            buckets = entry.custom_stats.add(name="image_format_histogram").rank_histogram.buckets
+            buckets = entry.custom_stats.add(name=IMAGE_FORMATS).rank_histogram.buckets
             for name, count in sorted(self.formats.items()):
                 buckets.add(label=name, sample_count=count)
 
@@ -79,7 +79,7 @@ class Language:
             self.known + other.known,
             self.characters + other.characters,
             self.lengths.merge(other.lengths),
-            {token: use.merge(other.uses[token]) for token, use in self.uses.items()},
+            {token: use.merge(other.uses[token]) for token, use in self.uses.items() if token in other.uses},
         )
 
     def write(self, entry: FeatureNameStatistics) -> None:

@@ -1,6 +1,7 @@
 """What is measured of a feature's numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfmeta._native.statistics import count_integers, mean_and_variance
 from tfmeta.columns import Indices
-from tfmeta.statistics.quantiles import Quantiles, Run
+from tfmeta.statistics.quantiles import Quantiles, Run, joined
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,10 @@ class Moments:
 
 @dataclass(frozen=True, slots=True)
 class Numbers:
-    """`low`, `high`, `moments` and `quantiles` are of the finite numbers. Integer extremes stay integers."""
+    """`low`, `high`, `moments` and `quantiles` are of the finite numbers. Integer extremes stay integers.
+
+    With `is_recovered`, some of the quantiles were made from the histograms of statistics that had no state.
+    """
 
     low: float = math.inf
     high: float = -math.inf
@@ -64,6 +68,7 @@ class Numbers:
     nans: int = 0
     negative_infinities: int = 0
     positive_infinities: int = 0
+    is_recovered: bool = False
 
     @staticmethod
     def of(values: NDArray[Any]) -> "Numbers":
@@ -79,6 +84,23 @@ class Numbers:
             return Numbers()
         run = Run(np.array([value], np.float64), np.array([count], np.int64), count)
         return Numbers(value, value, 0 if value else count, Moments(count, value), Quantiles((run,)))
+
+    @staticmethod
+    def of_counted(values: Sequence[float], counts: Indices) -> "Numbers":
+        """Of a few distinct numbers, each of which occurs as often as its count says."""
+        found, finite = Numbers(), []
+        for value, count in zip(values, counts.tolist(), strict=True):
+            if math.isfinite(value):
+                moments = Moments(count, value) if isinstance(value, int) else Moments(count, 0, value)
+                found = found.merge(Numbers(value, value, 0 if value else count, moments))
+                finite.append(Run(np.array([value], np.float64), np.array([count], np.int64), count))
+            else:
+                nans, below, above = (count * holds for holds in (math.isnan(value), value < 0, value > 0))
+                found = found.merge(Numbers(nans=nans, negative_infinities=below, positive_infinities=above))
+        return replace(found, quantiles=Quantiles((joined(finite),) if finite else ()))
+
+    def as_floats(self) -> "Numbers":
+        return replace(self, low=float(self.low), high=float(self.high))
 
     @property
     def range(self) -> tuple[float, float] | None:
@@ -104,6 +126,7 @@ class Numbers:
             self.nans + other.nans,
             self.negative_infinities + other.negative_infinities,
             self.positive_infinities + other.positive_infinities,
+            self.is_recovered or other.is_recovered,
         )
 
 

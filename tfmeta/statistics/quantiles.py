@@ -22,6 +22,9 @@ from tfmeta.columns import Indices
 
 RESOLUTION = 1024
 
+_NEAR_AN_END = (1.25 ** np.arange(160)).astype(np.int64)
+_SPARE_ERROR = 0.002  # Up to this share of the ranks, a stored summary trades accuracy for size.
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -71,6 +74,21 @@ class Quantiles:
             tiers.setdefault(run.tier, []).append(run)
         return Quantiles(tuple(run for peers in tiers.values() for run in peers))
 
+    def compacted(self, most_runs: int) -> "Quantiles":
+        """The summary to store: one run while there is error to spare, and otherwise the smallest runs joined.
+
+        Joining all runs each time would add error to every value whenever one more day is merged into a total.
+        """
+        if len(self.runs) <= 1:
+            return self
+        whole = joined(self.runs).thinned()
+        if whole.error <= max(self.error, _SPARE_ERROR * whole.count):
+            return Quantiles((whole,))
+        runs = sorted(self.runs, key=lambda run: -run.count)
+        if len(runs) > most_runs:
+            runs[most_runs - 1 :] = [joined(runs[most_runs - 1 :]).thinned()]
+        return Quantiles(tuple(runs))
+
 
 def joined(runs: Sequence[Run]) -> Run:
     """The runs as one, with no further error."""
@@ -99,9 +117,9 @@ def _stretches(count: int) -> tuple[Indices, Indices, int]:
 
     Stretches shrink toward both ends, so that a histogram's outer buckets count a few outliers as a few.
     """
-    near_an_end = np.unique((1.25 ** np.arange(160)).astype(np.int64))
-    near_an_end = near_an_end[near_an_end < 4 * count // RESOLUTION]
+    near_an_end = _NEAR_AN_END[: _NEAR_AN_END.searchsorted(4 * count // RESOLUTION)]
     even = np.arange(RESOLUTION + 1) * count // RESOLUTION
-    cuts = np.unique(np.concatenate([even, near_an_end, count - near_an_end]))
+    cuts = np.sort(np.concatenate([even, near_an_end, count - near_an_end]))
     lengths = np.diff(cuts)
-    return cuts[:-1] + lengths // 2, lengths, int(lengths.max()) // 2
+    starts, lengths = cuts[:-1][lengths > 0], lengths[lengths > 0]
+    return starts + lengths // 2, lengths, int(lengths.max()) // 2

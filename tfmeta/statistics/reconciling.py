@@ -19,6 +19,8 @@ from tfmeta.statistics.strings import Strings
 from tfmeta.statistics.summary import FeatureSummary, Measured, merge_by_key
 from tfmeta.wording import listed
 
+_UNIT_GAP = 100  # Units of time differ by 1,000 times or more.
+
 
 def rows_by_unit(feature: FeatureSummary) -> Counter[str]:
     """The entries in each unit of time. A shard with no values has no say."""
@@ -30,7 +32,17 @@ def rows_by_unit(feature: FeatureSummary) -> Counter[str]:
 
 
 def common_unit(feature: FeatureSummary) -> str | None:
-    return finest(units) if (units := rows_by_unit(feature)) else None
+    """The finest unit. A stored state may hold its values in a finer one than any of its rows had."""
+    if not (units := rows_by_unit(feature)):
+        return None
+    measured = [key.unit for key, each in feature.values.items() if key.unit and key.measure is Numbers and each.range]
+    return finest([*units, *measured])
+
+
+def lie_apart(*ranges: tuple[float, float] | None) -> bool:
+    """Whether the sizes of the numbers in two ranges differ as much as units of time make them."""
+    smaller, larger = sorted(max(map(abs, ends or (0,))) for ends in ranges)
+    return larger > _UNIT_GAP * smaller
 
 
 def unit_clash(path: FeaturePath, units: Iterable[str], consequence: str) -> DataError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -62,3 +63,9 @@ def _coded_values(column: Column) -> tuple[list[bytes], Indices]:
 def _within(failure: ParseFailure, rows: Indices) -> ParseFailure:
     _, places, kept = np.intersect1d(rows, failure.rows, assume_unique=True, return_indices=True)
     return replace(failure, rows=places, raw=failure.raw.take(to_arrow(kept)))
+
+
+def numbers_in_order(value: bytes) -> tuple[Any, ...]:
+    """Hour 9 before hour 10."""
+    is_integer = len(value) <= 20 and value.removeprefix(b"-").isdigit()
+    return (0, int(value), value) if is_integer else (1, value)

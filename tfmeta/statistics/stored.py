@@ -263,12 +263,16 @@ class StoredFeature:
 
 @dataclass(frozen=True)
 class StoredDataset:
-    """One data set. `features` are its columns, and `composites` its sparse and weighted features, by path."""
+    """One data set. `features` are its columns, and `composites` its sparse and weighted features, by path.
+
+    A window is the merge of several `parts`, such as days.
+    """
 
     proto: DatasetFeatureStatistics
     weighted: bool = False
     features: Mapping[FeaturePath, StoredFeature] = field(default_factory=dict)
     composites: Mapping[FeaturePath, StoredFeature] = field(default_factory=dict)
+    parts: int = 1
 
     @property
     def rows(self) -> float:

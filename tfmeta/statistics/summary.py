@@ -23,7 +23,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class ColumnLayout(NamedTuple):
-    """What a column is in one batch. Batches may differ."""
+    """What a column is in one batch. Batches may differ.
+
+    A layout that `is_recovered` from statistics without a state has no dtype, and does not tell flat values from lists.
+    """
 
     kind: Kind
     dtype: np.dtype[Any] | None
@@ -31,6 +34,7 @@ class ColumnLayout(NamedTuple):
     unit: str | None = None
     whole_decimals: bool = False
     shape: tuple[int, ...] | None = None
+    is_recovered: bool = False
 
     @property
     def depth(self) -> int:

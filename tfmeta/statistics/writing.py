@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache, partial, reduce
 
 import pyarrow as pa
@@ -10,21 +11,27 @@ import pyarrow as pa
 from tfmeta.columns import Kind
 from tfmeta.io.request import Expected
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath
-from tfmeta.proto import CommonStatistics, DatasetFeatureStatistics, FeatureNameStatistics, Histogram
+from tfmeta.proto import (
+    CommonStatistics,
+    DatasetFeatureStatistics,
+    DerivedFeatureSource,
+    FeatureNameStatistics,
+    Histogram,
+)
+from tfmeta.schema.model import Composite
 from tfmeta.statistics import custom
 from tfmeta.statistics.composites import write_agreement
-from tfmeta.statistics.distinct import LONGEST_LABEL, Counts, Estimate
+from tfmeta.statistics.distinct import Counts, Estimate
 from tfmeta.statistics.histograms import Ranks
+from tfmeta.statistics.labels import Listing, label_of, write_most_frequent
 from tfmeta.statistics.lists import Lengths, Lists
 from tfmeta.statistics.media import Images, Language
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.reconciling import common_unit, reconciled, rows_by_unit
+from tfmeta.statistics.state.encoding import encode
 from tfmeta.statistics.stored import EXACT_DOUBLES, CountsOnDemand
 from tfmeta.statistics.strings import Strings
-from tfmeta.statistics.summary import FeatureSummary, MeasurePlan, Summary
-
-TOP_VALUES = 20
-RANKED_VALUES = 1000
+from tfmeta.statistics.summary import FeatureSummary, Measured, Summary
 
 _TYPES = {
     Kind.INT: FeatureNameStatistics.INT,
@@ -33,12 +40,23 @@ _TYPES = {
 }
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What statistics tell beside the measures: from the schema, and the `types` that a reader settled on."""
+
+    kinds: dict[FeaturePath, Kind] = field(default_factory=dict)
+    derived: dict[FeaturePath, DerivedFeatureSource] = field(default_factory=dict)
+    composites: Sequence[Composite] = ()
+    types: Mapping[str, Expected] = field(default_factory=dict)
+
+
 def write_dataset(
     summary: Summary,
-    plan: MeasurePlan,
-    types: Mapping[str, Expected],
+    declared: Declared,
     dataset: DatasetFeatureStatistics,
     whole: Summary | None = None,
+    *,
+    state: bool,
 ) -> dict[FeaturePath, CountsOnDemand]:
     """Fill `dataset`, and give the counts of all values for each feature that has them exactly.
 
@@ -51,14 +69,15 @@ def write_dataset(
     for path in _parents_first(summary.features):
         if path[:-1] not in holders:  # Its parent is a struct only in a lesser part of the data.
             continue
-        if path == (SEQUENCE_COLUMN,) and path not in plan.kinds and _is_empty_struct(path, summary):
+        if path == (SEQUENCE_COLUMN,) and path not in declared.kinds and _is_empty_struct(path, summary):
             continue
-        unit = common_unit((whole or summary).features[path])
+        unit = common_unit((whole or summary).features.get(path, summary.features[path]))
         feature, entry = reconciled(path, summary.features[path], unit), dataset.features.add()
         entries[path] = entry
         entry.path.step.extend(path)
-        kind = _main_kind(feature, plan.kinds.get(path))
-        if (counts := _write_values(feature, kind, entry)) is not None:
+        kind = _main_kind(feature, declared.kinds.get(path))
+        listing = _write_values(feature, kind, entry)
+        if listing is not None and isinstance(counts := _strings_of(feature, kind).distinct.settled(), Counts):
             all_counts[path] = partial(_all_counts, counts)
         lists = _write_lists(feature, kind, holders[path[:-1]], entry)
         _write_storage(feature, kind, unit, entry)
@@ -66,11 +85,13 @@ def write_dataset(
             holders[path] = lists.values
         if summary.malformed_rows and len(path) == 1:
             entry.custom_stats.add(name=custom.MALFORMED_ROWS, num=summary.malformed_rows)
-        if _is_json_text(path, types):
+        if _is_json_text(path, declared.types):
             entry.custom_stats.add(name=custom.JSON_TEXT, num=1)
-        if path in plan.derived:
-            entry.validation_derived_source.CopyFrom(plan.derived[path])
-    for composite in plan.composites:
+        if path in declared.derived:
+            entry.validation_derived_source.CopyFrom(declared.derived[path])
+        if state:
+            entry.custom_stats.add(name=custom.STATE, str=encode(feature, kind, unit, listing))
+    for composite in declared.composites:
         shared = entries.get(composite.path)
         entry = dataset.features.add(path={"step": composite.path}) if shared is None else shared
         write_agreement(composite, summary.agreements.get(composite), entry)
@@ -107,25 +128,29 @@ def _main_kind(feature: FeatureSummary, declared: Kind | None) -> Kind:
     return max(entries, key=entries.__getitem__, default=Kind.NULL)
 
 
-def _write_values(feature: FeatureSummary, kind: Kind, entry: FeatureNameStatistics) -> Counts | None:
+def _write_values(feature: FeatureSummary, kind: Kind, entry: FeatureNameStatistics) -> Listing | None:
     measured = {key.measure: value for key, value in feature.values.items() if key.kind is kind}
     entry.type = _TYPES.get(kind, FeatureNameStatistics.STRING)
-    counts = None
+    listing = None
     if kind is Kind.STRUCT:
         entry.struct_stats.SetInParent()
     elif Images in measured or kind is Kind.UNSUPPORTED:
         entry.type = FeatureNameStatistics.BYTES
         entry.bytes_stats.SetInParent()
-    elif Strings in measured or kind is Kind.NULL:
-        counts = _write_strings(measured.get(Strings) or Strings(), entry)
-    if Numbers in measured:
-        _write_numbers(measured[Numbers], entry)
+    elif Strings in measured or kind in (Kind.NULL, Kind.BYTES):
+        listing = _write_strings(_strings_of(feature, kind), entry)
+    if kind in (Kind.INT, Kind.FLOAT):
+        _write_numbers(measured.get(Numbers) or Numbers(), entry)
     for measure in (Images, Language):
         if measure in measured:
             measured[measure].write(entry)
     if kind is Kind.NULL:
         entry.custom_stats.add(name=custom.UNTYPED, num=1)
-    return counts
+    return listing
+
+
+def _strings_of(feature: FeatureSummary, kind: Kind) -> Strings:
+    return feature.values.get(Measured(kind, Strings, None)) or Strings()
 
 
 def _write_numbers(numbers: Numbers, entry: FeatureNameStatistics) -> None:
@@ -149,43 +174,31 @@ def _write_numbers(numbers: Numbers, entry: FeatureNameStatistics) -> None:
     ranks.write_quantiles(stats.histograms.add())
     if error := numbers.quantiles.error:
         entry.custom_stats.add(name=custom.RANK_ERROR, num=error)
+    if numbers.is_recovered:
+        entry.custom_stats.add(name=custom.QUANTILES_ARE_ESTIMATES, num=1)
 
 
-def _write_strings(strings: Strings, entry: FeatureNameStatistics) -> Counts | None:
+def _write_strings(strings: Strings, entry: FeatureNameStatistics) -> Listing:
     stats, settled = entry.string_stats, strings.distinct.settled()
     stats.avg_length = strings.total_bytes / strings.count if strings.count else 0
     stats.invalid_utf8_count = strings.invalid_utf8
     if isinstance(settled, Estimate):
         stats.unique, listable = min(settled.unique, strings.count), settled.frequent
         entry.custom_stats.add(name=custom.UNIQUE_IS_ESTIMATE, num=1)
-        entry.custom_stats.add(name=custom.FREQUENCY_ERROR, num=settled.error)
+        entry.custom_stats.add(name=custom.FREQUENCY_ERROR, num=min(settled.error, strings.count))
     else:
         stats.unique, listable = len(settled.counts), settled
-    ranked = listable.ranked(RANKED_VALUES)
-    for rank, (word, count) in enumerate(zip(ranked.words.to_pylist(), ranked.counts.tolist(), strict=True)):
-        # An estimate may have counted a value down to 0, but it did see it.
-        label, count = custom.TOO_LONG if len(word) > LONGEST_LABEL else _label(word), max(count, 1)
-        stats.rank_histogram.buckets.add(low_rank=rank, high_rank=rank, label=label, sample_count=count)
-        if rank < TOP_VALUES:
-            stats.top_values.add(value=label, frequency=count)
-    return settled if isinstance(settled, Counts) else None
-
-
-def _label(word: bytes) -> str:
-    try:
-        return word.decode()
-    except UnicodeDecodeError:
-        return custom.NOT_UTF8
+    return write_most_frequent(listable, stats)
 
 
 def _all_counts(counts: Counts) -> Mapping[str, float]:
-    ranked = counts.ranked()
+    ranked = counts.take(counts.order())
     try:
         return dict(zip(ranked.words.cast(pa.large_string()).to_pylist(), ranked.counts.tolist(), strict=True))
     except pa.ArrowInvalid:
         summed = Counter[str]()
         for word, count in zip(ranked.words.to_pylist(), ranked.counts.tolist(), strict=True):
-            summed[_label(word)] += count
+            summed[label_of(word)] += count
         return dict(summed.most_common())
 
 
@@ -208,7 +221,7 @@ def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: Featu
     for name, count in ((custom.NULL_VALUES, lists.null_values), (custom.UNREADABLE_ROWS, feature.unreadable_rows)):
         if count:
             entry.custom_stats.add(name=name, num=count)
-    if len({(layout.kind, layout.dtype, layout.levels) for layout in typed}) > 1:
+    if len({(layout.kind, layout.dtype, layout.levels) for layout in typed if not layout.is_recovered}) > 1:
         entry.custom_stats.add(name=custom.MIXED_LAYOUTS, num=1)
     for name, counts in others.items():
         _write_ranked(name, counts, entry)

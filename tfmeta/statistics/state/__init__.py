@@ -1,0 +1,1 @@
+"""A feature's measures as a stored value, so that finished statistics can still be merged and compared closely."""

@@ -34,7 +34,7 @@ class Anomaly:
 
     `type` is a name from AnomalyInfo.Type. `count` is the exact number of offending rows, or None where no row
     is to blame. `message` says what was found, `expected` what the schema asks for, and `hint` what to do next.
-    `tensor` names the tensor that cannot be built because of it.
+    `tensor` names the tensor that cannot be built because of it. `rule` says which check gave a CUSTOM_VALIDATION.
     """
 
     feature: FeaturePath
@@ -46,6 +46,7 @@ class Anomaly:
     expected: str | None = None
     hint: str | None = None
     tensor: str | None = None
+    rule: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,11 @@ class Shift:
 
 @dataclass(frozen=True, slots=True)
 class Measurement:
-    """One comparator's distance, passed or not. `type` is a name from DriftSkewInfo.Measurement.Type."""
+    """One comparator's distance, passed or not.
+
+    `type` is a name from DriftSkewInfo.Measurement.Type or, for tfmeta's own distances, the comparator's field in
+    capitals. `evidence` says how much control data there was.
+    """
 
     feature: FeaturePath
     kind: Literal["drift", "skew"]
@@ -68,6 +73,7 @@ class Measurement:
     threshold: float
     shifts: tuple[Shift, ...] = ()
     note: str | None = None
+    evidence: str | None = None
 
     @property
     def ok(self) -> bool:

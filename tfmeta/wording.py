@@ -8,6 +8,10 @@ DISTANCE_NAMES = {
     "L_INFTY": "L-infinity distance",
     "JENSEN_SHANNON_DIVERGENCE": "Jensen-Shannon divergence",
     "NORMALIZED_ABSOLUTE_DIFFERENCE": "normalized absolute difference",
+    "KOLMOGOROV_SMIRNOV": "Kolmogorov-Smirnov distance",
+    "POPULATION_STABILITY": "population stability index",
+    "MISSING_SHARE": "change in the share missing",
+    "MEAN_CHANGE": "relative change in the mean",
 }
 
 

@@ -10,10 +10,12 @@ import tfmeta
 from tests.support import schema_of
 
 FILES = ["anomalies", "derived_feature", "path", "schema", "statistics"]
+OWN_MESSAGES = {"DistanceLimit"}
+FIRST_OWN_NUMBER = 1000
 
 
 def facts(module_name):
-    """Everything that a file defines, by dotted name and without its package."""
+    """Everything that a file defines, by dotted name and without its package. tfmeta's additions are left out."""
     file = descriptor_pb2.FileDescriptorProto.FromString(import_module(module_name).DESCRIPTOR.serialized_pb)
     found = {"syntax": file.syntax or "proto2"}
 
@@ -21,9 +23,10 @@ def facts(module_name):
         for enum in enums:
             found[scope + enum.name] = [(value.name, value.number) for value in enum.value]
         for message in messages:
-            name = scope + message.name
+            if (name := scope + message.name) in OWN_MESSAGES:
+                continue
             found[name] = (message.options.map_entry, sorted((r.start, r.end) for r in message.reserved_range))
-            for field in message.field:
+            for field in (field for field in message.field if field.number < FIRST_OWN_NUMBER):
                 found[f"{name}.{field.name}"] = {
                     "number": field.number,
                     "label": field.label,

@@ -47,9 +47,9 @@ def merge_statistics(
     """
     from tfmeta.jobs.statistics import merge
 
-    return merge(
-        statistics if isinstance(statistics, Iterable) and not isinstance(statistics, str) else [statistics], state
-    )
+    if isinstance(statistics, str) or not isinstance(statistics, Iterable):
+        statistics = [statistics]
+    return merge(statistics, state)
 
 
 def load_statistics(path: storage.PathLike) -> DatasetFeatureStatisticsList:

@@ -1,4 +1,7 @@
-"""The protobuf messages. They match tensorflow.metadata.v0 in names, numbers, types and defaults."""
+"""The protobuf messages. They match tensorflow.metadata.v0 in names, numbers, types and defaults.
+
+Fields numbered from 1000 are tfmeta's own.
+"""
 
 from tfmeta.proto.anomalies_pb2 import (
     Anomalies,
@@ -27,6 +30,7 @@ from tfmeta.proto.schema_pb2 import (
     BoolDomain,
     ContentChunkDomain,
     DatasetConstraints,
+    DistanceLimit,
     DistributionConstraints,
     Feature,
     FeatureComparator,
@@ -110,6 +114,7 @@ __all__ = [
     "DerivedFeatureConfig",
     "DerivedFeatureSource",
     "DiffRegion",
+    "DistanceLimit",
     "DistributionConstraints",
     "DriftSkewInfo",
     "Feature",

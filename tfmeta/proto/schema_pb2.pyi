@@ -489,15 +489,29 @@ class NormalizedAbsoluteDifference(_message.Message):
     threshold: float
     def __init__(self, threshold: _Optional[float] = ...) -> None: ...
 
+class DistanceLimit(_message.Message):
+    __slots__ = ("threshold",)
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    threshold: float
+    def __init__(self, threshold: _Optional[float] = ...) -> None: ...
+
 class FeatureComparator(_message.Message):
-    __slots__ = ("infinity_norm", "jensen_shannon_divergence", "normalized_abs_difference")
+    __slots__ = ("infinity_norm", "jensen_shannon_divergence", "normalized_abs_difference", "kolmogorov_smirnov", "population_stability", "missing_share", "mean_change")
     INFINITY_NORM_FIELD_NUMBER: _ClassVar[int]
     JENSEN_SHANNON_DIVERGENCE_FIELD_NUMBER: _ClassVar[int]
     NORMALIZED_ABS_DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
+    KOLMOGOROV_SMIRNOV_FIELD_NUMBER: _ClassVar[int]
+    POPULATION_STABILITY_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARE_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CHANGE_FIELD_NUMBER: _ClassVar[int]
     infinity_norm: InfinityNorm
     jensen_shannon_divergence: JensenShannonDivergence
     normalized_abs_difference: NormalizedAbsoluteDifference
-    def __init__(self, infinity_norm: _Optional[_Union[InfinityNorm, _Mapping]] = ..., jensen_shannon_divergence: _Optional[_Union[JensenShannonDivergence, _Mapping]] = ..., normalized_abs_difference: _Optional[_Union[NormalizedAbsoluteDifference, _Mapping]] = ...) -> None: ...
+    kolmogorov_smirnov: DistanceLimit
+    population_stability: DistanceLimit
+    missing_share: DistanceLimit
+    mean_change: DistanceLimit
+    def __init__(self, infinity_norm: _Optional[_Union[InfinityNorm, _Mapping]] = ..., jensen_shannon_divergence: _Optional[_Union[JensenShannonDivergence, _Mapping]] = ..., normalized_abs_difference: _Optional[_Union[NormalizedAbsoluteDifference, _Mapping]] = ..., kolmogorov_smirnov: _Optional[_Union[DistanceLimit, _Mapping]] = ..., population_stability: _Optional[_Union[DistanceLimit, _Mapping]] = ..., missing_share: _Optional[_Union[DistanceLimit, _Mapping]] = ..., mean_change: _Optional[_Union[DistanceLimit, _Mapping]] = ...) -> None: ...
 
 class UniqueConstraints(_message.Message):
     __slots__ = ("min", "max")

@@ -37,6 +37,7 @@ def _anomaly(anomaly: Anomaly) -> dict[str, Any]:
         "expected": anomaly.expected,
         "hint": anomaly.hint,
         **({} if anomaly.tensor is None else {"tensor": anomaly.tensor}),
+        **({} if anomaly.rule is None else {"rule": anomaly.rule}),
     }
 
 

@@ -40,6 +40,11 @@ def anomaly_sentence(anomaly: Anomaly) -> str:
     return sentence_text(anomaly.message) + first
 
 
+def type_text(anomaly: Anomaly) -> str:
+    """For example "INT_TYPE_BIG_INT", or "CUSTOM_VALIDATION (mean_change)"."""
+    return anomaly.type if anomaly.rule is None else f"{anomaly.type} ({printable(anomaly.rule)})"
+
+
 def rows_not_shown(anomaly: Anomaly) -> int:
     return max((anomaly.count or 0) - len(anomaly.examples), 0) if anomaly.examples else 0
 

@@ -2,12 +2,13 @@
 
 from tfmeta.findings import Anomaly
 from tfmeta.paths import serialize_path
-from tfmeta.proto import Anomalies, AnomalyInfo
+from tfmeta.proto import Anomalies, AnomalyInfo, DriftSkewInfo
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import well_formed
 from tfmeta.report.outline import anomaly_sentence, by_feature
 
 _NO_DATA = "NO_DATA_IN_SPAN"
+_MEASUREMENT_TYPES = frozenset(DriftSkewInfo.Measurement.Type.keys())
 
 
 def anomalies_message(report: ReportContents) -> Anomalies:
@@ -24,13 +25,15 @@ def anomalies_message(report: ReportContents) -> Anomalies:
         distances = message.drift_skew_info.add(path={"step": map(well_formed, path)})
         for measured in measurements:
             field = distances.drift_measurements if measured.kind == "drift" else distances.skew_measurements
-            field.add(type=measured.type, value=measured.value, threshold=measured.threshold)
+            # TFDV could not load a type that it does not know.
+            known = measured.type if measured.type in _MEASUREMENT_TYPES else "UNKNOWN"
+            field.add(type=known, value=measured.value, threshold=measured.threshold)
     return message
 
 
 def _describe(info: AnomalyInfo, anomalies: list[Anomaly]) -> None:
     for anomaly in anomalies:
-        title = anomaly.type.replace("_", " ").capitalize()
+        title = well_formed(anomaly.rule or anomaly.type.replace("_", " ").capitalize())
         info.reason.add(type=anomaly.type, short_description=title, description=anomaly_sentence(anomaly) + ".")
     info.severity = AnomalyInfo.ERROR if any(a.severity == "ERROR" for a in anomalies) else AnomalyInfo.WARNING
     info.short_description = info.reason[0].short_description if len(anomalies) == 1 else "Multiple errors"

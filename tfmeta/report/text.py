@@ -15,6 +15,7 @@ from tfmeta.report.outline import (
     measurements_behind,
     moves,
     rows_not_shown,
+    type_text,
     verdict,
 )
 from tfmeta.report.styles import Paint, Style, aligned, plain
@@ -44,6 +45,7 @@ class TextLayout:
             yield from self._labelled(severity, measurement_text(measurement), style)
             cells = [(label, before, "->", now) for label, before, now, _ in moves(measurement)]
             yield from self._block("moved", aligned(cells, right=(1, 3)))
+            yield from self._labelled("against", measurement.evidence)
             yield from self._labelled("note", None if measurement.note == anomaly.hint else measurement.note)
         if not measurements:
             yield from self._labelled(severity, anomaly.message, style)
@@ -53,7 +55,7 @@ class TextLayout:
         if more := rows_not_shown(anomaly):
             yield _INDENT + self.paint(f"and {counted(more, 'more row')}", "dim")
         yield from self._labelled("hint", anomaly.hint)
-        yield from self._block("type", [self.paint(anomaly.type, "dim")])
+        yield from self._block("type", [self.paint(type_text(anomaly), "dim")])
 
     def _examples(self, examples: Sequence[Example]) -> list[str]:
         """Each on one line with its file or, where that is too wide, under a line that names the file."""

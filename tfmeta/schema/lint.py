@@ -134,7 +134,13 @@ def _uniques(feature: CompiledFeature) -> Iterator[Anomaly]:
 def _idle_comparators(feature: CompiledFeature) -> Iterator[Anomaly]:
     for name, comparator in feature.comparators.items():
         for distance in comparator.distances:
-            if distance != "jensen_shannon_divergence" and not feature.is_categorical:
+            if distance in ("kolmogorov_smirnov", "mean_change") and feature.kind in (Kind.BYTES, Kind.STRUCT):
+                message = f"{name}.{distance} cannot apply, since the feature is not numeric"
+                yield _warning(feature.path, _SCHEMA, message, "use population_stability or missing_share")
+            elif distance == "population_stability" and feature.kind is Kind.STRUCT:
+                message = f"{name}.{distance} cannot apply, since a struct has no values of its own"
+                yield _warning(feature.path, _SCHEMA, message, "compare the struct's children")
+            elif distance in ("infinity_norm", "normalized_abs_difference") and not feature.is_categorical:
                 message = f"{name}.{distance} cannot apply, since the feature is not categorical"
                 yield _warning(feature.path, _SCHEMA, message, "use jensen_shannon_divergence, or set is_categorical")
 

@@ -49,7 +49,7 @@ def in_unit(stored: StoredFeature, unit: str, *, settled: bool = False) -> Store
         bucket.label = _scaled_label(bucket.label, ratio)
     for top in proto.string_stats.top_values:
         top.value = _scaled_label(top.value, ratio)
-    outdated = (custom.STATE, custom.UNIT, custom.MINIMUM, custom.MAXIMUM, *[custom.OTHER_UNITS] * settled)
+    outdated = (custom.UNIT, custom.MINIMUM, custom.MAXIMUM, *[custom.OTHER_UNITS] * settled)
     del proto.custom_stats[:]
     proto.custom_stats.extend(each for each in stored.proto.custom_stats if each.name not in outdated)
     proto.custom_stats.add(name=custom.UNIT, str=unit)

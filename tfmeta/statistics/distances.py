@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,20 @@ Doubles = NDArray[np.float64]
 
 SHIFTS_SHOWN = 5
 _NEGLIGIBLE = 1e-12  # What sharing a bucket among its pieces may leave of no difference.
+_LEAST_SHARE = 0.0001  # The population stability index takes no share to be smaller.
+
+
+class Incomparable(Exception):
+    """The distance does not apply to these statistics. Its text says why."""
+
+
+class Distance(NamedTuple):
+    """`found` tells the change in the feature's own units, where the shifts do not."""
+
+    value: float
+    shifts: tuple[Shift, ...]
+    note: str | None
+    found: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +64,10 @@ class Paired:
         middle = (p + q) / 2
         both = sum(float((side[side > 0] * np.log2(side[side > 0] / middle[side > 0])).sum()) for side in (p, q))
         return min(max(both / 2, 0.0), 1.0)
+
+    def population_stability(self) -> float:
+        p, q = (np.maximum(side / side.sum(), _LEAST_SHARE) for side in (self.counts, self.control))
+        return float(((p - q) * np.log(p / q)).sum())
 
     def shifts(self, by_count: bool = False) -> tuple[Shift, ...]:
         """The categories whose share, or whose count, moved most."""

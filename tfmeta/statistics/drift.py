@@ -2,53 +2,99 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from fractions import Fraction
+
+import numpy as np
 
 from tfmeta.columns import Kind
-from tfmeta.columns.times import UNIT_NAMES, finest
+from tfmeta.columns.times import UNIT_NAMES, finest, ticks_in
 from tfmeta.findings import Shift
+from tfmeta.paths import FeaturePath
 from tfmeta.proto import Histogram
 from tfmeta.schema.model import Comparator
-from tfmeta.statistics import custom
+from tfmeta.statistics import custom, numeric_drift
 from tfmeta.statistics.converting import in_unit
-from tfmeta.statistics.distances import Paired, paired, pieces, range_label, range_shifts, with_whole_tails
-from tfmeta.statistics.stored import StoredFeature
+from tfmeta.statistics.distances import (
+    Distance,
+    Incomparable,
+    Paired,
+    paired,
+    pieces,
+    range_label,
+    range_shifts,
+    with_whole_tails,
+)
+from tfmeta.statistics.numbers import Numbers
+from tfmeta.statistics.reconciling import lie_apart
+from tfmeta.statistics.state.decoding import measures_of
+from tfmeta.statistics.state.recovering import recovered_numbers
+from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.wording import listed, percent
 
 _USE_QUANTILES = "set source { type: QUANTILES } in jensen_shannon_divergence"
 _FEW_SHARE, _FEW_COUNT = 0.01, 3  # What counts as a few outliers.
-_UNIT_GAP = 100  # Units of time differ by 1,000 times or more.
 _NOTICEABLE = 0.05  # A smaller divergence needs no explaining, unless it is over its threshold.
-
-
-class Incomparable(Exception):
-    """The distance does not apply to these statistics. Its text says why."""
-
-
-class Distance(NamedTuple):
-    value: float
-    shifts: tuple[Shift, ...]
-    note: str | None
+_OF_NUMBERS = {
+    "kolmogorov_smirnov": numeric_drift.kolmogorov_smirnov,
+    "population_stability": numeric_drift.population_stability,
+    "mean_change": numeric_drift.mean_change,
+}
 
 
 def measure(field: str, comparator: Comparator, current: StoredFeature, control: StoredFeature) -> Distance:
     """The distance that a field of the comparator names. Both features have values."""
-    if current.unit is not None and control.unit is not None:
-        unit = finest([current.unit, control.unit])
-        return _measure(field, comparator, in_unit(current, unit), in_unit(control, unit))
-    distance = _measure(field, comparator, current, control)
-    if (known := current.unit or control.unit) is None or not _lie_apart(current, control):
+    units = [side.unit for side in (current, control) if side.unit]
+    by_values = field == "population_stability" and (current.is_categorical or control.is_categorical)
+    if field in _OF_NUMBERS and not by_values:
+        distance = _OF_NUMBERS[field](*_in_one_unit(numbers_of(current), numbers_of(control)))
+    elif len(units) == 2:
+        distance = _measure(field, comparator, in_unit(current, finest(units)), in_unit(control, finest(units)))
+    else:
+        distance = _measure(field, comparator, current, control)
+    if len(units) != 1 or not lie_apart(current.range, control.range):
         return distance
     return distance._replace(
-        note=f"one side counts in {UNIT_NAMES[known]}, and the other does not say its unit; "
+        note=f"one side counts in {UNIT_NAMES[units[0]]}, and the other does not say its unit; "
         "if that is another, compute its statistics again from columns of times"
     )
 
 
-def _lie_apart(current: StoredFeature, control: StoredFeature) -> bool:
-    """Whether the sizes of the two sides' numbers differ as much as units of time make them."""
-    smaller, larger = sorted(max(map(abs, side.range or (0,))) for side in (current, control))
-    return larger > _UNIT_GAP * smaller
+def numbers_of(feature: StoredFeature) -> tuple[Numbers, str | None]:
+    """The measure of a numeric feature, from its state if it has one, and what it counts if it is of times."""
+    if feature.kind not in (Kind.INT, Kind.FLOAT):
+        raise Incomparable(f"it compares numbers, and the column of one side is {feature.kind.name}")
+    if feature.weighted and not feature.is_categorical:
+        return recovered_numbers(feature), feature.unit
+    kind = Kind.INT if custom.WHOLE_DECIMALS in feature.custom and custom.STATE in feature.custom else feature.kind
+    for key, numbers in measures_of(feature).values.items():
+        if isinstance(numbers, Numbers) and key.kind is kind and not feature.weighted:
+            return numbers, key.unit
+    raise Incomparable("the statistics of one side hold its numbers only as labels; compute them again")
+
+
+def _in_one_unit(*sides: tuple[Numbers, str | None]) -> tuple[Numbers, Numbers, str]:
+    """Both measures in the finer of their units, and the words to put after a number."""
+    units = [unit for _, unit in sides if unit]
+    mine, theirs = (numbers.scaled(ticks_in(unit, finest(units))) if unit else numbers for numbers, unit in sides)
+    return mine, theirs, f" {UNIT_NAMES[finest(units)]}" if units else ""
+
+
+def missing_share(path: FeaturePath, current: StoredDataset, control: StoredDataset) -> Distance:
+    """The difference between the shares that lack the feature. A data set without the column lacks it everywhere."""
+    now, before = (_share_missing(side, path) for side in (current, control))
+    holders = "rows" if len(path) == 1 else "structs"
+    found = f"the feature is missing from {percent(float(now))} of the {holders}, against {percent(float(before))}"
+    shifts = (Shift("missing", float(before), float(now)),) if now != before else ()
+    return Distance(float(abs(now - before)), shifts, None, found)
+
+
+def _share_missing(dataset: StoredDataset, path: FeaturePath) -> Fraction:
+    """A fraction, so that 4/10 - 3/10 is 0.1 and meets that threshold."""
+    feature = dataset.features.get(path)
+    if feature is None or not feature.present + feature.unreadable_rows:
+        return Fraction(1)
+    holders = max(round(dataset.expected_count(path)), 10**6)  # Weighted counts need a fine denominator too.
+    return 1 - Fraction(dataset.share_present(feature)).limit_denominator(holders)
 
 
 def _measure(field: str, comparator: Comparator, current: StoredFeature, control: StoredFeature) -> Distance:
@@ -84,8 +130,26 @@ def _between_values(field: str, current: StoredFeature, control: StoredFeature) 
         if (total := pairs.counts.sum()) != (control_total := pairs.control.sum()):
             notes.append(f"this compares counts, not shares, and the totals are {control_total:,.0f} and {total:,.0f}")
         return Distance(pairs.normalized_difference(), pairs.shifts(by_count=True), "; ".join(notes) or None)
+    if field == "population_stability":
+        pairs = pairs if complete else _with_unlisted(pairs, current, control)
+        return Distance(pairs.population_stability(), pairs.shifts(), "; ".join(notes) or None)
     value = pairs.l_infinity() if field == "infinity_norm" else pairs.jensen_shannon()
     return Distance(value, pairs.shifts(), "; ".join(notes) or None)
+
+
+def _with_unlisted(pairs: Paired, *sides: StoredFeature) -> Paired:
+    """The pairs as shares of all values, with one more for those that neither side lists.
+
+    A value that a cut list lacks may be as frequent as the last that it has. Taking it for absent would show drift.
+    """
+    shares = [counts / side.value_count for counts, side in zip((pairs.counts, pairs.control), sides, strict=True)]
+    filled = []
+    for mine, theirs, side in zip(shares, shares[::-1], sides, strict=True):
+        guesses = np.where(mine > 0, 0, np.minimum(theirs, mine[mine > 0].min()))
+        room = 0 if side.list_is_complete else max(1 - mine.sum(), 0)
+        known = mine + guesses * (room / guesses.sum() if guesses.sum() > room else 1)
+        filled.append(np.append(known, max(1 - known.sum(), 0)))
+    return Paired([*pairs.labels, "(all others)"], *filled)
 
 
 def _value_counts(feature: StoredFeature, complete: bool) -> Mapping[str, float]:

@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections import Counter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from tfmeta.columns import Indices
 from tfmeta.proto import Histogram
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.quantiles import joined
@@ -21,21 +23,21 @@ class Ranks:
         below, above = numbers.negative_infinities, numbers.positive_infinities
         runs = numbers.quantiles.runs
         finite = joined(runs) if runs else None
-        self._values = np.concatenate([[-math.inf], finite.values if finite else [], [math.inf]])
+        self.values = np.concatenate([[-math.inf], finite.values if finite else [], [math.inf]])
         self._counts = np.concatenate([[below], finite.weights if finite else [], [above]]).astype(np.int64).cumsum()
-        self._total = int(self._counts[-1])
+        self.total = int(self._counts[-1])
 
     @property
     def median(self) -> float:
-        return self._at([self._total // 2])[0] if self._total else 0.0
+        return self.at([self.total // 2])[0] if self.total else 0.0
 
-    def _at(self, ranks: list[int]) -> list[float]:
-        values: list[float] = self._values[self._counts.searchsorted(ranks, "right")].tolist()
+    def at(self, ranks: list[int]) -> list[float]:
+        values: list[float] = self.values[self._counts.searchsorted(ranks, "right")].tolist()
         return values
 
-    def _up_to(self, bounds: list[float]) -> list[int]:
-        counts: list[int] = self._counts[self._values.searchsorted(bounds, "right") - 1].tolist()
-        return counts
+    def up_to(self, bounds: ArrayLike) -> Indices:
+        """How many of the numbers are at most each bound."""
+        return self._counts[self.values.searchsorted(bounds, "right") - 1]
 
     def write_standard(self, histogram: Histogram) -> None:
         """Equal widths over the finite numbers, and a bucket of no width for each infinity."""
@@ -45,7 +47,7 @@ class Ranks:
             add(low_value=-math.inf, high_value=-math.inf, sample_count=counted)
         if numbers.moments.count:
             edges = _even_edges(float(numbers.low), float(numbers.high))
-            for low, high, count in zip(edges, edges[1:], self._up_to(edges[1:]), strict=False):
+            for low, high, count in zip(edges, edges[1:], self.up_to(edges[1:]).tolist(), strict=False):
                 bucket = add()  # Setting the fields takes half the time of passing them.
                 bucket.low_value, bucket.high_value, bucket.sample_count = low, high, count - counted
                 counted = count
@@ -57,9 +59,9 @@ class Ranks:
         histogram.type, histogram.num_nan = Histogram.QUANTILES, self._numbers.nans
         if (ends := self._numbers.range) is None:
             return
-        inner = self._at([self._total * step // BUCKETS for step in range(1, BUCKETS)])
+        inner = self.at([self.total * step // BUCKETS for step in range(1, BUCKETS)])
         highs = [*inner, float(ends[1])]
-        counts, sharers, before, add = self._up_to(highs), Counter(highs), 0, histogram.buckets.add
+        counts, sharers, before, add = self.up_to(highs).tolist(), Counter(highs), 0, histogram.buckets.add
         for index, (low, high) in enumerate(zip([float(ends[0]), *inner], highs, strict=True)):
             bucket = add()
             bucket.low_value, bucket.high_value = low, high

@@ -102,6 +102,11 @@ class Numbers:
     def as_floats(self) -> "Numbers":
         return replace(self, low=float(self.low), high=float(self.high))
 
+    def in_float32(self) -> "Numbers":
+        """With the quantiles rounded to float32."""
+        runs = tuple(replace(run, values=run.values.astype(np.float32)) for run in self.quantiles.runs)
+        return replace(self, quantiles=Quantiles(runs))
+
     @property
     def range(self) -> tuple[float, float] | None:
         """The least and the greatest number, infinities included."""

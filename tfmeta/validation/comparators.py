@@ -12,12 +12,13 @@ from tfmeta.schema.model import Bounds, Comparator, CompiledFeature, CompiledSch
 from tfmeta.wording import CONTROL_NAMES, DISTANCE_NAMES, counted, listed, number, percent
 
 if TYPE_CHECKING:
+    from tfmeta.statistics.distances import Distance
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
 
 Comparison = Literal["drift", "skew"]
 
-# The type of measurement that each field of a comparator gives.
-_DISTANCES = {
+# The type of measurement that each of TFDV's fields gives. That of a field of our own is its name in capitals.
+_TFDV_DISTANCES = {
     "infinity_norm": "L_INFTY",
     "jensen_shannon_divergence": "JENSEN_SHANNON_DIVERGENCE",
     "normalized_abs_difference": "NORMALIZED_ABSOLUTE_DIFFERENCE",
@@ -70,7 +71,7 @@ def compare(
         if current is None or control is None:
             yield Unchecked((), field, f"no {name} was given to compare with")
         elif current.rows:
-            yield from _compare_rows(bounds, field, name, current.rows, control.rows)
+            yield from _compare_rows(bounds, field, name, current.rows, control)
 
 
 def _comparators(
@@ -90,10 +91,36 @@ def _comparators(
 def _compare_feature(
     feature: CompiledFeature, kind: Comparison, comparator: Comparator, current: StoredDataset, control: StoredDataset
 ) -> Iterator[Finding]:
-    from tfmeta.statistics.drift import Incomparable, measure
+    from tfmeta.statistics.distances import Incomparable
+    from tfmeta.statistics.drift import measure, missing_share
 
     path, name, role = feature.path, f"{kind}_comparator", CONTROL_NAMES[kind]
     mine, theirs = current.features.get(path), control.features.get(path)
+    evidence = f"{counted(round(control.rows), 'row')} of {role} data"
+    if control.parts > 1:
+        evidence += f", merged from {control.parts:,} runs"
+
+    def findings(field: str, distance: Distance) -> Iterator[Finding]:
+        measured = Measurement(
+            path,
+            kind,
+            _TFDV_DISTANCES.get(field, field.upper()),
+            distance.value,
+            comparator.thresholds[field],
+            distance.shifts,
+            distance.note,
+            evidence,
+        )
+        yield measured
+        if not measured.ok:
+            yield _too_far(measured, field, distance.found, mine is not None and mine.is_categorical)
+
+    fields = list(comparator.thresholds)
+    if "missing_share" in fields and control.rows:  # It alone needs no values.
+        fields.remove("missing_share")
+        yield from findings("missing_share", missing_share(path, current, control))
+    if not fields:
+        return
     if mine is None or not mine.value_count:
         yield Unchecked(path, name, "the data has no values of the feature")
     elif feature.kind is not None and mine.kind is not feature.kind:
@@ -101,15 +128,11 @@ def _compare_feature(
     elif theirs is None or not theirs.value_count:
         yield _control_missing(path, name, role, theirs)
     else:
-        for field, threshold in comparator.thresholds.items():
+        for field in fields:
             try:
-                value, shifts, note = measure(field, comparator, mine, theirs)
+                yield from findings(field, measure(field, comparator, mine, theirs))
             except Incomparable as reason:
                 yield Unchecked(path, f"{name}.{field}", str(reason))
-                continue
-            yield (measured := Measurement(path, kind, _DISTANCES[field], value, threshold, shifts, note))
-            if not measured.ok:
-                yield _too_far(measured, field, mine.is_categorical)
 
 
 def _control_missing(path: FeaturePath, name: str, role: str, control: StoredFeature | None) -> Anomaly:
@@ -118,7 +141,7 @@ def _control_missing(path: FeaturePath, name: str, role: str, control: StoredFea
     return Anomaly(path, "COMPARATOR_CONTROL_DATA_MISSING", f"the {role} data {lack}", hint=hint)
 
 
-def _too_far(measured: Measurement, field: str, categorical: bool) -> Anomaly:
+def _too_far(measured: Measurement, field: str, found: str | None, categorical: bool) -> Anomaly:
     distance, role = DISTANCE_NAMES[measured.type], CONTROL_NAMES[measured.kind]
     value = f"{measured.value:.3g}" if float(f"{measured.value:.3g}") > measured.threshold else repr(measured.value)
     message = f"the {distance} from the {role} data is {value}"
@@ -128,16 +151,25 @@ def _too_far(measured: Measurement, field: str, categorical: bool) -> Anomaly:
         for shift in measured.shifts[:2]
         if shift.share != shift.control_share
     ]
-    if moves:
-        message += f": {listed(moves)}"
+    if found or moves:
+        message += f": {found or listed(moves)}"
     hint = measured.note or f"find out what changed, or raise the threshold of {measured.kind}_comparator.{field}"
     expected = f"at most {number(measured.threshold)}"
-    return Anomaly(measured.feature, f"COMPARATOR_{measured.type}_HIGH", message, expected=expected, hint=hint)
+    if field in _TFDV_DISTANCES:
+        return Anomaly(measured.feature, f"COMPARATOR_{measured.type}_HIGH", message, expected=expected, hint=hint)
+    expected += f", against {measured.evidence}"
+    return Anomaly(measured.feature, "CUSTOM_VALIDATION", message, expected=expected, hint=hint, rule=field)
 
 
-def _compare_rows(bounds: Bounds[float], field: str, name: str, rows: float, control_rows: float) -> Iterator[Anomaly]:
-    ratio = rows / control_rows if control_rows else math.inf
+def _compare_rows(
+    bounds: Bounds[float], field: str, name: str, rows: float, control: StoredDataset
+) -> Iterator[Anomaly]:
+    """A window counts with the mean of its parts' rows."""
+    control_rows = control.rows / control.parts
+    ratio = rows * control.parts / control.rows if control_rows else math.inf
     message = f"the data has {counted(round(rows), 'row')}, and the {name} has {round(control_rows):,}"
+    if control.parts > 1:
+        message += f" on average over {control.parts:,} runs"
     if control_rows:
         message += f": a ratio of {ratio:.4g}"
     hint = f"look for lost or repeated input, or change {field} in the schema"

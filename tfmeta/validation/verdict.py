@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tfmeta.findings import Anomaly, Finding, Unchecked
+from tfmeta.paths import FeaturePath
 from tfmeta.validation.compiled import Rules
 from tfmeta.validation.rule import Rule, Totals
 from tfmeta.validation.scan import Evidence
 from tfmeta.validation.unknown_columns import new_column, with_unknown_columns
-from tfmeta.validation.violations import LOW_FRACTION, AnomalyKey, Tally
+from tfmeta.validation.violations import LOW_FRACTION, Tally
 
 NO_DATA = Anomaly((), "NO_DATA_IN_SPAN", "the data has no rows", hint="check the path, and the step that writes it")
 STOPPED_EARLY = Unchecked((), "schema", "reading stopped at the first error, so later rows and totals are not checked")
@@ -72,10 +73,10 @@ def _anomalies(bad_rows: Iterable[Tally], totals: Totals) -> Iterator[Anomaly]:
 
 
 def one_of_each(anomalies: Iterable[Anomaly]) -> list[Anomaly]:
-    """One anomaly for each feature and type."""
-    kept: dict[AnomalyKey, Anomaly] = {}
+    """One anomaly for each feature, type and rule."""
+    kept: dict[tuple[FeaturePath, str, str | None], Anomaly] = {}
     for anomaly in anomalies:
-        key = anomaly.feature, anomaly.type
+        key = anomaly.feature, anomaly.type, anomaly.rule
         kept[key] = _joined(kept[key], anomaly) if key in kept else anomaly
     return list(kept.values())
 

@@ -108,6 +108,7 @@ def _environment() -> jinja2.Environment:
         percent=percent,
         rows_not_shown=outline.rows_not_shown,
         sentence=display.sentence_text,
+        type_text=outline.type_text,
         value=display.value_text,
     )
     script = _source("page.js")

@@ -105,9 +105,8 @@ def recovered_numbers(feature: StoredFeature) -> Numbers:
     if count <= 0:
         return Numbers(nans=feature.nan_count, negative_infinities=below, positive_infinities=above)
     deciles = feature.histogram(Histogram.QUANTILES) or Histogram()
-    quantiles = Quantiles(
-        (_run_of_histograms([standard] if below or above else [deciles, standard], low, high, count),)
-    )
+    histograms = [standard] if below or above else [deciles, standard]
+    quantiles = Quantiles((_run_of_histograms(histograms, low, high, count),))
     special = feature.nan_count, below, above
     return Numbers(low, high, stats.num_zeros, Moments(count, 0, mean, deviation), quantiles, *special, True)
 

@@ -17,6 +17,7 @@ from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
 from tfmeta.proto import Schema
 from tfmeta.report import Report
+from tfmeta.report.subject import subject_of
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.loading import SchemaLike, as_schema
 from tfmeta.statistics.recognition import is_statistics
@@ -48,6 +49,7 @@ class Validator:
         own = Schema()
         own.CopyFrom(as_schema(schema))
         self._schema_file = None if isinstance(schema, Message) else schema
+        self._subject = subject_of(schema=schema, environment=environment)
         self._rules = compile_rules(compile_schema(own), environment, group, warn)
         self._request = ReadRequest(types=expected_types(self._rules.schema))
 
@@ -82,20 +84,37 @@ class Validator:
         settings = Settings(max_examples, None, fail_fast, with_statistics, engine)
         if not (previous is None and serving is None and previous_version is None):
             settings = self._with_controls(settings, request, previous, serving, previous_version)
+        report = self._check(data, request, settings, good, bad, guard_cells)
+        controls = {"previous": previous, "serving": serving, "previous_version": previous_version}
+        report.subject = subject_of(data=data) | self._subject | subject_of(**controls)
+        return report
+
+    def _check(
+        self,
+        data: DataLike,
+        request: ReadRequest,
+        settings: Settings,
+        good: PathLike | None,
+        bad: PathLike | None,
+        guard_cells: bool,
+    ) -> Report:
+        splits = good is not None or bad is not None
         if is_statistics(data) and (request.options.format is None or isinstance(data, Message)):
             if splits:
                 raise UsageError("statistics have no rows to write to good or bad outputs; validate the data itself")
             return self._judge_statistics(data, settings)
         if splits:
             request = replace(request, keep_spelling=True)
-        source = open_source(data, request, infer_types=with_statistics or splits)
+        source = open_source(data, request, infer_types=settings.with_statistics or splits)
         if not splits:
             return validate_source(self._rules, source, settings)
 
         from tfmeta.jobs.quarantine import open_quarantine
 
         outputs: dict[str, Any] = {"good": good, "bad": bad, "filesystem": request.options.filesystem}
-        with open_quarantine(source, self._rules, guard_cells=guard_cells, engine=engine, **outputs) as quarantine:
+        with open_quarantine(
+            source, self._rules, guard_cells=guard_cells, engine=settings.engine, **outputs
+        ) as quarantine:
             return validate_source(self._rules, source, settings, quarantine)
 
     def split(self, batch: Any) -> tuple[Any, Any]:
@@ -213,7 +232,7 @@ def validate_statistics(
     from tfmeta.statistics.loading import as_statistics
 
     validator = Validator(schema, environment, warn=warn)
-    return validator.validate(
+    report = validator.validate(
         as_statistics(statistics),
         previous=previous,
         serving=serving,
@@ -221,3 +240,5 @@ def validate_statistics(
         read_options=read_options,
         with_statistics=True,
     )
+    report.subject |= subject_of(data=statistics)
+    return report

@@ -53,9 +53,10 @@ def command(
     statistics = _statistics(data, schema, settings, state=output is not None and not no_state)
     if html is not None:
         from tfmeta.report.html import statistics_page
+        from tfmeta.report.subject import subject_of
 
         with storage.atomic_output(html) as page:
-            page.write(statistics_page(statistics).encode())
+            page.write(statistics_page(statistics, subject_of(data=data, schema=schema)).encode())
     if output is None:
         from tfmeta.cli.stats_table import print_statistics
 

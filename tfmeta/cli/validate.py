@@ -10,6 +10,7 @@ import click
 import tfmeta
 from tfmeta import storage
 from tfmeta.cli import options, terminal
+from tfmeta.report.subject import subject_of
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
@@ -99,6 +100,7 @@ def command(
 
         print_dialects(data, loaded, settings["read_options"])
     report = tfmeta.validate(data, loaded, with_statistics=html is not None, **settings)
+    report.subject |= subject_of(schema=schema)
     if html in _STANDARD_OUTPUT:
         terminal.print_result(report.to_html(), document=True)
     else:

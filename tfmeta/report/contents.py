@@ -20,6 +20,7 @@ class ReportContents:
         "schema",
         "snapshot",
         "statistics",
+        "subject",
         "unchecked",
     )
 
@@ -47,6 +48,7 @@ class ReportContents:
         self.baselines = dict(baselines or {})
         self.complete = complete
         self.snapshot = snapshot
+        self.subject: dict[str, str] = {}
 
     @property
     def ok(self) -> bool:

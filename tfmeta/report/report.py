@@ -25,6 +25,7 @@ class Report(ReportContents):
         features: The paths of the features that were checked.
         statistics: The statistics of the data, where they were computed.
         baselines: The statistics that the data was compared with, under "drift" and "skew".
+        subject: What the page is about: the names of the "data", the "schema", and any baseline such as "previous".
         snapshot: The Delta version or Iceberg snapshot id that was read, if the data has one table.
     """
 

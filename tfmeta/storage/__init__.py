@@ -2,7 +2,7 @@
 
 from tfmeta.storage.clients import for_this_process
 from tfmeta.storage.listing import Entry, expand, sizes_below
-from tfmeta.storage.locations import Location, PathLike, cause_of, is_path, locate, read_bytes
+from tfmeta.storage.locations import Location, PathLike, cause_of, is_path, locate, read_bytes, shown_name
 from tfmeta.storage.output import atomic_output, nearest_folder, refuse_overwriting, scratch_folder
 from tfmeta.storage.tables import TableKind, TableRoot, inside_table, recipe, tables_around
 
@@ -24,6 +24,7 @@ __all__ = [
     "recipe",
     "refuse_overwriting",
     "scratch_folder",
+    "shown_name",
     "sizes_below",
     "tables_around",
 ]

@@ -115,6 +115,12 @@ def locate(path: PathLike | Location, filesystem: Any = None) -> Location:
         raise ReadError(f"{_shown(url)}: cannot be reached: {cause}") from None
 
 
+def shown_name(path: PathLike) -> str:
+    """The `name` of the path's location, without reaching for its store."""
+    name = os.fsdecode(path)
+    return _shown(url) if "://" in name and (url := re.fullmatch(_URL, name)) else name
+
+
 def _shown(url: re.Match[str]) -> str:
     return f"{url['scheme']}://{url['path']}"
 

@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import html
+from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
@@ -13,8 +14,12 @@ from markupsafe import Markup
 from tfmeta.proto import DatasetFeatureStatisticsList
 from tfmeta.report import display, outline
 from tfmeta.report.contents import ReportContents
+from tfmeta.report.history import unit_text
 from tfmeta.report.html.cards import Card, feature_card
+from tfmeta.report.html.trends import run_axis, trend
+from tfmeta.report.subject import subject_of
 from tfmeta.statistics.custom import ALL_EXAMPLES
+from tfmeta.statistics.history import History
 from tfmeta.statistics.stored import StoredDataset, judged, read_dataset
 from tfmeta.wording import CONTROL_NAMES, counted, percent
 
@@ -29,6 +34,7 @@ def report_page(report: ReportContents) -> str:
     return _render(
         "report.html",
         report=report,
+        subject=report.subject | ({} if report.snapshot is None else {"snapshot": report.snapshot}),
         word=word,
         summary=summary,
         anomalies=anomalies,
@@ -51,7 +57,7 @@ def _report_cards(report: ReportContents) -> list[Card]:
     return cards
 
 
-def statistics_page(statistics: DatasetFeatureStatisticsList) -> str:
+def statistics_page(statistics: DatasetFeatureStatisticsList, subject: Mapping[str, str] | None = None) -> str:
     """A card for each feature. Each slice has its own cards, with the whole data set overlaid."""
     datasets = [read_dataset(dataset) for dataset in statistics.datasets]
     whole = next((data for data in datasets if len(datasets) == 1 or data.proto.name == ALL_EXAMPLES), None)
@@ -62,6 +68,7 @@ def statistics_page(statistics: DatasetFeatureStatisticsList) -> str:
             charted[index] = _dataset_cards(data, {} if whole is None else {"all rows": whole})
     return _render(
         "statistics.html",
+        subject=subject or {},
         whole=whole,
         cards=[] if whole is None else _dataset_cards(whole, {}),
         slices=[(data, charted.get(index)) for index, data in enumerate(slices)],
@@ -71,6 +78,19 @@ def statistics_page(statistics: DatasetFeatureStatisticsList) -> str:
 
 def _dataset_cards(data: StoredDataset, baselines: dict[str, StoredDataset]) -> list[Card]:
     return [feature_card(feature, baselines) for feature in data.features.values()]
+
+
+def history_page(history: History) -> str:
+    """A chart of the rows, and one of each figure of each feature."""
+    files = [run.file for run in history.runs]
+    axis = run_axis(files)
+    features = [
+        (name, unit_text(history, name), [trend(*series, axis) for series in history.series(name).items()])
+        for name in history.names
+    ]
+    rows = trend("rows", [run.rows for run in history.runs], axis)
+    subject = subject_of(statistics=files)
+    return _render("history.html", subject=subject, runs=history.runs, axis=axis, rows=rows, features=features)
 
 
 def notebook_frame(report: ReportContents) -> str:

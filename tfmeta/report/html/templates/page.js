@@ -25,4 +25,16 @@ document.addEventListener("keydown", (event) => {
 for (const button of document.querySelectorAll("[data-target]")) {
   button.addEventListener("click", () => document.getElementById(button.dataset.target).scrollIntoView());
 }
+// A chart of a history tells the value of the run under the pointer, and otherwise that of the last run.
+const runs = [...document.querySelectorAll("[data-at]")].map((run) => run.dataset);
+for (const trend of document.querySelectorAll(".trend")) {
+  const [plot, readout] = [trend.querySelector("svg"), trend.querySelector("output")];
+  const tell = (run) => (readout.textContent = `${runs[run].label}: ${trend.dataset.values.split(" ")[run]}`);
+  plot.addEventListener("pointermove", (event) => {
+    const box = plot.getBoundingClientRect();
+    const gaps = runs.map((run) => Math.abs(run.at - (100 * (event.clientX - box.left)) / box.width));
+    tell(gaps.indexOf(Math.min(...gaps)));
+  });
+  plot.addEventListener("pointerleave", () => tell(runs.length - 1));
+}
 document.querySelector(".toolbar").hidden = items.length === 0;

@@ -49,7 +49,7 @@ class ValidationJob:
 
     def has_failed(self, evidence: Evidence) -> bool:
         anomalies = certain_anomalies(self.rules, evidence)
-        return any(not self.rules.leniency.covers(anomaly.feature, anomaly.type) for anomaly in anomalies)
+        return any(not self.rules.leniency.lowers(anomaly) for anomaly in anomalies)
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _in_order(rules: Rules, anomalies: list[Anomaly]) -> list[Anomaly]:
 
     def place(anomaly: Anomaly) -> tuple[Any, ...]:
         feature_index = rules.feature_indexes.get(anomaly.feature, len(rules.by_path))
-        return bool(anomaly.feature), feature_index, anomaly.feature, anomaly.type
+        return bool(anomaly.feature), feature_index, anomaly.feature, anomaly.type, anomaly.rule or ""
 
     return sorted(map(rules.leniency.apply, one_of_each(anomalies)), key=place)
 

@@ -1,13 +1,15 @@
 """From the schema proto to the compiled schema. Besides this module, only the tools that edit a proto read one."""
 
 import copy
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from tfmeta import proto
 from tfmeta.columns import Kind
+from tfmeta.findings import Severity
 from tfmeta.paths import FeaturePath
-from tfmeta.schema import domains
+from tfmeta.schema import constraints, domains
 from tfmeta.schema.domains import Domain
 from tfmeta.schema.model import Bounds, Comparator, CompiledFeature, CompiledSchema, Composite, ListLength
 
@@ -46,6 +48,9 @@ def compile_schema(schema: proto.Schema | CompiledSchema) -> CompiledSchema:
         },
         implies_ragged=schema.represent_variable_length_as_ragged,
         proto=schema,
+        rules=tuple(map(_rule, schema.rule)),
+        unique_keys=tuple(map(_unique_key, schema.unique_key)),
+        foreign_keys=tuple(map(_foreign_key, schema.foreign_key)),
     )
 
 
@@ -86,6 +91,14 @@ def _feature(
                 stated["unique_constraints"] = Bounds(given(value, "min"), given(value, "max"))
             case "drift_comparator" | "skew_comparator":
                 stated[field.name] = _comparator(value)
+            case "string_constraints":
+                stated[field.name] = constraints.StringLimits(**_set_fields(value))
+            case "time_constraints":
+                stated[field.name] = constraints.TimeLimits(**_set_fields(value))
+            case "statistic_constraints":
+                stated[field.name] = tuple(map(_statistic_limits, value))
+            case "severity":
+                stated[field.name] = _severity(feature)
             case "in_environment" | "not_in_environment":
                 stated[field.name] = tuple(value)
             case "group_presence":
@@ -106,6 +119,46 @@ def _feature(
         implies_tensor=not feature.deprecated and stage in _STAGES_WITH_TENSORS,
         environments=environments,
         **stated,
+    )
+
+
+def _set_fields(message: Any) -> dict[str, Any]:
+    return {field.name: value for field, value in message.ListFields()}
+
+
+def _severity(message: Any) -> Severity:
+    return "WARNING" if message.severity == proto.Severity.WARNING else "ERROR"
+
+
+def _statistic_limits(limits: proto.StatisticConstraints) -> constraints.StatisticLimits:
+    statistic = limits.Statistic.Name(limits.statistic) if limits.statistic else None
+    return constraints.StatisticLimits(statistic, given(limits, "quantile"), given(limits, "min"), given(limits, "max"))
+
+
+def _named(message: Any) -> dict[str, Any]:
+    """The fields that rules and keys share. A share that is not finite becomes -1, which is refused as any other."""
+    return {
+        "name": message.name,
+        "min_fraction": constraints.as_written(message.min_fraction if math.isfinite(message.min_fraction) else -1),
+        "severity": _severity(message),
+        "description": message.description or None,
+    }
+
+
+def _rule(rule: proto.RowRule) -> constraints.CompiledRule:
+    return constraints.CompiledRule(**_named(rule), sql=rule.sql, where=given(rule, "where"))
+
+
+def _unique_key(key: proto.UniqueKey) -> constraints.CompiledUniqueKey:
+    return constraints.CompiledUniqueKey(**_named(key), columns=tuple(key.column))
+
+
+def _foreign_key(key: proto.ForeignKey) -> constraints.CompiledForeignKey:
+    return constraints.CompiledForeignKey(
+        **_named(key),
+        columns=tuple(key.column),
+        reference=key.reference,
+        reference_columns=tuple(key.reference_column or key.column),
     )
 
 

@@ -14,8 +14,18 @@ from typing import Generic, Literal, TypeVar
 
 from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
+from tfmeta.findings import Severity
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import DerivedFeatureSource, Schema, TensorRepresentation
+from tfmeta.schema.constraints import (
+    CompiledForeignKey,
+    CompiledRule,
+    CompiledUniqueKey,
+    NamedConstraint,
+    StatisticLimits,
+    StringLimits,
+    TimeLimits,
+)
 from tfmeta.schema.domains import BoolValues, Domain, FloatValues, IntValues
 from tfmeta.wording import listed, suggestion
 
@@ -81,6 +91,7 @@ class CompiledFeature:
         domain: Its own or the shared one. None if it has none, or names one that does not exist.
         domain_field: The field of the proto that gives the domain, such as "int_domain", or "domain" for a shared one.
         domain_name: The name of the shared domain that it asks for.
+        severity: That of its anomalies, but for those that a tensor needs.
         environments: Those in which it may have values. `in_environment` and `not_in_environment` are as written.
         children: The fields of its struct domain, in order, repeated names included.
         composites: The sparse features of its struct domain.
@@ -110,6 +121,11 @@ class CompiledFeature:
     unique_constraints: Bounds[int] | None = None
     drift_comparator: Comparator | None = None
     skew_comparator: Comparator | None = None
+
+    string_constraints: StringLimits | None = None
+    time_constraints: TimeLimits | None = None
+    statistic_constraints: tuple[StatisticLimits, ...] = ()
+    severity: Severity = "ERROR"
 
     environments: frozenset[str] = frozenset()
     in_environment: tuple[str, ...] = ()
@@ -173,6 +189,14 @@ class CompiledSchema:
     tensor_groups: Mapping[str, Mapping[str, TensorRepresentation]]
     implies_ragged: bool
     proto: Schema = field(compare=False, repr=False)
+    rules: tuple[CompiledRule, ...] = ()
+    unique_keys: tuple[CompiledUniqueKey, ...] = ()
+    foreign_keys: tuple[CompiledForeignKey, ...] = ()
+
+    @property
+    def named_constraints(self) -> tuple[NamedConstraint, ...]:
+        """The rules and keys, which share one set of names."""
+        return (*self.rules, *self.unique_keys, *self.foreign_keys)
 
     def walk(self) -> Iterator[CompiledFeature]:
         """Every feature, a struct before its children."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.paths import FeaturePath
+from tfmeta.schema.constraint_faults import refuse_faults
 from tfmeta.schema.contradictions import contradictions
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.validation.compiled import FeaturePlan, Rules
@@ -28,14 +29,13 @@ _WITHOUT: dict[str, dict[str, Any]] = {
 def compile_rules(
     schema: CompiledSchema, environment: str | None = None, group: str | None = None, warn: Iterable[str] = ()
 ) -> Rules:
-    """Raises SchemaError for an environment or group that the schema never names."""
+    """Raises SchemaError for an environment or group that the schema never names, and for a malformed constraint."""
     schema.check_environment(environment)
+    refuse_faults(schema)
     compiler = _Compiler(schema, environment, group)
     plans = compiler.plans(schema.features)
     dataset_rules = compiler.sorted_out([found for build in DATASET_RULES for found in build(compiler.context)])
-    leniency = Leniency.parse(warn)
-    if leniency.lowered:
-        leniency.notice_misspellings(schema.all_paths)
+    leniency = Leniency.of(schema, warn)
     anomalies, unchecked = tuple(compiler.anomalies), tuple(compiler.unchecked)
     return Rules(schema, environment, plans, dataset_rules, anomalies, unchecked, leniency)
 

@@ -104,7 +104,7 @@ class Scan:
         marks = list(self._unreadable)
         for found in self._violations:
             cause = self._for_null_rows(found.cause) if found.cause.is_null else found.cause
-            if cause is not None and not self._rules.leniency.covers(cause.feature, cause.type):
+            if cause is not None and not self._rules.leniency.lowers(cause):
                 marks.append(replace(found.over_all(self._evidence.rows), cause=cause))
         return marks
 

@@ -14,12 +14,14 @@ from tfmeta.wording import counted
 
 # The anomaly types that more than one module reports.
 BAD_SHAPE = "INVALID_FEATURE_SHAPE"
+CUSTOM = "CUSTOM_VALIDATION"
 LOW_FRACTION = "FEATURE_TYPE_LOW_FRACTION_PRESENT"
 MISSING_COLUMN = "SCHEMA_MISSING_COLUMN"
 NEW_COLUMN = "SCHEMA_NEW_COLUMN"
 WRONG_TYPE = "UNEXPECTED_DATA_TYPE"
 
-AnomalyKey = tuple[FeaturePath, str]
+# A feature, an anomaly type, and the rule that tells apart anomalies of the type CUSTOM_VALIDATION.
+AnomalyKey = tuple[FeaturePath, str, str | None]
 
 
 class Cause(NamedTuple):
@@ -27,6 +29,7 @@ class Cause(NamedTuple):
 
     `found` completes "3 rows hold ...", or "3 rows lack ..." with that `verb`. `is_null` marks the cause of rows
     that are merely null. It is dropped if the feature has no value in any row, which is reported as a whole.
+    `rule` is the anomaly's, for the type CUSTOM_VALIDATION.
     """
 
     feature: FeaturePath
@@ -37,11 +40,12 @@ class Cause(NamedTuple):
     verb: str = "hold"
     tensor: str | None = None
     is_null: bool = False
+    rule: str | None = None
 
     @property
     def anomaly_key(self) -> AnomalyKey:
         """Causes with one key make one anomaly, in which each row counts once."""
-        return self.feature, self.type
+        return self.feature, self.type, self.rule
 
     @property
     def reason(self) -> str:
@@ -55,7 +59,7 @@ class Cause(NamedTuple):
         """The anomaly as stored statistics show it, with no row to point at."""
         some = f"{counted(round(rows), 'row')} {self.phrase(round(rows))}" if rows else f"some rows {self.phrase(2)}"
         message = f"{some}: {detail}" if detail else some
-        return Anomaly(self.feature, self.type, message, expected=self.expected, hint=self.hint)
+        return Anomaly(self.feature, self.type, message, expected=self.expected, hint=self.hint, rule=self.rule)
 
     def unsettled(self, constraint: str, lack: str) -> Unchecked:
         """The finding where stored statistics cannot tell. `lack` completes "the statistics ..."."""
@@ -133,6 +137,7 @@ class Tally:
             expected="; ".join(dict.fromkeys(cause.expected for cause in causes if cause.expected)) or None,
             hint=next((cause.hint for cause in causes if cause.hint), None),
             tensor=next((cause.tensor for cause in causes if cause.tensor is not None), None),
+            rule=causes[0].rule,
         )
 
 

@@ -12,7 +12,7 @@ from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
 from tfmeta.schema.bounds import Span
 from tfmeta.schema.domains import TimeValues
-from tfmeta.validation.rules.time_formats import TimeFormat
+from tfmeta.schema.time_formats import TimeFormat
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _USUAL_YEARS, _ALL_YEARS = (2020, 2025), (1000, 9999)

@@ -79,7 +79,7 @@ class Presence(FeatureRule):
             yield self._never_present(lacking) if batches else self._no_column("the data has no such column")
 
     def judge_so_far(self, state: Tallies, totals: Totals) -> Iterator[Anomaly]:
-        lacking = totals.violations.get((self.feature, LOW_FRACTION))
+        lacking = totals.violations.get(self.cause.anomaly_key)
         if lacking is None or lacking.causes != {self.cause}:  # Rows that a tensor needs are blamed in any case.
             return
         batches, present, _ = totals.counts(self.feature)

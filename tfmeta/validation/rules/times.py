@@ -14,10 +14,10 @@ from tfmeta.findings import Finding, Unchecked
 from tfmeta.lazy import lazy
 from tfmeta.schema.domains import TimeValues
 from tfmeta.schema.model import CompiledFeature
+from tfmeta.schema.time_formats import TimeFormat
 from tfmeta.validation.rule import FeatureRule, RuleContext
 from tfmeta.validation.rules.numbers import IntRange
 from tfmeta.validation.rules.strings import FOREIGN, listed_words
-from tfmeta.validation.rules.time_formats import TimeFormat
 from tfmeta.validation.violations import Cause, Violation, violation
 
 if TYPE_CHECKING:

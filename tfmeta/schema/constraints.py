@@ -1,0 +1,88 @@
+"""The compiled form of the constraints that tfmeta adds to TFDV's: rules, keys, and limits on text, times and totals.
+
+Shares are exact fractions of the decimals that the schema spells, so 0.1 is one tenth.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tfmeta.findings import Severity
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NamedConstraint:
+    """What rules and keys share. `min_fraction` is the least share of rows that must pass."""
+
+    name: str
+    min_fraction: Fraction = Fraction(1)
+    severity: Severity = "ERROR"
+    description: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CompiledRule(NamedConstraint):
+    """A SQL condition that must not be false on any row for which `where` is true."""
+
+    sql: str
+    where: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CompiledUniqueKey(NamedConstraint):
+    """Top-level features whose values, taken together, no two rows share."""
+
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CompiledForeignKey(NamedConstraint):
+    """Top-level features whose values must be those of some row of the data set that `reference` names."""
+
+    columns: tuple[str, ...]
+    reference: str
+    reference_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class StringLimits:
+    """An RE2 pattern for the whole value, and bounds on its code points."""
+
+    pattern: str | None = None
+    min_length: int | None = None
+    max_length: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TimeLimits:
+    """As the schema spells them: `min` and `max` in ISO 8601, and the others as durations such as "36h"."""
+
+    min: str | None = None
+    max: str | None = None
+    max_ahead: str | None = None
+    max_age: str | None = None
+
+    @property
+    def uses_now(self) -> bool:
+        return self.max_ahead is not None or self.max_age is not None
+
+
+@dataclass(frozen=True, slots=True)
+class StatisticLimits:
+    """Bounds on one statistic of a feature's values. `statistic` is a name such as "MEAN", or None if none is set."""
+
+    statistic: str | None
+    quantile: float | None = None
+    min: float | None = None
+    max: float | None = None
+
+    @property
+    def name(self) -> str:
+        """What an anomaly calls it: "mean", or "quantile_0.99"."""
+        if self.statistic == "QUANTILE" and self.quantile is not None:
+            return f"quantile_{self.quantile!r}".removesuffix(".0")
+        return (self.statistic or "statistic").lower()
+
+
+def as_written(number: float) -> Fraction:
+    """The shortest decimal that gives this finite double, exactly."""
+    return Fraction(repr(number))

@@ -10,7 +10,16 @@ import tfmeta
 from tests.support import schema_of
 
 FILES = ["anomalies", "derived_feature", "path", "schema", "statistics"]
-OWN_MESSAGES = {"DistanceLimit"}
+OWN_MESSAGES = {
+    "DistanceLimit",
+    "ForeignKey",
+    "RowRule",
+    "Severity",
+    "StatisticConstraints",
+    "StringConstraints",
+    "TimeConstraints",
+    "UniqueKey",
+}
 FIRST_OWN_NUMBER = 1000
 
 
@@ -21,7 +30,8 @@ def facts(module_name):
 
     def collect(messages, enums, scope):
         for enum in enums:
-            found[scope + enum.name] = [(value.name, value.number) for value in enum.value]
+            if scope + enum.name not in OWN_MESSAGES:
+                found[scope + enum.name] = [(value.name, value.number) for value in enum.value]
         for message in messages:
             if (name := scope + message.name) in OWN_MESSAGES:
                 continue

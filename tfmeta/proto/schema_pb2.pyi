@@ -28,6 +28,11 @@ class FeatureType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     INT: _ClassVar[FeatureType]
     FLOAT: _ClassVar[FeatureType]
     STRUCT: _ClassVar[FeatureType]
+
+class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WARNING: _ClassVar[Severity]
+    ERROR: _ClassVar[Severity]
 UNKNOWN_STAGE: LifecycleStage
 PLANNED: LifecycleStage
 ALPHA: LifecycleStage
@@ -42,9 +47,11 @@ BYTES: FeatureType
 INT: FeatureType
 FLOAT: FeatureType
 STRUCT: FeatureType
+WARNING: Severity
+ERROR: Severity
 
 class Schema(_message.Message):
-    __slots__ = ("feature", "sparse_feature", "weighted_feature", "string_domain", "float_domain", "int_domain", "default_environment", "represent_variable_length_as_ragged", "annotation", "dataset_constraints", "tensor_representation_group")
+    __slots__ = ("feature", "sparse_feature", "weighted_feature", "string_domain", "float_domain", "int_domain", "default_environment", "represent_variable_length_as_ragged", "annotation", "dataset_constraints", "tensor_representation_group", "rule", "unique_key", "foreign_key")
     class TensorRepresentationGroupEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +70,9 @@ class Schema(_message.Message):
     ANNOTATION_FIELD_NUMBER: _ClassVar[int]
     DATASET_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
     TENSOR_REPRESENTATION_GROUP_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    UNIQUE_KEY_FIELD_NUMBER: _ClassVar[int]
+    FOREIGN_KEY_FIELD_NUMBER: _ClassVar[int]
     feature: _containers.RepeatedCompositeFieldContainer[Feature]
     sparse_feature: _containers.RepeatedCompositeFieldContainer[SparseFeature]
     weighted_feature: _containers.RepeatedCompositeFieldContainer[WeightedFeature]
@@ -74,7 +84,10 @@ class Schema(_message.Message):
     annotation: Annotation
     dataset_constraints: DatasetConstraints
     tensor_representation_group: _containers.MessageMap[str, TensorRepresentationGroup]
-    def __init__(self, feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., sparse_feature: _Optional[_Iterable[_Union[SparseFeature, _Mapping]]] = ..., weighted_feature: _Optional[_Iterable[_Union[WeightedFeature, _Mapping]]] = ..., string_domain: _Optional[_Iterable[_Union[StringDomain, _Mapping]]] = ..., float_domain: _Optional[_Iterable[_Union[FloatDomain, _Mapping]]] = ..., int_domain: _Optional[_Iterable[_Union[IntDomain, _Mapping]]] = ..., default_environment: _Optional[_Iterable[str]] = ..., represent_variable_length_as_ragged: bool = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., dataset_constraints: _Optional[_Union[DatasetConstraints, _Mapping]] = ..., tensor_representation_group: _Optional[_Mapping[str, TensorRepresentationGroup]] = ...) -> None: ...
+    rule: _containers.RepeatedCompositeFieldContainer[RowRule]
+    unique_key: _containers.RepeatedCompositeFieldContainer[UniqueKey]
+    foreign_key: _containers.RepeatedCompositeFieldContainer[ForeignKey]
+    def __init__(self, feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., sparse_feature: _Optional[_Iterable[_Union[SparseFeature, _Mapping]]] = ..., weighted_feature: _Optional[_Iterable[_Union[WeightedFeature, _Mapping]]] = ..., string_domain: _Optional[_Iterable[_Union[StringDomain, _Mapping]]] = ..., float_domain: _Optional[_Iterable[_Union[FloatDomain, _Mapping]]] = ..., int_domain: _Optional[_Iterable[_Union[IntDomain, _Mapping]]] = ..., default_environment: _Optional[_Iterable[str]] = ..., represent_variable_length_as_ragged: bool = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., dataset_constraints: _Optional[_Union[DatasetConstraints, _Mapping]] = ..., tensor_representation_group: _Optional[_Mapping[str, TensorRepresentationGroup]] = ..., rule: _Optional[_Iterable[_Union[RowRule, _Mapping]]] = ..., unique_key: _Optional[_Iterable[_Union[UniqueKey, _Mapping]]] = ..., foreign_key: _Optional[_Iterable[_Union[ForeignKey, _Mapping]]] = ...) -> None: ...
 
 class ValueCountList(_message.Message):
     __slots__ = ("value_count",)
@@ -83,7 +96,7 @@ class ValueCountList(_message.Message):
     def __init__(self, value_count: _Optional[_Iterable[_Union[ValueCount, _Mapping]]] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "deprecated", "presence", "group_presence", "shape", "value_count", "value_counts", "type", "domain", "int_domain", "float_domain", "string_domain", "bool_domain", "struct_domain", "natural_language_domain", "image_domain", "audio_domain", "video_domain", "content_chunk_domain", "mid_domain", "url_domain", "time_domain", "time_of_day_domain", "distribution_constraints", "annotation", "skew_comparator", "drift_comparator", "in_environment", "not_in_environment", "lifecycle_stage", "unique_constraints", "validation_derived_source", "sequence_metadata")
+    __slots__ = ("name", "deprecated", "presence", "group_presence", "shape", "value_count", "value_counts", "type", "domain", "int_domain", "float_domain", "string_domain", "bool_domain", "struct_domain", "natural_language_domain", "image_domain", "audio_domain", "video_domain", "content_chunk_domain", "mid_domain", "url_domain", "time_domain", "time_of_day_domain", "distribution_constraints", "annotation", "skew_comparator", "drift_comparator", "in_environment", "not_in_environment", "lifecycle_stage", "unique_constraints", "validation_derived_source", "sequence_metadata", "string_constraints", "time_constraints", "statistic_constraints", "severity")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DEPRECATED_FIELD_NUMBER: _ClassVar[int]
     PRESENCE_FIELD_NUMBER: _ClassVar[int]
@@ -117,6 +130,10 @@ class Feature(_message.Message):
     UNIQUE_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
     VALIDATION_DERIVED_SOURCE_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_METADATA_FIELD_NUMBER: _ClassVar[int]
+    STRING_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
+    TIME_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
+    STATISTIC_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
     name: str
     deprecated: bool
     presence: FeaturePresence
@@ -150,7 +167,11 @@ class Feature(_message.Message):
     unique_constraints: UniqueConstraints
     validation_derived_source: _derived_feature_pb2.DerivedFeatureSource
     sequence_metadata: SequenceMetadata
-    def __init__(self, name: _Optional[str] = ..., deprecated: bool = ..., presence: _Optional[_Union[FeaturePresence, _Mapping]] = ..., group_presence: _Optional[_Union[FeaturePresenceWithinGroup, _Mapping]] = ..., shape: _Optional[_Union[FixedShape, _Mapping]] = ..., value_count: _Optional[_Union[ValueCount, _Mapping]] = ..., value_counts: _Optional[_Union[ValueCountList, _Mapping]] = ..., type: _Optional[_Union[FeatureType, str]] = ..., domain: _Optional[str] = ..., int_domain: _Optional[_Union[IntDomain, _Mapping]] = ..., float_domain: _Optional[_Union[FloatDomain, _Mapping]] = ..., string_domain: _Optional[_Union[StringDomain, _Mapping]] = ..., bool_domain: _Optional[_Union[BoolDomain, _Mapping]] = ..., struct_domain: _Optional[_Union[StructDomain, _Mapping]] = ..., natural_language_domain: _Optional[_Union[NaturalLanguageDomain, _Mapping]] = ..., image_domain: _Optional[_Union[ImageDomain, _Mapping]] = ..., audio_domain: _Optional[_Union[AudioDomain, _Mapping]] = ..., video_domain: _Optional[_Union[VideoDomain, _Mapping]] = ..., content_chunk_domain: _Optional[_Union[ContentChunkDomain, _Mapping]] = ..., mid_domain: _Optional[_Union[MIDDomain, _Mapping]] = ..., url_domain: _Optional[_Union[URLDomain, _Mapping]] = ..., time_domain: _Optional[_Union[TimeDomain, _Mapping]] = ..., time_of_day_domain: _Optional[_Union[TimeOfDayDomain, _Mapping]] = ..., distribution_constraints: _Optional[_Union[DistributionConstraints, _Mapping]] = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., skew_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., drift_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., in_environment: _Optional[_Iterable[str]] = ..., not_in_environment: _Optional[_Iterable[str]] = ..., lifecycle_stage: _Optional[_Union[LifecycleStage, str]] = ..., unique_constraints: _Optional[_Union[UniqueConstraints, _Mapping]] = ..., validation_derived_source: _Optional[_Union[_derived_feature_pb2.DerivedFeatureSource, _Mapping]] = ..., sequence_metadata: _Optional[_Union[SequenceMetadata, _Mapping]] = ...) -> None: ...
+    string_constraints: StringConstraints
+    time_constraints: TimeConstraints
+    statistic_constraints: _containers.RepeatedCompositeFieldContainer[StatisticConstraints]
+    severity: Severity
+    def __init__(self, name: _Optional[str] = ..., deprecated: bool = ..., presence: _Optional[_Union[FeaturePresence, _Mapping]] = ..., group_presence: _Optional[_Union[FeaturePresenceWithinGroup, _Mapping]] = ..., shape: _Optional[_Union[FixedShape, _Mapping]] = ..., value_count: _Optional[_Union[ValueCount, _Mapping]] = ..., value_counts: _Optional[_Union[ValueCountList, _Mapping]] = ..., type: _Optional[_Union[FeatureType, str]] = ..., domain: _Optional[str] = ..., int_domain: _Optional[_Union[IntDomain, _Mapping]] = ..., float_domain: _Optional[_Union[FloatDomain, _Mapping]] = ..., string_domain: _Optional[_Union[StringDomain, _Mapping]] = ..., bool_domain: _Optional[_Union[BoolDomain, _Mapping]] = ..., struct_domain: _Optional[_Union[StructDomain, _Mapping]] = ..., natural_language_domain: _Optional[_Union[NaturalLanguageDomain, _Mapping]] = ..., image_domain: _Optional[_Union[ImageDomain, _Mapping]] = ..., audio_domain: _Optional[_Union[AudioDomain, _Mapping]] = ..., video_domain: _Optional[_Union[VideoDomain, _Mapping]] = ..., content_chunk_domain: _Optional[_Union[ContentChunkDomain, _Mapping]] = ..., mid_domain: _Optional[_Union[MIDDomain, _Mapping]] = ..., url_domain: _Optional[_Union[URLDomain, _Mapping]] = ..., time_domain: _Optional[_Union[TimeDomain, _Mapping]] = ..., time_of_day_domain: _Optional[_Union[TimeOfDayDomain, _Mapping]] = ..., distribution_constraints: _Optional[_Union[DistributionConstraints, _Mapping]] = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., skew_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., drift_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., in_environment: _Optional[_Iterable[str]] = ..., not_in_environment: _Optional[_Iterable[str]] = ..., lifecycle_stage: _Optional[_Union[LifecycleStage, str]] = ..., unique_constraints: _Optional[_Union[UniqueConstraints, _Mapping]] = ..., validation_derived_source: _Optional[_Union[_derived_feature_pb2.DerivedFeatureSource, _Mapping]] = ..., sequence_metadata: _Optional[_Union[SequenceMetadata, _Mapping]] = ..., string_constraints: _Optional[_Union[StringConstraints, _Mapping]] = ..., time_constraints: _Optional[_Union[TimeConstraints, _Mapping]] = ..., statistic_constraints: _Optional[_Iterable[_Union[StatisticConstraints, _Mapping]]] = ..., severity: _Optional[_Union[Severity, str]] = ...) -> None: ...
 
 class Annotation(_message.Message):
     __slots__ = ("tag", "comment", "extra_metadata")
@@ -623,3 +644,101 @@ class SequenceMetadata(_message.Message):
     joint_group: str
     sequence_truncation_limit: int
     def __init__(self, sequential_status: _Optional[_Union[SequenceMetadata.SequentialStatus, str]] = ..., joint_group: _Optional[str] = ..., sequence_truncation_limit: _Optional[int] = ...) -> None: ...
+
+class RowRule(_message.Message):
+    __slots__ = ("name", "sql", "where", "min_fraction", "severity", "description")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SQL_FIELD_NUMBER: _ClassVar[int]
+    WHERE_FIELD_NUMBER: _ClassVar[int]
+    MIN_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    sql: str
+    where: str
+    min_fraction: float
+    severity: Severity
+    description: str
+    def __init__(self, name: _Optional[str] = ..., sql: _Optional[str] = ..., where: _Optional[str] = ..., min_fraction: _Optional[float] = ..., severity: _Optional[_Union[Severity, str]] = ..., description: _Optional[str] = ...) -> None: ...
+
+class UniqueKey(_message.Message):
+    __slots__ = ("name", "column", "min_fraction", "severity", "description")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    MIN_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    column: _containers.RepeatedScalarFieldContainer[str]
+    min_fraction: float
+    severity: Severity
+    description: str
+    def __init__(self, name: _Optional[str] = ..., column: _Optional[_Iterable[str]] = ..., min_fraction: _Optional[float] = ..., severity: _Optional[_Union[Severity, str]] = ..., description: _Optional[str] = ...) -> None: ...
+
+class ForeignKey(_message.Message):
+    __slots__ = ("name", "column", "reference", "reference_column", "min_fraction", "severity", "description")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    MIN_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    column: _containers.RepeatedScalarFieldContainer[str]
+    reference: str
+    reference_column: _containers.RepeatedScalarFieldContainer[str]
+    min_fraction: float
+    severity: Severity
+    description: str
+    def __init__(self, name: _Optional[str] = ..., column: _Optional[_Iterable[str]] = ..., reference: _Optional[str] = ..., reference_column: _Optional[_Iterable[str]] = ..., min_fraction: _Optional[float] = ..., severity: _Optional[_Union[Severity, str]] = ..., description: _Optional[str] = ...) -> None: ...
+
+class StringConstraints(_message.Message):
+    __slots__ = ("pattern", "min_length", "max_length")
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    MIN_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    pattern: str
+    min_length: int
+    max_length: int
+    def __init__(self, pattern: _Optional[str] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ...) -> None: ...
+
+class TimeConstraints(_message.Message):
+    __slots__ = ("min", "max", "max_ahead", "max_age")
+    MIN_FIELD_NUMBER: _ClassVar[int]
+    MAX_FIELD_NUMBER: _ClassVar[int]
+    MAX_AHEAD_FIELD_NUMBER: _ClassVar[int]
+    MAX_AGE_FIELD_NUMBER: _ClassVar[int]
+    min: str
+    max: str
+    max_ahead: str
+    max_age: str
+    def __init__(self, min: _Optional[str] = ..., max: _Optional[str] = ..., max_ahead: _Optional[str] = ..., max_age: _Optional[str] = ...) -> None: ...
+
+class StatisticConstraints(_message.Message):
+    __slots__ = ("statistic", "quantile", "min", "max")
+    class Statistic(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        STATISTIC_UNSPECIFIED: _ClassVar[StatisticConstraints.Statistic]
+        MEAN: _ClassVar[StatisticConstraints.Statistic]
+        STD_DEV: _ClassVar[StatisticConstraints.Statistic]
+        SUM: _ClassVar[StatisticConstraints.Statistic]
+        MIN: _ClassVar[StatisticConstraints.Statistic]
+        MAX: _ClassVar[StatisticConstraints.Statistic]
+        QUANTILE: _ClassVar[StatisticConstraints.Statistic]
+    STATISTIC_UNSPECIFIED: StatisticConstraints.Statistic
+    MEAN: StatisticConstraints.Statistic
+    STD_DEV: StatisticConstraints.Statistic
+    SUM: StatisticConstraints.Statistic
+    MIN: StatisticConstraints.Statistic
+    MAX: StatisticConstraints.Statistic
+    QUANTILE: StatisticConstraints.Statistic
+    STATISTIC_FIELD_NUMBER: _ClassVar[int]
+    QUANTILE_FIELD_NUMBER: _ClassVar[int]
+    MIN_FIELD_NUMBER: _ClassVar[int]
+    MAX_FIELD_NUMBER: _ClassVar[int]
+    statistic: StatisticConstraints.Statistic
+    quantile: float
+    min: float
+    max: float
+    def __init__(self, statistic: _Optional[_Union[StatisticConstraints.Statistic, str]] = ..., quantile: _Optional[float] = ..., min: _Optional[float] = ..., max: _Optional[float] = ...) -> None: ...

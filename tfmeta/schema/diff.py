@@ -35,6 +35,10 @@ _PLAIN_FIELDS = (
     "annotation",
     "sequence_metadata",
     "validation_derived_source",
+    "string_constraints",
+    "time_constraints",
+    "statistic_constraints",
+    "severity",
 )
 _STAGE_FIELDS = ("lifecycle_stage", "deprecated")
 _COMPOSITE_PARTS = ("value_feature", "index_feature", "feature", "weight_feature")
@@ -47,7 +51,9 @@ def constraint_changes(old_schema: CompiledSchema, new_schema: CompiledSchema) -
     yield from comparison.composites("weighted", old, new, (), is_checked=True)
     yield from _changes((), comparison.shared_domains())
     yield from _changes((), comparison.environments())
-    yield from _changes((), differences(old, new, only=["dataset_constraints", "annotation"]))
+    yield from _changes(
+        (), differences(old, new, only=["dataset_constraints", "annotation", "rule", "unique_key", "foreign_key"])
+    )
     yield from _changes((), harmless(differences(old, new, only=["represent_variable_length_as_ragged"])))
 
 

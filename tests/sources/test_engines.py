@@ -16,6 +16,7 @@ from fsspec.implementations.local import LocalFileSystem
 import tfmeta
 from tests.sources.samples import SMALL_X, parquet_bytes, places, put, read, xs
 from tests.support import command, schema_of
+from tests.tables import lakes
 
 SCHEMA = schema_of("""
     feature { name: "x" type: INT int_domain { max: 99 } }
@@ -117,6 +118,20 @@ def test_statistics_and_inference_are_the_same(data, engine):
     assert statistics.SerializeToString() == tfmeta.compute_statistics(data.now).SerializeToString()
     assert statistics.datasets[0].num_examples == SHARDS * ROWS
     assert tfmeta.infer_schema(data.now, engine=engine) == tfmeta.infer_schema(data.now)
+
+
+def test_tables_are_read_by_the_workers(tmp_path, engine):
+    rows = lakes.plays(range(12), bad=[3, 4])
+    path = lakes.delta(tmp_path, rows, "day", configuration={"delta.enableDeletionVectors": "true"})
+    first_day = next(add for add in lakes.delta_actions(path, "add") if "03-01" in add["path"])
+    lakes.delta_delete(path, first_day, [1])
+    table = lakes.iceberg_table(tmp_path, rows.schema)
+    table.append(rows)
+    lakes.iceberg_delete(table, next(iter(table.scan().plan_files())), [3])
+    table.update_spec().add_identity("day").commit()
+    for source in (path, table.scan("id >= 0")):
+        report = tfmeta.validate(source, lakes.SCHEMA, read_options={"where": "day<2026-03-03"}, engine=engine)
+        assert (report.rows, lakes.blamed_ids(report)) == (7, [4])
 
 
 def test_text_is_typed_from_all_its_files(tmp_path, engine):

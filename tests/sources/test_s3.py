@@ -10,6 +10,7 @@ import pytest
 import tfmeta
 from tests.sources.samples import SMALL_X, parquet_bytes, places, read, xs
 from tests.support import command
+from tests.tables import lakes
 
 pytestmark = pytest.mark.heavy
 
@@ -148,3 +149,40 @@ def test_each_worker_of_a_data_loader_has_its_own_connections(server, bucket, tm
     begun = [request.path for request in bucket.requests].index("/?workers")
     assert len(set(ports[:begun])) < begun, "the parent's connections were not kept alive"
     assert not set(ports[:begun]) & set(ports[begun:])
+
+
+def upload(bucket, folder, prefix):
+    for file in filter(os.path.isfile, folder.rglob("*")):
+        bucket.put(f"{prefix}/{file.relative_to(folder)}", file.read_bytes())
+
+
+def test_a_delta_table(server, bucket, tmp_path):
+    from deltalake import DeltaTable
+
+    rows = lakes.plays(range(6), bad=[3, 4]).append_column("k", [["a b%"] * 6])
+    path = lakes.delta(tmp_path, rows, "day", "k", configuration={"delta.enableDeletionVectors": "true"})
+    lakes.delta_delete(path, next(add for add in lakes.delta_actions(path, "add") if "03-01" in add["path"]), [1])
+    upload(bucket, path, "lake/t 1")
+    options = {"AWS_ENDPOINT_URL": server, "allow_http": "true", "region": "us-east-1"}
+    options |= {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+    table = DeltaTable(f"s3://{bucket.name}/lake/t%201", storage_options=options)
+    for data in (bucket.url("lake/t 1"), bucket.url("lake/"), f"s3a://{bucket.name}/lake/t 1", table):
+        assert lakes.ids_in(data) == [0, 1, 2, 4, 5]
+        assert lakes.ids_in(data, snapshot=0, where=["day=2026-03-01"]) == [0, 3]
+    with pytest.raises(tfmeta.UsageError, match="inside the Delta table"):
+        tfmeta.validate(xs(1), SMALL_X, good=bucket.url("lake/t 1/new/good.parquet"))
+
+
+def test_an_iceberg_table(server, bucket, tmp_path):
+    keys = {"s3.endpoint": server, "s3.region": "us-east-1", "s3.access-key-id": "a", "s3.secret-access-key": "b"}
+    table = lakes.iceberg_table(tmp_path, lakes.plays([0]).schema, "day", warehouse=f"s3://{bucket.name}", **keys)
+    table.append(lakes.plays(range(6), bad=[3, 4]))
+    table.delete("id = 3")
+    metadata = table.metadata_location.removeprefix(f"s3://{bucket.name}/")
+    for data in (bucket.url("db/t"), bucket.url(""), bucket.url(metadata), table):
+        assert lakes.ids_in(data) == [0, 1, 2, 4, 5]
+        bucket.requests.clear()
+        report = tfmeta.validate(data, lakes.SCHEMA, read_options={"where": ["day=2026-03-02"]})
+        ((file, row),) = places(report)
+        assert (file.startswith(f"s3://{bucket.name}/db/t/data/day=2026-03-02/"), row) == (True, 1)
+        assert len({request.path for request in bucket.requests if request.path.endswith(".parquet")}) == 1

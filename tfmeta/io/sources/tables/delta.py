@@ -18,8 +18,9 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.tables import delta_stores
 from tfmeta.io.sources.tables.columns import TableColumn, inner_fields, plain_type
+from tfmeta.io.sources.tables.layout import TableLayout
 from tfmeta.io.sources.tables.logs import is_absolute, located, planning
-from tfmeta.io.sources.tables.splits import TableLayout, TableSplit
+from tfmeta.io.sources.tables.splits import TableSplit
 from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.wording import listed
 

@@ -21,8 +21,9 @@ from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.tables import iceberg_stores
 from tfmeta.io.sources.tables.columns import TableColumn, plain_type
 from tfmeta.io.sources.tables.iceberg_partitions import Partitioning, array_of_one
+from tfmeta.io.sources.tables.layout import TableLayout
 from tfmeta.io.sources.tables.logs import planning
-from tfmeta.io.sources.tables.splits import TableLayout, TableSplit
+from tfmeta.io.sources.tables.splits import TableSplit
 
 Locator = Callable[[str], storage.Location]
 

@@ -1,102 +1,34 @@
 """A table's data file, read as the table has it: with the table's columns, and without its deleted rows."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Mask
+from tfmeta.columns import Indices
 from tfmeta.errors import ReadError, UsageError
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats import parquet
-from tfmeta.io.request import Expected, ReadRequest
+from tfmeta.io.formats.parquet.footer import Footer
+from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.partitions import Partition, with_partitions
 from tfmeta.io.sources.shards import FileSplit
-from tfmeta.io.sources.tables.columns import TableColumn, id_of, is_as_stored, positions_of, projected
+from tfmeta.io.sources.tables.columns import TableColumn, projected
+from tfmeta.io.sources.tables.layout import Match, TableLayout
 from tfmeta.io.sources.where import PartitionColumn
 from tfmeta.io.subsets import subset
 from tfmeta.storage.filetypes import PARQUET, Format
 
 
-class RowFilter(Protocol):
-    """The filter of an Iceberg scan."""
-
-    @property
-    def columns(self) -> Sequence[TableColumn]: ...
-
-    def rows_in(self, data: pa.RecordBatch) -> Mask:
-        """Which rows pass, given their `columns`."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Match:
-    """How the fields of a file stand to the columns that a request wants of its table.
-
-    Attributes:
-        wanted: Those columns, each with its name in the file, or None if the file lacks it.
-        filtered: The same for the columns of the table's filter.
-        request: What to ask the Parquet reader for.
-        is_direct: The file has the table's names and values, so the job may read it as it would any file.
-    """
-
-    wanted: Sequence[tuple[TableColumn, str | None]]
-    filtered: Sequence[tuple[TableColumn, str | None]]
-    request: ReadRequest
-    is_direct: bool
-    to_cast: Sequence[TableColumn]
-
-
-class TableLayout:
-    """What the data files of one table have in common. `unread` are sources of partition fields that are no column."""
-
-    def __init__(
-        self, columns: Sequence[TableColumn], row_filter: RowFilter | None = None, unread: Collection[str] = ()
-    ) -> None:
-        self.columns, self.row_filter, self.unread = columns, row_filter, unread
-        self.schema = pa.schema([(column.name, column.type) for column in columns])
-        self._last: tuple[pa.Schema, ReadRequest, _Match] | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TableLayout, (self.columns, self.row_filter, self.unread)
-
-    def match(self, stored: pa.Schema, request: ReadRequest, name: str) -> _Match:
-        """Remembers the last answer, since thousands of files mostly share one schema."""
-        last = self._last
-        if last is None or last[1] is not request or not last[0].equals(stored, check_metadata=True):
-            last = self._last = stored, request, self._work_out(stored, request, name)
-        return last[2]
-
-    def _work_out(self, stored: pa.Schema, request: ReadRequest, name: str) -> _Match:
-        if not any(column.stored_names for column in self.columns) and all(id_of(own) is None for own in stored):
-            raise ReadError(f"{name}: the file has no field ids, and its table no name mapping to stand in for them")
-        chosen = chosen_columns(self.schema, request, name)
-        wanted = _paired(self.columns if chosen is None else [self.columns[at] for at in chosen], stored)
-        filtered = _paired(self.row_filter.columns if self.row_filter else (), stored)
-        present = [(column, stored.field(own)) for column, own in wanted if own is not None]
-        to_cast = [column for column, field in present if not is_as_stored(column, field.type)]
-        is_direct = (
-            self.row_filter is None
-            and all(column.name == field.name for column, field in present)
-            and len(present) == sum(map(request.wants, stored.names))
-            and all(_lacks_only_a_zone(stored.field(column.name).type, column.type) for column in to_cast)
-        )
-        names = {own: Expected(None) for _, own in (*wanted, *filtered) if own is not None}
-        return _Match(wanted, filtered, ReadRequest(types=names, keep_others=False), is_direct, to_cast)
-
-
-def _paired(columns: Sequence[TableColumn], stored: pa.Schema) -> list[tuple[TableColumn, str | None]]:
-    names = [None if position is None else stored.field(position).name for position in positions_of(columns, stored)]
-    return list(zip(columns, names, strict=True))
-
-
-def _lacks_only_a_zone(stored: pa.DataType, wanted: pa.DataType) -> bool:
-    """As Spark's INT96 does."""
-    return isinstance(wanted, pa.TimestampType) and bool(stored == pa.timestamp(wanted.unit))
+def _is_int96(footer: Footer, name: str) -> bool:
+    """As Spark stores times. The prefilter leaves those to Arrow, so they can still be cast."""
+    span = footer.layout.spans[footer.layout.names.index(name)]
+    return all(footer.metadata.schema.column(leaf).physical_type == "INT96" for leaf in span)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,14 +67,15 @@ class TableSplit(FileSplit):
         return iter(())
 
     def stored_blocks(self, file: InputFile, request: ReadRequest) -> Iterator[Block]:
-        reader = parquet.open_groups(file, request)
+        reader = parquet.open_groups(file, self.layout.untyped(request))
         if self.stored_rows not in (None, rows := reader.footer.metadata.num_rows):
             raise ReadError(
                 f"{file.name}: the file holds {rows:,} rows, but its table's log counts {self.stored_rows:,}; "
                 "something other than the table's library has changed it"
             )
         match = self.layout.match(reader.footer.schema, request, file.name)
-        if match.is_direct and self.deleted is None:
+        is_as_table = match.has_same_names and all(_is_int96(reader.footer, each.name) for each in match.to_cast)
+        if is_as_table and self.deleted is None and self.layout.row_filter is None:  # The job's own reader will do.
             finish = partial(self._completed, match)
         else:
             reader = parquet.open_groups(file, match.request)
@@ -150,7 +83,7 @@ class TableSplit(FileSplit):
         for block in parquet.blocks_of(reader, self.extent):
             yield partial(_finished, block, finish)
 
-    def _completed(self, match: _Match, batch: Batch) -> Batch:
+    def _completed(self, match: Match, batch: Batch) -> Batch:
         """A batch under the table's names, with the columns that its file lacks, in the table's order."""
         for column in match.to_cast:
             if (position := batch.data.schema.get_field_index(column.name)) >= 0:
@@ -165,14 +98,20 @@ class TableSplit(FileSplit):
     def _constant(self, column: TableColumn) -> pa.Array:
         return self.constants.get(column.name, column.filler)
 
-    def _projected(self, match: _Match, deleted: Indices | None, batch: Batch) -> Batch:
+    def _projected(self, match: Match, deleted: Indices | None, batch: Batch) -> Batch:
         live = np.ones(batch.data.num_rows, np.bool_)
         if deleted is not None:
             start, stop = deleted.searchsorted((batch.first_row, batch.first_row + len(live)))
             live[deleted[start:stop] - batch.first_row] = False
         if self.layout.row_filter is not None:
             live &= self.layout.row_filter.rows_in(self._in_columns(batch, match.filtered))
-        return subset(replace(batch, data=self._in_columns(batch, match.wanted)), live)
+        names = {own: column.name for column, own in match.wanted}
+        failures = tuple(
+            replace(failure, feature=(names[failure.feature[0]], *failure.feature[1:]))
+            for failure in batch.failures
+            if failure.feature[0] in names
+        )
+        return subset(replace(batch, data=self._in_columns(batch, match.wanted), failures=failures), live)
 
     def _in_columns(self, batch: Batch, columns: Sequence[tuple[TableColumn, str | None]]) -> pa.RecordBatch:
         rows = batch.data.num_rows

@@ -19,6 +19,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.progress import Meter, reporting
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers import Target, open_writer, target_of
+from tfmeta.io.writers.folders import open_rows
 from tfmeta.jobs.lint import groups_of, tensors_of
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema, TensorRepresentation
@@ -73,7 +74,7 @@ def write_generated(
     first = next(batches)
     row_bytes = first.nbytes // first.num_rows + 1
     meter = Meter(rows * row_bytes)
-    with open_writer(path, first.schema) as writer:
+    with open_rows(path, first.schema) as writer:
         for batch in chain([first], batches):
             writer.write(batch)
             meter.add(batch.num_rows * row_bytes)

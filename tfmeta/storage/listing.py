@@ -44,8 +44,6 @@ def expand(location: Location) -> list[Entry]:
         else:
             raise FileNotFoundError
         files = sorted(found, key=lambda file: file.location.path.split("/"))
-        if location.filesystem is None:  # A link may lead into a table from anywhere.
-            _refuse_inside(location, [file.location for file in files if file.depth and not file.table])
         for file in files:
             _check_key(file.location)
     except Error:
@@ -68,7 +66,7 @@ def _check_key(location: Location) -> None:
 
 
 def _refuse_inside(asked: Location, places: list[Location]) -> None:
-    if root := next(filter(None, tables_around(places)), None):
+    if places and (root := next(filter(None, tables_around(places)), None)):
         raise inside_table(asked.name, root)
 
 
@@ -122,11 +120,14 @@ def _local_contents(entry: Entry, ancestors: tuple[str, ...] = ()) -> Iterator[E
     elif kind := table_kind(entry.location):
         yield entry._replace(table=kind)
     elif (real := os.path.realpath(entry.location.path)) not in ancestors:
-        for name in os.listdir(entry.location.path):
-            if not _is_hidden(name):
-                child = _local_entry(entry.location / name, entry.depth + 1)
-                if child.is_folder or child.size is not None:
-                    yield from _local_contents(child, (*ancestors, real))
+        with os.scandir(entry.location.path) as listing:
+            items = [item for item in listing if not _is_hidden(item.name)]
+        links = [entry.location / item.name for item in items if item.is_symlink()]
+        _refuse_inside(entry.location, links)  # A link may lead into a table from anywhere.
+        for item in items:
+            child = _local_entry(entry.location / item.name, entry.depth + 1)
+            if child.is_folder or child.size is not None:
+                yield from _local_contents(child, (*ancestors, real))
 
 
 def sizes_below(folder: Location) -> dict[Steps, int]:
@@ -179,11 +180,11 @@ def _globbed(pattern: Location) -> Iterator[Entry]:
         return
     wanted = [step for step in steps[first:] if step or _has_flat_keys(pattern)]
     if pattern.filesystem is None:
-        yield from {file.location.path: file for file in _local_matches(folder, wanted)}.values()
-        return
-    found = list(_remote_matches(folder, wanted, pattern))
-    if not all(entry.table for entry in found):
-        _refuse_inside(pattern, [base])
+        found = list({file.location.path: file for file in _local_matches(folder, wanted)}.values())
+        _refuse_inside(pattern, [entry.location for entry in found if not entry.table])
+    else:
+        found = list(_remote_matches(folder, wanted, pattern))  # It sees the tables below the base for itself.
+        _refuse_inside(pattern, [] if all(entry.table for entry in found) else [base])
     yield from found
 
 

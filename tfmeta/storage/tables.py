@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from tfmeta.errors import ReadError
@@ -56,8 +56,12 @@ def _is_folder(location: Location) -> bool:
 def tables_around(locations: Iterable[Location]) -> list[TableRoot | None]:
     """For each file or folder, the nearest table that it lies inside. Each folder above them is looked at once."""
     parents = [_unlinked(location).parent for location in locations]
-    above = {parent: list(_upwards(parent)) for parent in set(parents) if parent}
-    folders = list({folder for line in above.values() for folder in line})
+    above: dict[Location, Location | None] = {}
+    for folder in parents:
+        while folder is not None and folder not in above:
+            above[folder] = _unlinked(folder).parent
+            folder = above[folder]
+    folders = list(above)
     if any(folder.filesystem is not None for folder in folders):
         from concurrent.futures import ThreadPoolExecutor
 
@@ -65,11 +69,15 @@ def tables_around(locations: Iterable[Location]) -> list[TableRoot | None]:
             kinds = dict(zip(folders, pool.map(table_kind, folders), strict=True))
     else:
         kinds = {folder: table_kind(folder) for folder in folders}
-    nearest = {
-        parent: next((TableRoot(folder, kind) for folder in line if (kind := kinds[folder])), None)
-        for parent, line in above.items()
-    }
-    return [nearest[parent] if parent else None for parent in parents]
+
+    def nearest(folder: Location | None) -> TableRoot | None:
+        while folder is not None:
+            if kind := kinds[folder]:
+                return TableRoot(folder, kind)
+            folder = above[folder]
+        return None
+
+    return list(map(nearest, parents)) if any(kinds.values()) else [None] * len(parents)
 
 
 def inside_table(name: str, root: TableRoot) -> ReadError:
@@ -93,17 +101,6 @@ def recipe(root: TableRoot, conditions: Sequence[str] = ()) -> str:
     return (
         f"pass {shlex.quote(name)}{flags}" if flags else f"pass {shlex.quote(name)}, and choose partitions with --where"
     )
-
-
-def _upwards(folder: Location | None) -> Iterator[Location]:
-    """The folder and those above it. A local one may be reached through a link, and then has two lines of them."""
-    starts = [folder]
-    if folder is not None and folder.filesystem is None and (real := os.path.realpath(folder.path)) != folder.path:
-        starts.append(Location(real, real))
-    for folder in starts:
-        while folder is not None:
-            yield folder
-            folder = folder.parent
 
 
 def _unlinked(location: Location) -> Location:

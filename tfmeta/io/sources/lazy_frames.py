@@ -9,6 +9,8 @@ from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.frames import open_object
 from tfmeta.storage import cause_of
 
+_CHUNK_ROWS = 1 << 15
+
 
 def open_lazy_frame(frame: Any, request: ReadRequest, infer_types: bool) -> Source:
     """It is read once, since a query that runs again need not give its rows in the same order."""
@@ -26,6 +28,6 @@ def _frames(frame: Any, request: ReadRequest) -> Iterator[Any]:
         if 0 < len(wanted) < len(names):  # polars then does not read the others.
             frame = frame.select(polars.nth(wanted))
         yield polars.DataFrame(schema=frame.collect_schema())  # So that a query without rows has columns.
-        yield from frame.collect_batches(engine="streaming")
+        yield from frame.collect_batches(chunk_size=_CHUNK_ROWS, engine="streaming")
     except (polars.exceptions.PolarsError, OSError) as error:
         raise ReadError(f"the query of the LazyFrame failed: {cause_of(error)}") from error

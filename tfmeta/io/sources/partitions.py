@@ -169,6 +169,8 @@ def _number(key: str, value: bytes | None, kind: Kind) -> Partition:
     nothing = pa.nulls(1, pa.int64() if kind is Kind.INT else pa.float64())
     if not value:
         return Partition(key, nothing)
+    if kind is Kind.INT and re.fullmatch(_PLAIN_INTEGER, value.decode("latin-1")):  # Far quicker, for one value.
+        return Partition(key, to_arrow(np.array([int(value)], np.int64)))
     if kind is Kind.INT:
         text = value.decode("latin-1").lower()
         spelled = re.sub(r"(?<=[0-9])\.0*$", "", _TRUTH.get(text, text)).encode()

@@ -48,7 +48,7 @@ class PartitionColumn:
         """The distinct values in these rows, and each row's position among them."""
         if self.source not in data.schema.names:
             return [None], np.zeros(data.num_rows, np.int64)
-        cells = _single_values(data[self.source])
+        cells = single_values(data[self.source])
         coded = (cells if self.derive is None else self.derive(cells)).dictionary_encode("encode")
         return [self.value_of(cell) for cell in coded.dictionary.to_pylist()], coded.indices.to_numpy()
 
@@ -69,7 +69,7 @@ def column_named(name: str, columns: Mapping[str, PartitionColumn]) -> Partition
     raise UsageError(f"{name!r} is no partition column; the data is partitioned by {known}{suggestion(name, columns)}")
 
 
-def _single_values(cells: pa.Array) -> pa.Array:
+def single_values(cells: pa.Array) -> pa.Array:
     """Plain values. TFRecord holds each in a list of one."""
     import pyarrow.compute as pc
 

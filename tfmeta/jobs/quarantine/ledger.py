@@ -13,11 +13,17 @@ from tfmeta.paths import FeaturePath
 
 
 class Entry(NamedTuple):
-    """A stored part: its file's name, its rows, and the bytes that they take in memory."""
+    """A stored part: its file's name, its rows, and the bytes that they take in memory.
+
+    `implied` are the keys of the output's folders whose value all its rows have. Whole records cannot lose a column
+    later, so they are stored without those, and `left_out` has the values as one row, in case they must go back.
+    """
 
     name: str
     rows: int
     size: int
+    implied: frozenset[str] = frozenset()
+    left_out: pa.RecordBatch | None = None
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """One batch's rows for one output, as near to their final form as is possible before all columns are known."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -72,13 +72,21 @@ class Part(NamedTuple):
 
 
 def part_of(
-    batch: Batch, rows: Indices, target: Target, reasons: pa.Array | None, expected: Mapping[str, Expected]
+    batch: Batch,
+    rows: Indices,
+    target: Target,
+    reasons: pa.Array | None,
+    expected: Mapping[str, Expected],
+    left_out: Sequence[str] = (),
 ) -> Part:
     """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
     if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
         batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
     original = batch.original
     as_it_was = original is not None and original.format == ("csv" if target.is_delimited else target.format)
+    if left_out:  # A record that has such a column itself is made anew.
+        as_it_was = as_it_was and all(is_partition(batch.data.schema.field(name)) for name in left_out)
+        batch = replace(batch, data=batch.data.drop_columns(left_out))
     lost = _faulty(batch, whole_rows_only=as_it_was)[rows]
     with refusals(target, lambda row: batch.examples(rows[row : row + 1], [None])[0].place):
         if as_it_was and not target.is_delimited:
@@ -95,6 +103,13 @@ def part_of(
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
     return Part(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+
+
+def first_row_of(data: pa.RecordBatch, expected: Mapping[str, Expected]) -> pa.RecordBatch:
+    """Plain values that `extended` can add to records, small enough for a ledger."""
+    first = _with_counting_booleans(_portable(data.slice(0, 1)), expected)
+    plain = [each.dictionary_decode() if isinstance(each, pa.DictionaryArray) else each for each in first.columns]
+    return pa.record_batch([pa.concat_arrays([each]) for each in plain], first.schema.names)
 
 
 def _unrecast(batch: Batch) -> tuple[ParseFailure, ...]:
@@ -203,7 +218,7 @@ def extended(records: pa.Array, columns: pa.RecordBatch, target: Target) -> pa.A
 
 
 def _origins(batch: Batch, rows: Indices) -> dict[str, pa.Array]:
-    origins = {"row": to_arrow(rows + batch.first_row)}
+    origins = {"row": to_arrow(batch.rows_in_file(rows))}
     if batch.file is not None:
         origins["file"] = texts([batch.file]).take(to_arrow(np.zeros(len(rows), np.int64)))
     if batch.original is not None and (lines := batch.original.lines(rows)) is not None:

@@ -4,10 +4,11 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from tfmeta import storage
@@ -18,14 +19,15 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.recast import recast
 from tfmeta.io.request import Expected
 from tfmeta.io.writers import Target, Writer, open_writer
+from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
 from tfmeta.io.writers.parquet import fills_a_row_group
 from tfmeta.io.writers.pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Entry, Ledger
-from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, part_of
-from tfmeta.jobs.quarantine.sorting import added_prefix
+from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, first_row_of, part_of
+from tfmeta.jobs.quarantine.sorting import added_prefix, rows_at
 from tfmeta.paths import dotted
 from tfmeta.validation import Rules
 from tfmeta.wording import listed
@@ -46,8 +48,14 @@ class Spool:
 
     def put(self, ledger: Ledger, batch: Batch, rows: Indices, reasons: pa.Array | None) -> None:
         """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`."""
-        part = part_of(batch, rows, self.target, reasons, self.expected)
-        ledger.parts.append(Entry(self._store(part), len(rows), part.size))
+        keys, names = folder_keys(self.output.name), batch.data.schema.names
+        keyed = rows_at(batch.data.select([name for name in names if name in keys]), rows)
+        implied = implied_keys(keys, keyed)
+        is_of_records = not (self.target.is_columnar or self.target.is_delimited)
+        left_out = sorted(set(names).difference(kept_columns(names, implied))) if is_of_records and implied else []
+        values = first_row_of(keyed.select(left_out), self.expected) if left_out else None
+        part = part_of(batch, rows, self.target, reasons, self.expected, left_out)
+        ledger.parts.append(Entry(self._store(part), len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
@@ -69,6 +77,8 @@ class Spool:
     def written(self, ledger: Ledger, stored: pa.Schema, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
         self._refuse_mixed_units(ledger)
+        implied = frozenset(folder_keys(self.output.name)).intersection(*(entry.implied for entry in ledger.parts))
+        ledger = replace(ledger, columns=dict.fromkeys(kept_columns(ledger.columns, implied)))
         with refusals(self.target):
             body, notices = self._body_schema(ledger, stored)
         prefix = added_prefix(ledger.columns)
@@ -81,7 +91,7 @@ class Spool:
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
         def encoded(entries: list[Entry]) -> Any:
-            parts = [Part.unpacked(self._content(entry)) for entry in entries]
+            parts = [self._part(entry, ledger) for entry in entries]
             parts = [
                 Part(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :])) for part in parts
             ]
@@ -111,6 +121,15 @@ class Spool:
                     f"{self.target.format} could not tell apart; write .parquet or .arrow, or name one unit in the "
                     "feature's time_domain"
                 )
+
+    def _part(self, entry: Entry, ledger: Ledger) -> Part:
+        """A stored part, with any column that it left out and that other parts have other values in."""
+        part = Part.unpacked(self._content(entry))
+        if entry.left_out is None:
+            return part
+        values = entry.left_out.select([name for name in entry.left_out.schema.names if name in ledger.columns])
+        columns = values.take(np.zeros(entry.rows, np.int64)) if values.num_columns else values
+        return Part(pa.record_batch([extended(part.body.column(0), columns, self.target)], ["record"]), part.notes)
 
     def _content(self, entry: Entry) -> bytes:
         return storage.read_bytes(self.folder / entry.name)

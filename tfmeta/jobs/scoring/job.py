@@ -16,7 +16,7 @@ from tfmeta.errors import DataError, Notice, UsageError
 from tfmeta.graph import Port
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import conform, fixed_schema, place_of
-from tfmeta.io.writers import open_writer
+from tfmeta.io.writers.folders import open_rows
 from tfmeta.jobs.materialize import Feed, MarkedBatch
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, added_prefix, reason_lists
 from tfmeta.jobs.scoring.columns import ScoreColumn
@@ -67,7 +67,7 @@ class Scoring:
             if self.on_invalid == "null":
                 fields.append(pa.field(f"{added_prefix(field.name for field in fields)}reasons", REASONS_TYPE))
             schema, invalid, complaint = pa.schema(fields), 0, None
-            with open_writer(output, schema) as writer:
+            with open_rows(output, schema) as writer:
                 for piece in chain(first, pieces):
                     scores = [column.array(piece.results.get(column.name), piece.scored) for column in columns]
                     reasons = [reason_lists(piece.failures, len(piece.scored))] if self.on_invalid == "null" else []
@@ -79,7 +79,7 @@ class Scoring:
         if invalid:
             text = f"left {invalid:,} of {counted(writer.rows, 'row')} without scores as invalid"
             warnings.warn(f"{text}; the first was {complaint}", Notice, stacklevel=3)
-        return RunSummary(rows=writer.rows, invalid=invalid, columns=tuple(schema.names))
+        return RunSummary(rows=writer.rows, invalid=invalid, columns=tuple(writer.schema.names))
 
     def _pieces(self) -> Generator[_Scored, None, None]:
         feed = self.feed

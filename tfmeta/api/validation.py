@@ -11,7 +11,7 @@ import numpy as np
 from google.protobuf.message import Message
 
 from tfmeta.errors import Notice, UsageError
-from tfmeta.io.options import ReadOptionsLike, as_read_options
+from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
@@ -102,6 +102,8 @@ class Validator:
         if is_statistics(data) and (request.options.format is None or isinstance(data, Message)):
             if splits:
                 raise UsageError("statistics have no rows to write to good or bad outputs; validate the data itself")
+            if request.options.where or request.options.snapshot is not None:
+                raise UsageError("statistics have no partitions or snapshots to choose from; validate the data itself")
             return self._judge_statistics(data, settings)
         if splits:
             request = replace(request, keep_spelling=True)
@@ -136,7 +138,11 @@ class Validator:
             None
             if control is None
             else facts_of(
-                control, schema.proto, features=features, read_options=request.options, engine=settings.engine
+                control,
+                schema.proto,
+                features=features,
+                read_options=for_other_data(request.options),
+                engine=settings.engine,
             )
             for control, features in zip(controls, wanted, strict=True)
         ]

@@ -111,6 +111,7 @@ def validate_beside(
         findings = judge(rules, evidence, source.rereadable)
         current = statistics.facts(states["statistics"]) if "statistics" in jobs else None
     report = _report(rules, evidence.rows, findings, current, settings)
+    report.snapshot = source.snapshot
     if quarantine is not None:
         quarantine.finish(sorted_rows)
     return report, states

@@ -1,11 +1,25 @@
 """What a validation finds. These are plain values: every kind of report is drawn from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 from tfmeta.paths import FeaturePath
 
 Severity = Literal["ERROR", "WARNING"]
+
+
+class Concealed(Enum):
+    """Stands in an example for the value of a sensitive feature. The JSON report has null for it."""
+
+    VALUE = "(sensitive)"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+CONCEALED = Concealed.VALUE
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,12 +28,14 @@ class Example:
 
     `row` counts data rows from 0 within the file or stream. `line` is where the record starts in a text file,
     from 1. `value` is the offending value: None, a bool, number, str or bytes, or a list or dict of those.
+    `id` has the row's values of the id columns, if any were named.
     """
 
     file: str | None
     row: int
     line: int | None = None
     value: object = None
+    id: Mapping[str, object] | None = None
 
     @property
     def place(self) -> str:
@@ -35,6 +51,7 @@ class Anomaly:
     `type` is a name from AnomalyInfo.Type. `count` is the exact number of offending rows, or None where no row
     is to blame. `message` says what was found, `expected` what the schema asks for, and `hint` what to do next.
     `tensor` names the tensor that cannot be built because of it. `rule` says which check gave a CUSTOM_VALIDATION.
+    `description` is that of its feature, rule or key, and `partition` the value of the one in which it was found.
     """
 
     feature: FeaturePath
@@ -47,6 +64,8 @@ class Anomaly:
     hint: str | None = None
     tensor: str | None = None
     rule: str | None = None
+    description: str | None = None
+    partition: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +93,7 @@ class Measurement:
     shifts: tuple[Shift, ...] = ()
     note: str | None = None
     evidence: str | None = None
+    partition: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -87,6 +107,20 @@ class Unchecked:
     feature: FeaturePath
     constraint: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class PartitionVerdict:
+    """One partition, judged as a data set of its own. `value` is that of its column as text, or None for null."""
+
+    value: str | None
+    rows: int
+    errors: int
+    warnings: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
 
 
 Finding = Anomaly | Measurement | Unchecked

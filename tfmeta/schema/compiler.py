@@ -99,6 +99,10 @@ def _feature(
                 stated[field.name] = tuple(map(_statistic_limits, value))
             case "severity":
                 stated[field.name] = _severity(feature)
+            case "sensitive":
+                stated["is_sensitive"] = value
+            case "description":
+                stated[field.name] = value or None
             case "in_environment" | "not_in_environment":
                 stated[field.name] = tuple(value)
             case "group_presence":

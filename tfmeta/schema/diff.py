@@ -39,6 +39,8 @@ _PLAIN_FIELDS = (
     "time_constraints",
     "statistic_constraints",
     "severity",
+    "sensitive",
+    "description",
 )
 _STAGE_FIELDS = ("lifecycle_stage", "deprecated")
 _COMPOSITE_PARTS = ("value_feature", "index_feature", "feature", "weight_feature")

@@ -57,6 +57,7 @@ _RULES: dict[str, Rule] = {
     "embedding_dim": lambda old, new: (new or 0) > 1 and not ((old or 0) > 0 and old % new == 0),
     "vocabulary": lambda old, new: not new,  # With one, tokens of the other type are left unchecked.
     **dict.fromkeys(["name", "is_categorical", "is_embedding", "embedding_type", "required"], _never),
+    **dict.fromkeys(["sensitive", "description"], _never),
 }
 # Fields that tell people and other tools something, with all that they hold.
 _NOTES = {"annotation", "sequence_metadata", "validation_derived_source"}

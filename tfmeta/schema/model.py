@@ -27,6 +27,7 @@ from tfmeta.schema.constraints import (
     TimeLimits,
 )
 from tfmeta.schema.domains import BoolValues, Domain, FloatValues, IntValues
+from tfmeta.schema.sensitivity import Sensitivity
 from tfmeta.wording import listed, suggestion
 
 Number = TypeVar("Number", int, float)
@@ -126,6 +127,8 @@ class CompiledFeature:
     time_constraints: TimeLimits | None = None
     statistic_constraints: tuple[StatisticLimits, ...] = ()
     severity: Severity = "ERROR"
+    is_sensitive: bool = False
+    description: str | None = None
 
     environments: frozenset[str] = frozenset()
     in_environment: tuple[str, ...] = ()
@@ -209,6 +212,12 @@ class CompiledSchema:
         for feature in self.walk():
             found.setdefault(feature.path, feature)
         return found
+
+    @cached_property
+    def sensitivity(self) -> Sensitivity:
+        """The sensitive features, skipped and repeated ones too."""
+        marked = frozenset(feature.path for feature in self.walk() if feature.is_sensitive)
+        return Sensitivity(marked, frozenset(self.by_path) if marked else frozenset())
 
     @cached_property
     def checked_features(self) -> Mapping[FeaturePath, CompiledFeature]:

@@ -1,0 +1,210 @@
+"""Expressions evaluated on a batch. A row on which one fails is marked, and stops nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tfmeta.columns import Mask, to_mask, to_numpy
+from tfmeta.errors import DataError, SchemaError
+from tfmeta.lazy import lazy
+from tfmeta.paths import FeaturePath
+from tfmeta.schema.constraints import CompiledRule
+from tfmeta.schema.model import CompiledSchema
+from tfmeta.sql.connection import MEMORY_LIMIT, borrowed_connection, load_duckdb
+from tfmeta.sql.expression import Expression, parse_expression
+from tfmeta.sql.growth import take_refusal
+from tfmeta.sql.inputs import Inputs
+
+_FALSE, _PASSED, _OUT_OF_SCOPE = 0, 1, 2
+_MAX_UNCAUGHT_FAILURES = 200  # In one batch. Each takes a few queries to find.
+_MAX_GUESSES = 256  # At the types of the columns that hold only nulls.
+
+# For each column of a query: its name there, and the types that it may have, of which the first is preferred.
+_Choices = tuple[tuple[str, tuple[pa.DataType, ...]], ...]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A boolean expression, and another that limits the rows on which it is judged."""
+
+    sql: Expression
+    where: Expression | None = None
+
+    @lazy
+    def expressions(self) -> tuple[Expression, ...]:
+        return (self.sql,) if self.where is None else (self.where, self.sql)
+
+    @lazy
+    def reads(self) -> tuple[FeaturePath, ...]:
+        return tuple(dict.fromkeys(path for expression in self.expressions for path in expression.reads))
+
+    @lazy
+    def outcome(self) -> str:
+        """SQL for a code of each row, which is null only where an expression fails."""
+        code = f"coalesce({self.sql.sql}, true)::TINYINT"
+        if self.where is not None:
+            # Inside coalesce, both sides of AND and OR are evaluated. A bare WHEN would skip one for some rows.
+            code = f"CASE WHEN coalesce({self.where.sql}, false) THEN {code} ELSE {_OUT_OF_SCOPE}::TINYINT END"
+        return f"TRY({code})"
+
+
+def condition_of(rule: CompiledRule, schema: CompiledSchema) -> Condition:
+    """Raises SchemaError, which names the rule, for all that can be seen to be wrong without data."""
+    sql = parse_expression(rule.sql, schema, f"the sql of rule {rule.name!r}")
+    if rule.where is None:
+        return Condition(sql)
+    return Condition(sql, parse_expression(rule.where, schema, f"the where of rule {rule.name!r}"))
+
+
+class Verdicts(NamedTuple):
+    """The rows of a batch that are in a condition's scope, and those among them where it is false or fails."""
+
+    in_scope: Mask
+    false: Mask
+    failed: Mask
+
+
+def evaluate(expression: Expression, inputs: Inputs) -> tuple[pa.Array, Mask]:
+    """The value of an expression of any type in each row, and the rows on which it fails. It is null in those.
+
+    Raises UnfitColumn if a column is not of its feature's type, and SchemaError if the types do not suit the SQL.
+    """
+    columns = _columns_for((expression,), inputs, must_be_boolean=False)
+    boxed = _run(f"TRY({{'value': {expression.sql}}})", _batch_of(columns, inputs.rows), expression.owner)
+    return boxed.flatten()[0], to_mask(boxed.is_null())
+
+
+def verdicts_of(conditions: Sequence[Condition], inputs: Inputs) -> list[Verdicts]:
+    """The verdicts of each condition. It raises as `evaluate` does, and also for an expression that is not boolean."""
+    needed = [_columns_for(condition.expressions, inputs, must_be_boolean=True) for condition in conditions]
+    shared = {name: array for columns in needed for name, array in columns.items()}
+    codes = None
+    if len(conditions) > 1 and all(array.type == shared[name].type for each in needed for name, array in each.items()):
+        codes = _together([condition.outcome for condition in conditions], _batch_of(shared, inputs.rows))
+    if codes is None:
+        codes = [
+            _run(condition.outcome, _batch_of(columns, inputs.rows), condition.sql.owner)
+            for condition, columns in zip(conditions, needed, strict=True)
+        ]
+    return [_verdicts(each) for each in codes]
+
+
+def _verdicts(codes: pa.Array) -> Verdicts:
+    numbers = to_numpy(codes)
+    failed = np.zeros(len(codes), np.bool_)
+    if codes.null_count:
+        failed = to_mask(codes.is_null())
+        numbers = np.where(failed, _PASSED, numbers)
+    return Verdicts(numbers != _OUT_OF_SCOPE, numbers == _FALSE, failed)
+
+
+def _columns_for(expressions: tuple[Expression, ...], inputs: Inputs, must_be_boolean: bool) -> dict[str, pa.Array]:
+    """The columns that the expressions read, by their names in SQL, in types that they accept."""
+    inputs.require(path for expression in expressions for path in expression.reads)
+    names = {alias: name for expression in expressions for name, alias in expression.columns}
+    choices = tuple((alias, inputs.possible_types(name)) for alias, name in names.items())
+    types = _accepted_types(expressions, choices, must_be_boolean)
+    return {alias: inputs.column_as(name, kind) for (alias, name), kind in zip(names.items(), types, strict=True)}
+
+
+@lru_cache(maxsize=4096)
+def _accepted_types(
+    expressions: tuple[Expression, ...], choices: _Choices, must_be_boolean: bool
+) -> tuple[pa.DataType, ...]:
+    """The first choice of types that DuckDB can bind the expressions to."""
+    complaints = []
+    for types in islice(product(*(possible for _, possible in choices)), _MAX_GUESSES):
+        empty = _batch_of({name: pa.nulls(0, kind) for (name, _), kind in zip(choices, types, strict=True)}, 0)
+        found = (_complaint(expression, empty, must_be_boolean) for expression in expressions)
+        if (complaint := next(filter(None, found), None)) is None:
+            return types
+        complaints.append(complaint)
+    raise SchemaError(complaints[0])
+
+
+def _complaint(expression: Expression, empty: pa.RecordBatch, must_be_boolean: bool) -> str | None:
+    try:
+        # TRY would hide a faulty constant, such as a pattern. Yet only TRY refuses an aggregate or a volatile call.
+        with borrowed_connection() as connection:
+            connection.register("batch", empty)
+            found = str(connection.sql(f"SELECT {expression.sql}, TRY({expression.sql}) FROM batch").types[0])
+    except load_duckdb().Error as error:
+        return f"{expression.owner} does not fit its columns: {_first_line(error)}"
+    if must_be_boolean and found not in ("BOOLEAN", '"NULL"'):
+        return f"{expression.owner} gives {found}, but must be true or false; compare it with something"
+    return None
+
+
+def _batch_of(columns: Mapping[str, pa.Array], rows: int) -> pa.RecordBatch:
+    """An expression that reads no column still needs one to count the rows by."""
+    columns = columns or {"row": pa.nulls(rows)}
+    return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+
+def _select(selected: Sequence[str], batch: pa.RecordBatch) -> list[pa.Array]:
+    named = ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected))
+    take_refusal()
+    with borrowed_connection() as connection:
+        connection.register("batch", batch)
+        try:
+            table = connection.sql(f"SELECT {named} FROM batch").to_arrow_table(max(batch.num_rows, 1))
+        finally:
+            connection.unregister("batch")
+    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+
+def _together(selected: Sequence[str], batch: pa.RecordBatch) -> list[pa.Array] | None:
+    """Several results from one query, which saves a millisecond for each. None if any has trouble."""
+    try:
+        results = _select(selected, batch)
+    except load_duckdb().Error:
+        return None
+    return None if take_refusal() else results
+
+
+def _run(sql: str, batch: pa.RecordBatch, owner: str) -> pa.Array:
+    """The result of a TRY. Some failures pass through TRY, such as an unknown time zone: halving finds their rows."""
+    duckdb = load_duckdb()
+    pieces: list[pa.Array | None] = []
+    failures = 0
+    waiting = [batch]
+    while waiting:
+        rows = waiting.pop()
+        try:
+            pieces += _select([sql], rows)
+        except (duckdb.OutOfMemoryException, MemoryError):
+            raise _too_much(owner, f"it needs more than {MEMORY_LIMIT} of memory") from None
+        except duckdb.Error as error:
+            failures += rows.num_rows <= 1
+            if failures > _MAX_UNCAUGHT_FAILURES or not _is_about_a_row(error):
+                # DuckDB's message may quote a value, and the feature may be sensitive.
+                raise DataError(f"{owner} cannot be evaluated: DuckDB raises {type(error).__name__}") from error
+            if rows.num_rows <= 1:
+                pieces.append(None)
+            else:
+                waiting += rows.slice(rows.num_rows // 2), rows.slice(0, rows.num_rows // 2)
+        if refusal := take_refusal():
+            raise _too_much(owner, refusal)
+    if not failures and len(pieces) == 1:
+        return pieces[0]
+    null = pa.nulls(1, _select([sql], batch.slice(0, 0))[0].type)
+    return pa.concat_arrays([null if piece is None else piece for piece in pieces])
+
+
+def _is_about_a_row(error: Exception) -> bool:
+    duckdb = load_duckdb()
+    return isinstance(error, duckdb.DataError | duckdb.NotSupportedError | duckdb.ProgrammingError)
+
+
+def _too_much(owner: str, detail: str) -> SchemaError:
+    return SchemaError(f"{owner} asks for too much: {detail}; make it smaller, or keep such rows out of its scope")
+
+
+def _first_line(error: Any) -> str:
+    """DuckDB goes on to quote our whole query, and to list every overload."""
+    return str(error).splitlines()[0].partition(" Error: ")[2].removesuffix(".") or str(error).splitlines()[0]

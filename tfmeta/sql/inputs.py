@@ -1,0 +1,175 @@
+"""A batch's columns in the types that SQL sees, which are the same whatever the format of the data."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from tfmeta.columns import Column, Kind, Level, Mask, to_arrow
+from tfmeta.columns.instants import instants_of_counts
+from tfmeta.columns.layouts import fields_of
+from tfmeta.columns.strings import as_binary, is_utf8
+from tfmeta.columns.times import times_in_unit
+from tfmeta.paths import FeaturePath, dotted
+from tfmeta.schema.domains import BoolValues
+from tfmeta.schema.feature_times import feature_timestamps, holds_times
+from tfmeta.schema.model import CompiledFeature, CompiledSchema, first_of_each_name
+
+_TIMESTAMP = pa.timestamp("us")
+_PLAIN_TYPES = {Kind.INT: pa.int64(), Kind.FLOAT: pa.float64(), Kind.BYTES: pa.large_string()}
+_MAX_DECIMAL_DIGITS = 38
+
+
+class UnfitColumn(Exception):
+    """A column cannot be given to SQL as its feature asks. The message says which, and why."""
+
+
+class Inputs:
+    """The columns of one batch, each converted when it is first read.
+
+    With `has_only_lists`, as in TFRecord, the list of a feature that holds at most one value stands for that value.
+    """
+
+    def __init__(self, data: pa.RecordBatch, schema: CompiledSchema, has_only_lists: bool = False) -> None:
+        self.rows: int = data.num_rows
+        self._data, self._schema, self._has_only_lists = data, schema, has_only_lists
+        self._converted: dict[str, pa.Array] = {}
+        self._unfit: dict[FeaturePath, str] = {}
+
+    def column(self, name: str) -> pa.Array:
+        """A top-level feature's values. They are null if the data lacks its column."""
+        if (array := self._converted.get(name)) is None:
+            position = self._data.schema.get_field_index(name)
+            stored = pa.nulls(self.rows) if position < 0 else self._data.column(position)
+            array = self._converted[name] = self._convert(stored, self._schema.by_path[name,])
+        return array
+
+    def require(self, paths: Iterable[FeaturePath]) -> None:
+        """Raises UnfitColumn if one of these features, or a struct above or a field below it, has the wrong type."""
+        for path in paths:
+            self.column(path[0])
+            for unfit, trouble in self._unfit.items():
+                if path[: len(unfit)] == unfit[: len(path)]:
+                    raise UnfitColumn(f"{dotted(unfit)!r} {trouble}")
+
+    def possible_types(self, name: str) -> tuple[pa.DataType, ...]:
+        """The column's type and, if it is all null, others that it could have: the schema leaves that open."""
+        array = self.column(name)
+        if array.null_count < len(array):
+            return (array.type,)
+        times = [_TIMESTAMP] if array.type == pa.int64() else []
+        return array.type, pa.large_list(array.type), *times, pa.null()
+
+    def column_as(self, name: str, arrow_type: pa.DataType) -> pa.Array:
+        """The column in one of its `possible_types`."""
+        array = self.column(name)
+        return array if array.type == arrow_type else pa.nulls(self.rows, arrow_type)
+
+    def _convert(self, stored: pa.Array, feature: CompiledFeature) -> pa.Array:
+        column = Column(stored)
+        values, levels = self._values(column, feature), column.levels
+        if self._has_only_lists and len(levels) == 1 and _holds_one_value(feature):
+            return values.take(to_arrow(levels[0].splits[:-1], levels[0].lengths == 1))
+        if levels and _ends_in_maps(stored.type) and _can_be_map(values):
+            values, levels = _maps(levels[-1], values), levels[:-1]
+        for level in reversed(levels):
+            values = pa.LargeListArray.from_arrays(to_arrow(level.splits), values, mask=_nulls(level.present))
+        return values
+
+    def _values(self, column: Column, feature: CompiledFeature) -> pa.Array:
+        size = len(column.exact_values)
+        if column.kind is Kind.NULL or feature.kind not in (None, column.kind) or column.kind is Kind.UNSUPPORTED:
+            if column.value_count:
+                self._unfit[feature.path] = "has the wrong type"
+            return pa.nulls(size, _type_without_data(feature))
+        if column.kind is Kind.STRUCT:
+            return self._structs(column, feature)
+        if holds_times(feature):
+            if (times := feature_timestamps(feature, column)) is None:
+                self._unfit[feature.path] = "holds values that are no times, or that no time_domain gives a unit"
+            return pa.nulls(size, _TIMESTAMP) if times is None else times
+        if column.kind is Kind.BYTES:
+            return _text(column)
+        if column.kind is Kind.INT and isinstance(feature.domain, BoolValues):
+            return to_arrow(column.numbers != 0, column.valid)
+        return _numbers(column)
+
+    def _structs(self, column: Column, feature: CompiledFeature) -> pa.Array:
+        """The fields in the schema's order, with nulls for those that the data lacks, and then any others."""
+        stored = dict(zip(column.type.children, fields_of(column.values), strict=True))
+        fields = first_of_each_name(feature.children)
+        fields |= {name: CompiledFeature((*feature.path, name), None) for name in stored if name not in fields}
+        if not fields:
+            return pa.nulls(len(column.values))
+        absent = pa.nulls(len(column.values))
+        arrays = [self._convert(stored.get(name, absent), field) for name, field in fields.items()]
+        return pa.StructArray.from_arrays(arrays, list(fields), mask=_nulls(column.valid))
+
+
+def _holds_one_value(feature: CompiledFeature) -> bool:
+    if feature.shape is not None:
+        return feature.shape in ((), (1,))
+    return len(feature.value_counts) == 1 and feature.value_counts[0].max == 1
+
+
+def _type_without_data(feature: CompiledFeature) -> pa.DataType:
+    if feature.kind is Kind.STRUCT and feature.children:
+        return pa.struct({name: _type_without_data(f) for name, f in first_of_each_name(feature.children).items()})
+    if holds_times(feature):
+        return _TIMESTAMP
+    if feature.kind is Kind.INT and isinstance(feature.domain, BoolValues):
+        return pa.bool_()
+    return _PLAIN_TYPES.get(feature.kind or Kind.NULL, pa.null())
+
+
+def _text(column: Column) -> pa.Array:
+    """Strings, with null for bytes that are not UTF-8. DuckDB trusts what it is given to be UTF-8."""
+    words = as_binary(column.words)
+    if not (is_text := is_utf8(words)).all():
+        words = words.take(to_arrow(np.arange(len(words)), is_text))
+    words = words.view(pa.string() if pa.types.is_binary(words.type) else pa.large_string())
+    return words if column.codes is None else words.take(column.values.indices)
+
+
+def _numbers(column: Column) -> pa.Array:
+    exact = column.exact_values
+    stored = exact.type
+    if pa.types.is_decimal(stored):
+        fits = 0 <= stored.scale <= stored.precision <= _MAX_DECIMAL_DIGITS
+        return exact.cast(pa.decimal128(stored.precision, stored.scale)) if fits else column.values
+    if column.type.unit is not None:
+        return _times(column, column.type.unit)
+    if stored in (pa.int64(), pa.uint64(), pa.float64(), pa.bool_()):
+        return exact
+    return to_arrow(column.numbers.astype(np.int64 if column.kind is Kind.INT else np.float64), column.valid)
+
+
+def _times(column: Column, unit: str) -> pa.Array:
+    """Dates as they are, and timestamps, times of day and durations in whole microseconds."""
+    stored = column.values.type
+    if pa.types.is_date(stored):
+        return times_in_unit(column.values, "day")[0]
+    microseconds = to_arrow(instants_of_counts(column.numbers, unit).microseconds, column.valid)
+    if pa.types.is_timestamp(stored):
+        return microseconds.view(pa.timestamp("us", "UTC" if stored.tz else None))
+    return microseconds.view(pa.duration("us") if pa.types.is_duration(stored) else pa.time64("us"))
+
+
+def _ends_in_maps(stored: pa.DataType) -> bool:
+    """Whether the innermost level of lists is that of a map's entries."""
+    while not pa.types.is_map(stored) and hasattr(stored, "value_type"):
+        stored = stored.value_type
+    return bool(pa.types.is_map(stored))
+
+
+def _can_be_map(entries: pa.Array) -> bool:
+    return entries.type.num_fields == 2 and not entries.field("key").null_count
+
+
+def _maps(level: Level, entries: pa.Array) -> pa.Array:
+    offsets = to_arrow(level.splits.astype(np.int32))
+    return pa.MapArray.from_arrays(offsets, entries.field("key"), entries.field("value"), mask=_nulls(level.present))
+
+
+def _nulls(valid: Mask | None) -> pa.Array | None:
+    return None if valid is None else to_arrow(~valid)

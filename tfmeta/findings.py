@@ -20,6 +20,8 @@ class Concealed(Enum):
 
 
 CONCEALED = Concealed.VALUE
+# The `partition` of a finding in rows whose partition column is null: Hive's name for their folder.
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,8 @@ class Example:
 
     `row` counts data rows from 0 within the file or stream. `line` is where the record starts in a text file,
     from 1. `value` is the offending value: None, a bool, number, str or bytes, or a list or dict of those.
-    `id` has the row's values of the id columns, if any were named.
+    `id` has the row's values of the id columns, if any were named. For a repeated unique key, `first` is the place of
+    the earlier row that has it.
     """
 
     file: str | None
@@ -36,6 +39,7 @@ class Example:
     line: int | None = None
     value: object = None
     id: Mapping[str, object] | None = None
+    first: "Example | None" = None
 
     @property
     def place(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from tfmeta.findings import Anomaly, Measurement, Unchecked
+from tfmeta.findings import Anomaly, Measurement, PartitionVerdict, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import DatasetFeatureStatisticsList, Schema
 
@@ -12,10 +12,13 @@ class ReportContents:
 
     __slots__ = (
         "anomalies",
+        "bad_rows",
         "baselines",
         "complete",
         "drift",
         "features",
+        "partition_column",
+        "partitions",
         "rows",
         "schema",
         "snapshot",
@@ -49,6 +52,9 @@ class ReportContents:
         self.complete = complete
         self.snapshot = snapshot
         self.subject: dict[str, str] = {}
+        self.bad_rows: int | None = None
+        self.partition_column: str | None = None
+        self.partitions: list[PartitionVerdict] = []
 
     @property
     def ok(self) -> bool:

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from tfmeta.findings import Anomaly, Example, Measurement, Unchecked
+from tfmeta.findings import CONCEALED, NULL_PARTITION, Anomaly, Example, Measurement, Unchecked
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import integer_text, well_formed
 
@@ -23,6 +23,10 @@ def report_dict(report: ReportContents) -> dict[str, Any]:
     }
     if report.snapshot is not None:
         fields["snapshot"] = report.snapshot
+    if report.bad_rows is not None:
+        fields["bad_rows"] = report.bad_rows
+    if report.partition_column is not None:
+        fields["partitions"] = [{"value": each.value, "rows": each.rows, "ok": each.ok} for each in report.partitions]
     return {key: _strict(value) for key, value in fields.items()}
 
 
@@ -38,11 +42,19 @@ def _anomaly(anomaly: Anomaly) -> dict[str, Any]:
         "hint": anomaly.hint,
         **({} if anomaly.tensor is None else {"tensor": anomaly.tensor}),
         **({} if anomaly.rule is None else {"rule": anomaly.rule}),
+        **({} if anomaly.description is None else {"description": anomaly.description}),
+        **_partition(anomaly.partition),
     }
+
+
+def _partition(value: str | None) -> dict[str, Any]:
+    return {} if value is None else {"partition": None if value == NULL_PARTITION else value}
 
 
 def _example(example: Example) -> dict[str, Any]:
     fields = {"file": example.file, "row": example.row, "line": example.line, "value": example.value}
+    if example.id is not None:
+        fields["id"] = dict(example.id)
     if isinstance(example.value, bytes) and not _is_utf8(example.value):
         import base64
 
@@ -67,6 +79,7 @@ def _measurement(measurement: Measurement) -> dict[str, Any]:
         "ok": measurement.ok,
         "shifts": [{"label": s.label, "control_share": s.control_share, "share": s.share} for s in measurement.shifts],
         "note": measurement.note,
+        **_partition(measurement.partition),
     }
 
 
@@ -76,6 +89,8 @@ def _unchecked(unchecked: Unchecked) -> dict[str, Any]:
 
 def _strict(value: Any) -> Any:
     """The value in JSON's own types. What JSON cannot hold becomes a string."""
+    if value is CONCEALED:
+        return None
     match value:
         case None | bool():
             return value

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from tfmeta.findings import Anomaly, Measurement, Unchecked
+from tfmeta.findings import Anomaly, Example, Measurement, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import cut, printable, sentence_text, told_apart, value_text
+from tfmeta.report.partitions import partition_name
 from tfmeta.wording import CONTROL_NAMES, DISTANCE_NAMES, counted, listed, percent
 
 Found = TypeVar("Found", Anomaly, Measurement, Unchecked)
@@ -29,6 +30,12 @@ def verdict(report: ReportContents) -> tuple[str, str]:
     found = listed([counted(count, noun) for noun, count in tallies.items() if count]) or "no anomalies"
     rows = counted(report.rows, "row")
     summary = f"{found} in {rows}" if report.complete else f"{found}; stopped early, after {rows}"
+    if report.bad_rows:
+        summary += f", {report.bad_rows:,} of them bad ({percent(report.bad_rows / report.rows)})"
+    if failed := sum(not partition.ok for partition in report.partitions):
+        summary += f"; {failed:,} of {counted(len(report.partitions), 'partition')} failed"
+    elif report.partitions:
+        summary += f"; {counted(len(report.partitions), 'partition')} passed"
     if report.unchecked:
         summary += f"; {counted(len(report.unchecked), 'constraint')} not checked"
     return "FAILED" if errors else "OK", summary
@@ -36,8 +43,18 @@ def verdict(report: ReportContents) -> tuple[str, str]:
 
 def anomaly_sentence(anomaly: Anomaly) -> str:
     """The message and the first example, for where there is room for one line only."""
-    first = "".join(f" (first at {printable(e.place)}: {value_text(e.value)})" for e in anomaly.examples[:1])
-    return sentence_text(anomaly.message) + first
+    first = "".join(f" (first at {place_text(e)}: {value_text(e.value)})" for e in anomaly.examples[:1])
+    return _in_partition(anomaly) + sentence_text(anomaly.message) + first
+
+
+def _in_partition(finding: Anomaly | Measurement) -> str:
+    return "" if finding.partition is None else f"in partition {partition_name(finding.partition)}, "
+
+
+def place_text(example: Example) -> str:
+    """For example 'a.csv, line 7 (id 17, shop "b")'."""
+    ids = ", ".join(f"{printable(name)} {value_text(value, 40)}" for name, value in (example.id or {}).items())
+    return printable(example.place) + (f" ({ids})" if ids else "")
 
 
 def type_text(anomaly: Anomaly) -> str:
@@ -60,12 +77,14 @@ def measurement_text(measurement: Measurement) -> str:
 
 def measurement_sentence(measurement: Measurement) -> str:
     """The measurement with its note, for where there is room for one line only."""
-    return sentence_text("; ".join(filter(None, [measurement_text(measurement), measurement.note])))
+    sentence = "; ".join(filter(None, [measurement_text(measurement), measurement.note]))
+    return _in_partition(measurement) + sentence_text(sentence)
 
 
 def measurements_behind(anomaly: Anomaly, drift: Iterable[Measurement]) -> list[Measurement]:
     """Of a feature's measurements, those that the anomaly is about. They say all that its message says, in parts."""
-    return [measured for measured in drift if not measured.ok and anomaly.type == f"COMPARATOR_{measured.type}_HIGH"]
+    failed = (measured for measured in drift if not measured.ok and measured.partition == anomaly.partition)
+    return [measured for measured in failed if anomaly.type == f"COMPARATOR_{measured.type}_HIGH"]
 
 
 def moves(measurement: Measurement) -> Iterator[tuple[str, str, str, bool]]:

@@ -13,9 +13,11 @@ _MEASUREMENT_TYPES = frozenset(DriftSkewInfo.Measurement.Type.keys())
 
 def anomalies_message(report: ReportContents) -> Anomalies:
     message = Anomalies(baseline=report.schema, anomaly_name_format=Anomalies.SERIALIZED_PATH)
-    if any(anomaly.type == _NO_DATA for anomaly in report.anomalies):
+    # An empty partition is a fault of the data set. To TFX, `data_missing` says that there is no data at all.
+    found = [anomaly for anomaly in report.anomalies if anomaly.type != _NO_DATA or anomaly.partition is not None]
+    if len(found) < len(report.anomalies):
         message.data_missing = True
-    for path, anomalies in by_feature(a for a in report.anomalies if a.type != _NO_DATA).items():
+    for path, anomalies in by_feature(found).items():
         steps = [well_formed(step) for step in path]
         info = message.anomaly_info[serialize_path(steps)] if path else message.dataset_anomaly_info
         if path:
@@ -37,4 +39,5 @@ def _describe(info: AnomalyInfo, anomalies: list[Anomaly]) -> None:
         info.reason.add(type=anomaly.type, short_description=title, description=anomaly_sentence(anomaly) + ".")
     info.severity = AnomalyInfo.ERROR if any(a.severity == "ERROR" for a in anomalies) else AnomalyInfo.WARNING
     info.short_description = info.reason[0].short_description if len(anomalies) == 1 else "Multiple errors"
-    info.description = " ".join(reason.description for reason in info.reason)
+    about = dict.fromkeys(f"({well_formed(anomaly.description)})" for anomaly in anomalies if anomaly.description)
+    info.description = " ".join([*(reason.description for reason in info.reason), *about])

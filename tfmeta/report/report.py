@@ -27,6 +27,9 @@ class Report(ReportContents):
         baselines: The statistics that the data was compared with, under "drift" and "skew".
         subject: What the page is about: the names of the "data", the "schema", and any baseline such as "previous".
         snapshot: The Delta version or Iceberg snapshot id that was read, if the data has one table.
+        bad_rows: Under `max_bad`, how many rows a bad output would get.
+        partition_column: The column that was given as `per`.
+        partitions: Under `per`, the `value`, `rows`, `errors`, `warnings` and `ok` of each partition, rising.
     """
 
     __slots__ = ()

@@ -14,10 +14,12 @@ from tfmeta.report.outline import (
     measurement_text,
     measurements_behind,
     moves,
+    place_text,
     rows_not_shown,
     type_text,
     verdict,
 )
+from tfmeta.report.partitions import partition_name, partition_table, telling, with_repeats
 from tfmeta.report.styles import Paint, Style, aligned, plain
 from tfmeta.wording import counted, listed
 
@@ -36,11 +38,16 @@ class TextLayout:
 
     def anomalies(self, anomalies: Sequence[Anomaly], drift: Sequence[Measurement]) -> list[str]:
         """The anomalies of one feature, which has the measurements `drift`, with an empty line between them."""
-        return [line for found in anomalies for line in (*self._anomaly(found, drift), "")][:-1]
+        lines: list[str] = []
+        for anomaly, repeats in with_repeats(anomalies):
+            lines += [*self._anomaly(anomaly, drift), *self._labelled("also in", repeats), ""]
+        return lines[:-1]
 
     def _anomaly(self, anomaly: Anomaly, drift: Sequence[Measurement]) -> Iterator[str]:
         severity = anomaly.severity.lower()
         style: Style = "red" if anomaly.severity == "ERROR" else "yellow"
+        if anomaly.partition is not None:
+            yield from self._block("partition", [self.paint(partition_name(anomaly.partition), "cyan")])
         for measurement in (measurements := measurements_behind(anomaly, drift)):
             yield from self._labelled(severity, measurement_text(measurement), style)
             cells = [(label, before, "->", now) for label, before, now, _ in moves(measurement)]
@@ -50,6 +57,7 @@ class TextLayout:
         if not measurements:
             yield from self._labelled(severity, anomaly.message, style)
             yield from self._labelled("expected", anomaly.expected)
+        yield from self._labelled("about", anomaly.description)
         yield from self._labelled("tensor", anomaly.tensor)
         yield from self._block("found", self._examples(anomaly.examples))
         if more := rows_not_shown(anomaly):
@@ -86,7 +94,7 @@ class TextLayout:
 
 
 def _places(examples: Sequence[Example], paint: Paint) -> list[str]:
-    return aligned([(paint(printable(example.place), "cyan"), value_text(example.value)) for example in examples])
+    return aligned([(paint(place_text(example), "cyan"), value_text(example.value)) for example in examples])
 
 
 def report_text(report: ReportContents, paint: Paint = plain, width: int | None = None) -> str:
@@ -94,10 +102,13 @@ def report_text(report: ReportContents, paint: Paint = plain, width: int | None 
     drift = by_feature(report.drift)
     word, summary = verdict(report)
     lines = [f"{paint(word, 'green' if report.ok else 'red')}: {summary}"]
+    if report.partition_column is not None and report.partitions:
+        lines += ["", *partition_table(report.partition_column, report.partitions, paint)]
     for path, anomalies in by_feature(report.anomalies).items():
         lines += ["", paint(feature_name(path), "bold"), *layout.anomalies(anomalies, drift.get(path, ()))]
-    if passed := [(feature_name(m.feature), measurement_sentence(m)) for m in report.drift if m.ok]:
-        lines += ["", paint("Comparisons that passed:", "green"), *(f"  {line}" for line in aligned(passed))]
+    if passed := [(feature_name(m.feature), measurement_sentence(m)) for m in telling(report.drift) if m.ok]:
+        title = "Comparisons that passed, each at its closest:" if report.partitions else "Comparisons that passed:"
+        lines += ["", paint(title, "green"), *(f"  {line}" for line in aligned(passed))]
     if report.unchecked:
         lines += ["", paint("Not checked:", "yellow"), *_unchecked_lines(report.unchecked, layout)]
     if len(lines) > _LINES_ON_A_SCREEN:

@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from tfmeta.proto import DatasetFeatureStatisticsList
-from tfmeta.report import display, outline
+from tfmeta.report import display, outline, partitions
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.history import unit_text
 from tfmeta.report.html.cards import Card, feature_card
@@ -125,11 +125,17 @@ def _environment() -> jinja2.Environment:
         measurements_behind=outline.measurements_behind,
         moves=outline.moves,
         number=display.number_text,
+        outcome=partitions.outcome,
+        partition_name=partitions.partition_name,
         percent=percent,
+        place_text=outline.place_text,
         rows_not_shown=outline.rows_not_shown,
         sentence=display.sentence_text,
+        telling=partitions.telling,
+        tone=partitions.tone,
         type_text=outline.type_text,
         value=display.value_text,
+        with_repeats=partitions.with_repeats,
     )
     script = _source("page.js")
     environment.globals.update(

@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
 
+import tfmeta
 from tests.graph.models import model_of
 from tfmeta import Error, OpError, ReadError
 from tfmeta.graph import load_onnx
@@ -13,11 +17,11 @@ W, X = np.array([1, 2], "f4"), {"x": np.array([10, 20], "f4")}
 
 def test_everything_unsupported_is_listed_at_once():
     text = """g (float[2] x, bfloat16[2] b) => (float[2] y) {
-        a = Tanh(x) c = Tanh(a) d = other.Relu(c) e = Cast<to = 16>(d) f = Relu<slope = 2.0>(x)
+        a = Sinh(x) c = Sinh(a) d = other.Relu(c) e = Cast<to = 16>(d) f = Relu<slope = 2.0>(x)
         y = ATen<operator = "triu">(e) }"""
     with pytest.raises(OpError) as caught:
         load_onnx(model_of(text, domains=["other"]).SerializeToString())
-    for part in ["Tanh (2 nodes)", "other.Relu", "ATen.triu", "to must be", "'slope'", "bfloat16", "onnxruntime"]:
+    for part in ["Sinh (2 nodes)", "other.Relu", "ATen.triu", "to must be", "'slope'", "bfloat16", "onnxruntime"]:
         assert part in str(caught.value)
 
 
@@ -116,3 +120,30 @@ def test_the_password_in_a_models_url_is_not_shown():
         file.write(b"cut")
     with pytest.raises(ReadError, match=r"^memory://models/cut\.onnx: is not an ONNX model"):
         load_onnx(url)
+
+
+def test_a_programs_own_definition_of_a_common_op_holds():
+    code = """if True:
+        import numpy as np, tfmeta
+        tfmeta.graph.register("Softplus", since=9)(lambda x: x + 1)
+        graph = tfmeta.graph.Graph([tfmeta.graph.Operation("Softplus", "x", "y")], "x", "y")
+        print(graph.run({"x": np.array(1.0)})["y"])"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2.0\n"
+
+
+def test_a_loop_that_only_resembles_an_embedding_bag_is_unsupported():
+    text = """
+        g (float[5, 2] table, int64[K] ids, int64[N] starts, int64[N] ends, int64 count) => (float[N, 2] y)
+        <bool yes = {1}, int64[1] first = {0}> {
+            y = Loop(count, yes) <body = bag (int64 i, bool on) => (bool more, float[2] pooled) {
+                s = Gather(starts, i) e = Gather(ends, i) start = Unsqueeze(s, first) end = Unsqueeze(e, first)
+                own = Slice(ids, start, end, first) rows = Gather(table, own)
+                pooled = REDUCE<keepdims = 0>(rows, first) more = Identity(yes)
+            }>
+        }"""
+    graph = tfmeta.graph.load_onnx(model_of(text.replace("REDUCE", "ReduceSum")).SerializeToString())
+    inputs = {"ids": [4, 1, 0], "starts": [0, 2, 2], "ends": [2, 2, 3], "count": 3}
+    table = np.arange(10, dtype=np.float32).reshape(5, 2)
+    assert graph.run({"table": table, **inputs})["y"].tolist() == [[10, 12], [0, 0], [0, 1]]
+    with pytest.raises(tfmeta.OpError, match="Loop"):
+        tfmeta.graph.load_onnx(model_of(text.replace("REDUCE", "ReduceProd")).SerializeToString())

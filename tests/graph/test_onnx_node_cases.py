@@ -41,7 +41,7 @@ def as_array(value):
 
 
 def test_every_op_has_cases():
-    assert len(OUR_OPS) == 33
+    assert len(OUR_OPS) == 68
     assert {node.op_type for case in CASES for node in case.model.graph.node} == OUR_OPS
 
 

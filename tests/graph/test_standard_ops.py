@@ -1,8 +1,11 @@
 """Corners that ONNX's cases and the comparison with onnxruntime do not reach."""
 
+import math
+
 import numpy as np
 import pytest
 
+import tfmeta
 from tfmeta import OpError
 from tfmeta.graph import Graph, Operation
 
@@ -94,3 +97,9 @@ def test_result(op, inputs, attributes, expected):
 def test_refusal(op, inputs, attributes, message):
     with pytest.raises(OpError, match=f"{op} node 'n': .*{message}"):
         run(op, inputs, attributes)
+
+
+def test_erf_has_double_precision():
+    x = np.concatenate([np.linspace(-7, 7, 10_001), [0, 1e-300, np.inf, -np.inf, np.nan]])
+    graph = tfmeta.graph.Graph([tfmeta.graph.Operation("Erf", "x", "y")], "x", "y")
+    np.testing.assert_allclose(graph.run({"x": x})["y"], list(map(math.erf, x)), rtol=1e-15)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfmeta.errors import OpError
+from tfmeta.graph.bag_loops import fused_bags
 from tfmeta.graph.graph import Graph
 from tfmeta.graph.onnx_file import ModelLike, OnnxFile, domain_of
 from tfmeta.graph.operation import Operation, node_label
@@ -17,7 +18,7 @@ RUNTIME_HINT = "onnxruntime runs other models: use `tfmeta run --runtime onnxrun
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class UnsupportedNode:
     """A node that the built-in runtime cannot run. `reason` is None if the op itself is unknown."""
 
     op: str
@@ -44,15 +45,30 @@ def graph_of(file: OnnxFile) -> Graph:
         raise OpError(f"{file.name}: {error}") from None
 
 
-def decoded_nodes(file: OnnxFile) -> Iterator[Operation | Refusal]:
+def decoded_nodes(file: OnnxFile) -> Iterator[Operation | UnsupportedNode]:
     known = set(registered_ops())
     read = {name for node in file.graph.node for name in node.input} | {value.name for value in file.graph.output}
-    for node in file.graph.node:
+    fused = fused_bags(file)
+    for node in _needed_nodes(file, fused) if fused else file.graph.node:
         op = _op_of(node)
+        if node.output and node.output[0] in fused:
+            yield fused[node.output[0]]
+            continue
         try:
-            yield _operation(file, node, op, read) if op in known else Refusal(op, None)
+            yield _operation(file, node, op, read) if op in known else UnsupportedNode(op, None)
         except OpError as error:
-            yield Refusal(op, str(error))
+            yield UnsupportedNode(op, str(error))
+
+
+def _needed_nodes(file: OnnxFile, fused: dict[str, Operation]) -> list[Any]:
+    """The nodes that the outputs still depend on, once the fused operations stand in for their Loops."""
+    needed, nodes = {value.name for value in file.graph.output}, []
+    for node in reversed(file.graph.node):
+        if needed.intersection(node.output):
+            needed.update(fused[node.output[0]].inputs if node.output[0] in fused else node.input)
+            needed.discard("")
+            nodes.append(node)
+    return nodes[::-1]
 
 
 def type_obstacles(file: OnnxFile) -> list[str]:
@@ -70,8 +86,8 @@ def type_obstacles(file: OnnxFile) -> list[str]:
     return found
 
 
-def _node_obstacles(nodes: list[Operation | Refusal]) -> list[str]:
-    refusals = [node for node in nodes if isinstance(node, Refusal)]
+def _node_obstacles(nodes: list[Operation | UnsupportedNode]) -> list[str]:
+    refusals = [node for node in nodes if isinstance(node, UnsupportedNode)]
     unknown = Counter(refusal.op for refusal in refusals if refusal.reason is None)
     names = [f"{op} ({counted(count, 'node')})" for op, count in sorted(unknown.items())]
     first_reasons = {refusal.op: refusal.reason for refusal in reversed(refusals) if refusal.reason}
@@ -98,7 +114,8 @@ def _operation(file: OnnxFile, node: Any, op: str, read: set[str]) -> Operation:
     if op.startswith("ATen."):
         del attributes["operator"]
     outputs = list(node.output)
-    while len(outputs) > 1 and outputs[-1] not in read:  # Side results that nothing reads are not worked out.
+    # Side results that nothing reads are not worked out. A Split is cut by the number of its outputs, read or not.
+    while len(outputs) > 1 and outputs[-1] not in read and op != "Split":
         outputs.pop()
     return Operation(op, list(node.input), outputs, attributes, name=node.name, opset=opset)
 

@@ -78,6 +78,17 @@ class OnnxFile:
             raise OpError("two initializers have the same name")
         return constants
 
+    def constants_without_weights(self) -> dict[str, Array]:
+        """The stored integers, and for every other stored tensor a stand-in of its shape, which takes no memory."""
+        constants = {}
+        for tensor in self.graph.initializer:
+            is_integer = tensor.data_type in DTYPES and DTYPES[tensor.data_type].kind in "iu"
+            if is_integer and tensor.data_location != tensor.EXTERNAL:
+                constants[tensor.name] = self.tensor(tensor)
+            elif min(tensor.dims, default=0) >= 0 and math.prod(tensor.dims) < 2**60:
+                constants[tensor.name] = np.broadcast_to(np.float32(0), tuple(tensor.dims))
+        return constants
+
     def attribute(self, attribute: Any) -> Any:
         """A number, string or array, or a tuple of them."""
         try:

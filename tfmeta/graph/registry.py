@@ -64,6 +64,7 @@ class Definition:
 
 
 _DEFINITIONS: dict[str, dict[int, Definition]] = {}
+_DEFAULTS: dict[str, dict[int, Definition]] = {}
 
 
 def register(
@@ -89,19 +90,30 @@ def register(
     return decorate
 
 
+def register_default(op: str, *, since: int, outputs: int = 1) -> Callable[[Function], Function]:
+    """Like `register`, for a foldable definition that holds only while nobody registers another for `op`."""
+
+    def decorate(function: Function) -> Function:
+        _DEFAULTS.setdefault(op, {})[since] = Definition(function, inspect.signature(function), outputs, True)
+        return function
+
+    return decorate
+
+
 def registered_ops() -> list[str]:
     """The names that `Operation` and `load_onnx` know, sorted."""
-    return sorted(_DEFINITIONS)
+    return sorted(_DEFINITIONS.keys() | _DEFAULTS.keys())
 
 
 def definition_of(op: str, opset: int | None) -> Definition:
     """What `op` means in that opset, or in the latest for None."""
-    if op not in _DEFINITIONS:
-        raise OpError(f"no such op is registered{suggestion(op, _DEFINITIONS)}")
-    versions = [since for since in _DEFINITIONS[op] if opset is None or since <= opset]
+    definitions = _DEFINITIONS.get(op) or _DEFAULTS.get(op)
+    if definitions is None:
+        raise OpError(f"no such op is registered{suggestion(op, registered_ops())}")
+    versions = [since for since in definitions if opset is None or since <= opset]
     if not versions:
-        raise OpError(f"it is supported from opset {min(_DEFINITIONS[op])}, not in opset {opset}")
-    return _DEFINITIONS[op][max(versions)]
+        raise OpError(f"it is supported from opset {min(definitions)}, not in opset {opset}")
+    return definitions[max(versions)]
 
 
 def _fits(value: Any, annotation: Any) -> bool:

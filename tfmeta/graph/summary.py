@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from tfmeta.graph.loading import Refusal, decoded_nodes, type_obstacles
+from tfmeta.graph.loading import UnsupportedNode, decoded_nodes, type_obstacles
 from tfmeta.graph.onnx_file import ModelLike, OnnxFile
+from tfmeta.graph.operation import Operation
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ def summarize(model: ModelLike) -> Summary:
         outputs=outputs,
         initializers=len(file.initialized),
         weights=sum(math.prod(tensor.dims) for tensor in (*graph.initializer, *graph.sparse_initializer)),
-        ops=Counter(str(node.op) for node in nodes),
-        refused={node.op: node.reason for node in reversed(nodes) if isinstance(node, Refusal)},
+        ops=Counter(node.op_type if isinstance(node, Operation) else node.op for node in nodes),
+        refused={node.op: node.reason for node in reversed(nodes) if isinstance(node, UnsupportedNode)},
         obstacles=type_obstacles(file),
     )

@@ -4,44 +4,29 @@ import numpy as np
 
 from tfmeta.errors import OpError
 from tfmeta.graph.standard.casts import converted
-from tfmeta.graph.standard.common import standard, widened
-from tfmeta.ops.operands import FLOATS, INTEGERS, REALS, dense, same_dtype
+from tfmeta.graph.standard.common import check_shapes, pair, replaceable, standard, widened
+from tfmeta.ops.operands import FLOATS, INTEGERS, REALS, dense
 from tfmeta.tensors.arrays import Array
-
-
-def _check_shapes(**operands: Array) -> None:
-    try:
-        np.broadcast(*operands.values())
-    except ValueError:
-        shapes = " and ".join(f"{name} {list(array.shape)}" for name, array in operands.items())
-        raise OpError(f"the shapes of {shapes} do not broadcast") from None
-
-
-def _pair(a: Array, b: Array) -> tuple[Array, Array]:
-    a, b = dense("A", a, REALS), dense("B", b, REALS)
-    same_dtype(A=a, B=b)
-    _check_shapes(A=a, B=b)
-    return a, b
 
 
 @standard("Add")
 def add(a: Array, b: Array) -> Array:
-    return np.asarray(np.add(*_pair(a, b)))
+    return np.asarray(np.add(*pair(a, b)))
 
 
 @standard("Sub")
 def subtract(a: Array, b: Array) -> Array:
-    return np.asarray(np.subtract(*_pair(a, b)))
+    return np.asarray(np.subtract(*pair(a, b)))
 
 
 @standard("Mul")
 def multiply(a: Array, b: Array) -> Array:
-    return np.asarray(np.multiply(*_pair(a, b)))
+    return np.asarray(np.multiply(*pair(a, b)))
 
 
 @standard("Div")
 def divide(a: Array, b: Array) -> Array:
-    a, b = _pair(a, b)
+    a, b = pair(a, b)
     if a.dtype.kind in FLOATS:
         return np.asarray(a / b)
     if a.size and not b.all():
@@ -52,7 +37,7 @@ def divide(a: Array, b: Array) -> Array:
 @standard("Pow")
 def power(x: Array, y: Array) -> Array:
     x, y = dense("X", x, REALS), dense("Y", y, REALS)
-    _check_shapes(X=x, Y=y)
+    check_shapes(X=x, Y=y)
     if x.dtype.kind in INTEGERS and y.dtype.kind in INTEGERS:
         return _integer_power(x, y)
     wide = x.dtype if x.dtype == y.dtype else np.float64
@@ -65,6 +50,21 @@ def _integer_power(x: Array, y: Array) -> Array:
         raise OpError("X holds a zero where Y is negative, which is a division by zero")
     wrapped = np.power(x.astype(np.uint64), y.astype(np.uint64))  # For 1 and -1 only the exponent's parity counts.
     return np.where((y < 0) & (x != 1) & (x != -1), 0, wrapped).astype(x.dtype)
+
+
+@replaceable("Abs")
+def absolute(x: Array) -> Array:
+    return np.asarray(np.abs(dense("X", x, REALS)))
+
+
+@replaceable("Neg")
+def negative(x: Array) -> Array:
+    return np.asarray(np.negative(dense("X", x, REALS)))
+
+
+@replaceable("Reciprocal")
+def reciprocal(x: Array) -> Array:
+    return np.asarray(np.reciprocal(dense("X", x, FLOATS)))
 
 
 @standard("Exp")

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tfmeta.errors import OpError
-from tfmeta.graph.standard.common import Flag, standard
+from tfmeta.graph.standard.common import Flag, replaceable, standard
 from tfmeta.ops.operands import dense
 from tfmeta.tensors.arrays import Array
 
@@ -29,6 +29,15 @@ def cast(
     if dtype.kind == "O":
         return np.array([_SPELLINGS.get(text, text) for text in map(str, x.flat)], object).reshape(x.shape)
     return converted("input", x, dtype)
+
+
+@replaceable("CastLike", since=15)
+def cast_like(x: Array, target: Array, *, saturate: Flag = 1, round_mode: str = "up") -> Array:
+    dtype = dense("target_type", target).dtype
+    if dtype.kind not in "biufO":
+        raise OpError(f"target_type has dtype {dtype}, to which nothing can be cast")
+    to: Any = next(number for number, known in DTYPES.items() if known == dtype)
+    return cast(x, to=to)
 
 
 def converted(name: str, numbers: Array, dtype: np.dtype[Any]) -> Array:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from tfmeta.errors import OpError
-from tfmeta.graph.registry import register
+from tfmeta.graph.registry import register, register_default
 from tfmeta.ops import operands
 from tfmeta.tensors.arrays import Array
 
@@ -16,6 +16,24 @@ Flag = Literal[0, 1]
 Ints = tuple[int, ...]
 
 standard = functools.partial(register, since=FIRST_OPSET, foldable=True)
+# For an op that programs may be registering themselves, in which case their definition holds.
+replaceable = functools.partial(register_default, since=FIRST_OPSET)
+
+
+def check_shapes(**arrays: Array) -> None:
+    try:
+        np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        shapes = " and ".join(f"{name} {list(array.shape)}" for name, array in arrays.items())
+        raise OpError(f"the shapes of {shapes} do not broadcast") from None
+
+
+def pair(a: Array, b: Array, kinds: str = operands.REALS) -> tuple[Array, Array]:
+    """The inputs A and B, which have one dtype and shapes that broadcast."""
+    a, b = operands.dense("A", a, kinds), operands.dense("B", b, kinds)
+    operands.same_dtype(A=a, B=b)
+    check_shapes(A=a, B=b)
+    return a, b
 
 
 def widened(array: Array) -> Array:

@@ -1,10 +1,10 @@
-"""Operations that make a tensor from their attributes."""
+"""Operations that make a tensor from their attributes, or from a few numbers."""
 
 import numpy as np
 
 from tfmeta.errors import OpError
-from tfmeta.graph.standard.common import Ints, standard
-from tfmeta.ops.operands import whole_numbers
+from tfmeta.graph.standard.common import Ints, replaceable, standard
+from tfmeta.ops.operands import REALS, dense, same_dtype, whole_numbers
 from tfmeta.tensors.arrays import Array
 
 
@@ -40,3 +40,13 @@ def constant_of_shape(shape: Array, *, value: Array | None = None) -> Array:
     if value.size != 1:
         raise OpError(f"the attribute value must hold one number, not {value.size}")
     return np.broadcast_to(value.reshape(()), sizes)  # A view, so that folding it takes no memory.
+
+
+@replaceable("Range", since=11)
+def range_(start: Array, limit: Array, delta: Array, *, stash_type: int = 1) -> Array:
+    """`stash_type` is the precision for half floats, which are worked out in doubles like the others."""
+    start, limit, delta = dense("start", start, REALS), dense("limit", limit, REALS), dense("delta", delta, REALS)
+    same_dtype(start=start, limit=limit, delta=delta)
+    if not delta.item():
+        raise OpError("delta is 0")
+    return np.arange(start.item(), limit.item(), delta.item()).astype(start.dtype, copy=False)

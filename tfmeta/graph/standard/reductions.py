@@ -1,11 +1,13 @@
-"""Sums and means along axes."""
+"""Sums, means, products, norms and extremes along axes."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from tfmeta.errors import OpError
-from tfmeta.graph.standard.common import Flag, Ints, standard, widened
+from tfmeta.graph.standard.common import Flag, Ints, replaceable, standard, widened
 from tfmeta.ops.operands import FLOATS, REALS, axes_of, dense, whole_numbers
 from tfmeta.tensors.arrays import Array
 
@@ -50,3 +52,42 @@ def reduce_mean(
 @standard("ReduceMean")
 def reduce_mean_by_attribute(data: Array, *, axes: Ints | None = None, keepdims: Flag = 1) -> Array:
     return reduce_mean(data, axes, keepdims=keepdims)
+
+
+def _largest(data: Array, **along: Any) -> Any:
+    return data.max(initial=_limits(data)[0], **along)
+
+
+def _smallest(data: Array, **along: Any) -> Any:
+    return data.min(initial=_limits(data)[1], **along)
+
+
+def _limits(data: Array) -> tuple[Any, Any]:
+    """What the maximum and the minimum of no values are."""
+    if data.dtype.kind in "iu":
+        return np.iinfo(data.dtype).min, np.iinfo(data.dtype).max
+    return (False, True) if data.dtype.kind == "b" else (-np.inf, np.inf)
+
+
+def _euclidean_norm(data: Array, **along: Any) -> Any:
+    return np.sqrt(np.square(data if data.dtype.kind in FLOATS else data.astype(np.float64)).sum(**along))
+
+
+def _register_reduction(op: str, reduce: Callable[..., Any], kinds: str = REALS) -> None:
+    @replaceable(op, since=18)
+    def by_input(
+        data: Array, axes: Array | Ints | None = None, *, keepdims: Flag = 1, noop_with_empty_axes: Flag = 0
+    ) -> Array:
+        data = dense("data", data, kinds)
+        chosen = _reduced_axes(data, axes, noop_with_empty_axes)
+        return np.asarray(reduce(widened(data), axis=chosen, keepdims=bool(keepdims))).astype(data.dtype, copy=False)
+
+    @replaceable(op)
+    def by_attribute(data: Array, *, axes: Ints | None = None, keepdims: Flag = 1) -> Array:
+        return by_input(data, axes, keepdims=keepdims)
+
+
+_register_reduction("ReduceMax", _largest, "b" + REALS)
+_register_reduction("ReduceMin", _smallest, "b" + REALS)
+_register_reduction("ReduceProd", np.prod)
+_register_reduction("ReduceL2", _euclidean_norm)

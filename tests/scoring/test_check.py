@@ -68,12 +68,12 @@ def test_a_tensors_own_name_comes_before_a_part_of_another():
 
 def test_the_commands_show_and_check(tmp_path):
     model, schema = tmp_path / "m.onnx", tmp_path / "s.pbtxt"
-    model.write_bytes(onnx_bytes("g (float[N, 2] x) => (float[N, 2] y) { a = Relu(x) b = Relu(a) y = Tanh(b) }"))
+    model.write_bytes(onnx_bytes("g (float[N, 2] x) => (float[N, 2] y) { a = Relu(x) b = Relu(a) y = Sinh(b) }"))
     schema.write_text(SCHEMA_TEXT)
     shown = command("model", "show", model, model)
     lines = [" ".join(line.split()) for line in shown.stdout.splitlines()]
     assert shown.returncode == 0
-    assert {"x float32 [N, 2]", "y float32 [N, 2]", "Relu 2", "Tanh 1 unsupported", "Relu 4"} <= set(lines)
+    assert {"x float32 [N, 2]", "y float32 [N, 2]", "Relu 2", "Sinh 1 unsupported", "Relu 4"} <= set(lines)
     unbound = command("model", "check", model, "--schema", schema)
     assert (unbound.returncode, "no tensor 'x'" in unbound.stdout) == (1, True)
     bound = command("model", "check", model, "--schema", schema, "--bind", "x=pair")

@@ -278,8 +278,7 @@ def test_torchs_looped_export_of_an_embedding_bag(score, tmp_path):
     axes = {"ids_values": {0: "ids"}, "ids_offsets": {0: "batch"}, "y": {0: "batch"}}
     names = {"input_names": ["ids_values", "ids_offsets"], "output_names": ["y"], "dynamic_axes": axes}
     torch.onnx.export(bag, (torch.tensor([0, 1, 2]), torch.tensor([0, 1])), path, dynamo=False, **names)
-    with pytest.raises(tfmeta.OpError, match=r"Loop.*--runtime onnxruntime"):
-        score(path)
+    assert np.ravel(score(path)["y"]).tolist() == [101, 0, 10]
     assert np.ravel(score(path, runtime="onnxruntime")["y"]).tolist() == [101, 0, 10]
 
 
@@ -287,3 +286,10 @@ def test_torchs_looped_export_of_an_embedding_bag(score, tmp_path):
 def test_an_output_must_be_named(output):
     with pytest.raises(tfmeta.UsageError, match="must"):
         tfmeta.run_model(b"", rows(), SCHEMA, output)
+
+
+def test_auto_takes_onnxruntime_for_an_op_that_is_missing(score):
+    model = onnx_bytes("g (float[N, 2] pair) => (float[N, 2] y) { y = Sign(pair) }")
+    with pytest.raises(tfmeta.OpError, match=r"Sign.*--runtime onnxruntime"):
+        score(model)
+    assert score(model, runtime="auto")["y"] == [[1, 1]] * 3

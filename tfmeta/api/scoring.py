@@ -23,6 +23,7 @@ from tfmeta.jobs.scoring import (
     open_model,
     with_kept_columns,
 )
+from tfmeta.jobs.scoring.bounds import with_bounds
 from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.tensors import schema_specs
 from tfmeta.tensors.arrays import positive
@@ -42,14 +43,17 @@ def check_model(
 ) -> ModelCheck:
     """Prove, with no data, that the schema's tensors fit the model's inputs in name, dtype and shape.
 
+    Ids must also stay inside the tables in which the model looks them up, and lists inside its padded inputs.
+
     Args:
         model: An ONNX file's path or bytes, or a Graph. Its ops need not be ones that tfmeta can run.
         bind: For an input, the "tensor" or "tensor:part" that feeds it, where its own name does not say.
         cast: Let integers feed a float input, and floats an integer one.
         select: The outputs that matter, if not all.
     """
-    specs = schema_specs(as_compiled(schema), group, environment)
-    return fit(open_model(model, select), specs, bind or {}, cast)[0]
+    compiled, opened = as_compiled(schema), open_model(model, select)
+    check, bindings = fit(opened, schema_specs(compiled, group, environment), bind or {}, cast)
+    return with_bounds(check, opened, bindings, compiled, group, environment)
 
 
 def run_model(
@@ -79,7 +83,8 @@ def run_model(
         keep: Columns of the data to copy to the output. They need not be in the schema.
         on_invalid: "raise" gives a DataError with the file, row and cause. "null" gives such a row null outputs,
             and adds a column that lists each row's reasons.
-        runtime: "onnxruntime" runs models that have ops which the built-in graph lacks.
+        runtime: "onnxruntime" runs models that have ops which the built-in graph lacks. "auto" takes it for those
+            models only, if it is installed.
         batch_size: The most rows that the model gets at once, unless it fixes that number itself.
     """
     if on_invalid not in ("raise", "null"):

@@ -84,7 +84,7 @@ def check(model: str, schema: str, **settings: Any) -> None:
     """Prove, with no data, that the schema's tensors fit the inputs of MODEL in name, dtype and shape.
 
     An input takes the tensor of its name. One named TENSOR_PART, such as tracks_offsets, takes that part of a
-    ragged or sparse tensor.
+    ragged or sparse tensor. Ids must stay inside the tables in which the model looks them up.
 
     Exit status: 0, they fit; 1, they do not; 2, the job could not be done.
     """
@@ -98,6 +98,7 @@ def check(model: str, schema: str, **settings: Any) -> None:
     ]
     terminal.print_table(["input", "type", "tensor", "type", "fits"], rows)
     lines = [f"{terminal.paint('error', 'red')}: {terminal.printable(problem)}" for problem in result.problems]
+    lines += [f"{terminal.paint('not proved', 'yellow')}: {terminal.printable(note)}" for note in result.notes]
     if result.ok:
         fixed = f" It takes batches of exactly {counted(result.batch_size, 'row')}." if result.batch_size else ""
         lines.append(f"{terminal.paint('ok', 'green')}: the schema's tensors fit the model.{fixed}")

@@ -31,9 +31,9 @@ from tfmeta.wording import counted, listed
 )
 @click.option(
     "--runtime",
-    type=click.Choice(["builtin", "onnxruntime"]),
+    type=click.Choice(["builtin", "onnxruntime", "auto"]),
     default="builtin",
-    help="What runs the model. Default: builtin.",
+    help="What runs the model. auto takes onnxruntime only where an op is missing. Default: builtin.",
 )
 @click.option(
     "--batch-size",

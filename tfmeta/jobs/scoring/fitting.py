@@ -47,12 +47,14 @@ class InputFit:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelCheck:
     """Whether a schema's tensors fit a model. `problems` has all that differs, and `batch_size` is one that the
-    model fixes. An input that has a default, and that nothing binds, is not among `inputs`.
+    model fixes. An input that has a default, and that nothing binds, is not among `inputs`. `notes` says what
+    could not be proved, such as that ids without a bound stay inside a table.
     """
 
     inputs: tuple[InputFit, ...]
     problems: tuple[str, ...]
     batch_size: int | None
+    notes: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -85,7 +87,7 @@ class Binding:
             raise error.among(self.part.rows(tensor)) from None
 
 
-class _MisfitError(Exception):
+class _NoSourceError(Exception):
     """Why an input has no source."""
 
 
@@ -102,9 +104,9 @@ def fit(model: Model, specs: Specs, bind: Mapping[str, str], cast: bool) -> tupl
             continue
         try:
             if port.name in model.foreign:
-                raise _MisfitError(f"its type is {model.foreign[port.name]}, which no tensor has")
+                raise _NoSourceError(f"its type is {model.foreign[port.name]}, which no tensor has")
             source, binding = _bound(port, bind.get(port.name, port.name), sources, specs)
-        except _MisfitError as misfit:
+        except _NoSourceError as misfit:
             fits.append(InputFit(name=port.name, wanted=model.foreign.get(port.name, port.type), problem=str(misfit)))
         else:
             fits.append(_judged(binding, source, cast))
@@ -131,15 +133,17 @@ def _sources_named(name: str, specs: Specs) -> list[tuple[str, str]]:
 def _bound(port: Port, name: str, sources: list[tuple[str, str]], specs: Specs) -> tuple[str, Binding]:
     if len(sources) != 1:
         choices = [f"{tensor}:{part}" for tensor, part in sources]
-        raise _MisfitError(f"it could be {' or '.join(choices)}; bind it to one" if sources else _absence(name, specs))
+        raise _NoSourceError(
+            f"it could be {' or '.join(choices)}; bind it to one" if sources else _absence(name, specs)
+        )
     ((tensor, part),) = sources
     if isinstance(spec := specs[tensor], Unbuildable):
-        raise _MisfitError(spec.message)
+        raise _NoSourceError(spec.message)
     if part:
         chosen = padded(spec, port.name, port.shape or ()) if part == PADDED else parts_of(spec)[part]
         return f"{tensor}:{part}", Binding(port, tensor, chosen)
     if spec.kind != "dense" and (port.dtype is not None or port.shape is not None):
-        raise _MisfitError(
+        raise _NoSourceError(
             f"tensor {tensor!r} is {spec}; give its feature a shape, or bind one of its parts, "
             f"as in {port.name}={tensor}:values. {_listed_parts(spec)}"
         )

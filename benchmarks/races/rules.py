@@ -1,0 +1,95 @@
+"""Rules, a pattern and keys on the click log, beside the same counts written by hand for polars and for DuckDB."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks import clicks
+from benchmarks.race import Race, Side, Work
+
+PATTERN = "u[0-9]{7}"
+# The peers check these alone, so the schema asks for nothing more but each column's type.
+SCHEMA = f"""
+feature {{ name: "id" type: INT }}
+feature {{ name: "user" type: BYTES string_constraints {{ pattern: "{PATTERN}" }} }}
+feature {{ name: "item" type: BYTES }}
+feature {{ name: "history" type: BYTES }}
+feature {{ name: "price" type: FLOAT }}
+feature {{ name: "discount" type: FLOAT }}
+feature {{ name: "dwell" type: FLOAT }}
+feature {{ name: "shown" type: INT }}
+feature {{ name: "clicked" type: INT }}
+rule {{ name: "click_follows_view" sql: "clicked >= shown" }}
+rule {{ name: "discount_within_price" sql: "discount <= price" }}
+rule {{ name: "dwell_is_positive" where: "price > 0" sql: "dwell >= 0" }}
+unique_key {{ name: "one_row_a_click" column: "id" }}
+foreign_key {{ name: "known_item" column: "item" reference: "items" }}
+"""
+
+
+def with_tfmeta(folder: Path) -> Work:
+    from google.protobuf import text_format
+
+    import tfmeta
+
+    schema = text_format.Parse(SCHEMA, tfmeta.proto.Schema())
+    references = {"items": clicks.items_path(folder)}
+    run = partial(tfmeta.validate, clicks.log_path(folder, has_faults=True), schema, references=references)
+    return Work(run, lambda report: {anomaly.rule: anomaly.count for anomaly in report.anomalies})
+
+
+def with_polars(folder: Path) -> Work:
+    import polars as pl
+
+    def run() -> dict[str, Any]:
+        log = pl.scan_parquet(clicks.log_path(folder, has_faults=True) / "*.parquet")
+        counts = log.select(
+            click_follows_view=(pl.col("clicked") < pl.col("shown")).sum(),
+            discount_within_price=(pl.col("discount") > pl.col("price")).sum(),
+            dwell_is_positive=((pl.col("price") > 0) & (pl.col("dwell") < 0)).sum(),
+            pattern=(~pl.col("user").str.contains(f"^{PATTERN}$")).sum(),
+            one_row_a_click=pl.len() - pl.col("id").n_unique(),
+        )
+        items = pl.scan_parquet(clicks.items_path(folder))
+        orphans = log.select("item").join(items, on="item", how="anti").select(known_item=pl.len())
+        first, second = pl.collect_all([counts, orphans])
+        return first.row(0, named=True) | second.row(0, named=True)
+
+    return Work(run)
+
+
+def with_duckdb(folder: Path) -> Work:
+    import duckdb
+
+    query = """
+        SELECT
+            count(*) FILTER (clicked < shown) AS click_follows_view,
+            count(*) FILTER (discount > price) AS discount_within_price,
+            count(*) FILTER (price > 0 AND dwell < 0) AS dwell_is_positive,
+            count(*) FILTER (NOT regexp_full_match(user, $pattern)) AS pattern,
+            count(*) - count(DISTINCT id) AS one_row_a_click,
+            count(*) FILTER (item NOT IN (SELECT item FROM read_parquet($items))) AS known_item
+        FROM read_parquet($log)
+    """
+    log = clicks.log_path(folder, has_faults=True) / "*.parquet"
+    parameters = {"pattern": PATTERN, "items": str(clicks.items_path(folder)), "log": str(log)}
+    connection = duckdb.connect()
+
+    def run() -> dict[str, Any]:
+        (counts,) = connection.execute(query, parameters).fetchall()
+        return {column[0]: count for column, count in zip(connection.description, counts, strict=True)}
+
+    return Work(run)
+
+
+RACES = [
+    Race(
+        "rules-click-log",
+        [
+            Side("tfmeta", with_tfmeta),
+            Side("lazy polars", with_polars, floor=0.8, goal=1.5),
+            Side("one DuckDB query", with_duckdb, floor=1.5),
+        ],
+        partial(clicks.write, has_faults=True),
+    )
+]

@@ -129,10 +129,9 @@ def _accepted_types(
 
 def _complaint(expression: Expression, empty: pa.RecordBatch, must_be_boolean: bool) -> str | None:
     try:
-        # TRY would hide a faulty constant, such as a pattern. Yet only TRY refuses an aggregate or a volatile call.
         with borrowed_connection() as connection:
             connection.register("batch", empty)
-            found = str(connection.sql(f"SELECT {expression.sql}, TRY({expression.sql}) FROM batch").types[0])
+            found = str(connection.sql(f"SELECT TRY({expression.sql}) FROM batch").types[0])
     except load_duckdb().Error as error:
         return f"{expression.owner} does not fit its columns: {_first_line(error)}"
     if must_be_boolean and found not in ("BOOLEAN", '"NULL"'):

@@ -14,7 +14,7 @@ from tfmeta.sql.syntax import TEXT_START, BadExpression, Node, children, descend
 from tfmeta.wording import suggestion
 
 _FORBIDDEN = {
-    "SUBQUERY": "has a subquery, but may read only its own row",
+    "SUBQUERY": "has a subquery, but may read only its own row; for `x = ANY(list)`, write `x IN list`",
     "WINDOW": "has a window function, but may read only its own row",
     "STAR": "has a * or COLUMNS(); name each column",
     "POSITIONAL_REFERENCE": "names a column by its position; use its name",

@@ -38,7 +38,7 @@ def group_strings(strings: pa.LargeBinaryArray, weights: Integers | None) -> tup
     """Where each distinct string first stands, in order, and its count or the sum of its weights. None is null."""
     if core is not None:
         firsts, sums = np.empty(len(strings), np.int64), np.empty(len(strings), np.int64)
-        groups = core.group_strings(*_buffers(strings), weights, firsts, sums)
+        groups = core.group_strings(*string_buffers(strings), weights, firsts, sums)
         return firsts[:groups], sums if groups == len(sums) else sums[:groups].copy()
     coded = strings.dictionary_encode()
     codes = np.frombuffer(coded.indices.buffers()[1] or b"", np.int32, len(strings))
@@ -50,7 +50,7 @@ def group_strings(strings: pa.LargeBinaryArray, weights: Integers | None) -> tup
 def hash_strings(strings: pa.LargeBinaryArray) -> NDArray[np.uint64]:
     """A 64-bit hash of each value, the same on every platform: a polynomial in its bytes, then mixed."""
     hashes = np.empty(len(strings), np.uint64)
-    data, offsets = _buffers(strings)
+    data, offsets = string_buffers(strings)
     if core is not None:
         core.hash_strings(data, offsets, hashes)
         return hashes
@@ -75,7 +75,8 @@ def _polynomials(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> NDArray
     return bounds[1:] - bounds[:-1]
 
 
-def _buffers(strings: pa.LargeBinaryArray) -> tuple[NDArray[np.uint8], Integers]:
+def string_buffers(strings: pa.LargeBinaryArray) -> tuple[NDArray[np.uint8], Integers]:
+    """The bytes of the strings, and where each starts in them, as native code takes them."""
     if not len(strings):
         return np.zeros(0, np.uint8), np.zeros(1, np.int64)
     _, offsets, data = strings.buffers()

@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 
 namespace tfmeta {
+void bind_keys(nanobind::module_& module);
 void bind_ops(nanobind::module_& module);
 void bind_parquet(nanobind::module_& module);
 void bind_screen(nanobind::module_& module);
@@ -14,6 +15,7 @@ void bind_tfrecord(nanobind::module_& module);
 NB_MODULE(_core, module) {
     // A DataLoader's worker exits with its dataset still alive, which nanobind would report as a leak.
     nanobind::set_leak_warnings(false);
+    tfmeta::bind_keys(module);
     tfmeta::bind_ops(module);
     tfmeta::bind_parquet(module);
     tfmeta::bind_screen(module);

@@ -31,13 +31,10 @@ class KeySet:
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
+        self.contains(keys[:1])  # The table is built now, before several threads each would build one.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KeySet, (self._keys,)
-
-    def prepare(self) -> None:
-        """Build the table now, before several threads each would."""
-        self.contains(self._keys[:1])
 
     def contains(self, keys: Keys) -> Mask:
         if keys.type != pa.int64() or self._dense is None:

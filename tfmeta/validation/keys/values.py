@@ -68,11 +68,11 @@ class BatchKeys:
     def keys(self) -> Keys:
         return self._keys_of(self.rows) if self.count else NO_KEYS
 
-    def coded(self) -> tuple[Keys, NDArray[Any]] | None:
-        """Where the key is one dictionary-coded column with few words: those as keys, and the code of each key."""
+    def coded(self) -> tuple[Keys, NDArray[Any] | None]:
+        """The words of a dictionary and each row's place among them, if those are fewer. Else `keys()` and None."""
         column = self.columns[0]
         if len(self.columns) > 1 or column.codes is None or len(column.words) > self.count:
-            return None
+            return self.keys(), None
         slots = _slots(column, self.rows)
         return _as_keys(column.words), column.codes if slots is None else column.codes[slots]
 

@@ -36,7 +36,9 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     passed_once: set[str] = set()
     for name, keys, column_types in _passes(types):
         if name in passed_once:
-            raise UsageError(f"the reference {name!r} is a stream, but its keys type one column in two ways; pass a table")
+            raise UsageError(
+                f"the reference {name!r} is a stream, but its keys type one column in two ways; pass a table"
+            )
         source = open_source(references[name], ReadRequest(options, column_types, keep_others=False))
         if not source.rereadable:
             passed_once.add(name)

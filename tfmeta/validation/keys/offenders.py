@@ -33,7 +33,10 @@ def tally_of(
             earliest = sorted(earliest)[:max_examples]
     places = _places(store, {position for each in earliest for position in each[:2] if position is not None})
     examples = tuple(
-        (position, replace(places[position], value=key_value(parts, key), first=None if first is None else places[first]))
+        (
+            position,
+            replace(places[position], value=key_value(parts, key), first=None if first is None else places[first]),
+        )
         for position, first, key in earliest
     )
     return Tally(frozenset([cause]), count, examples=examples, max_examples=max_examples)

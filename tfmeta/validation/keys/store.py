@@ -110,7 +110,9 @@ class _Run:
         return Chunk(binary_keys(numbers - numbers[0], content), positions)
 
     def origins(self, file: ScratchFile) -> list[KeyOrigin]:
-        origins: list[KeyOrigin] = pickle.loads(file.read(self.start + self.size - self.origins_size, self.origins_size))
+        origins: list[KeyOrigin] = pickle.loads(
+            file.read(self.start + self.size - self.origins_size, self.origins_size)
+        )
         return origins
 
 

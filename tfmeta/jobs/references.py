@@ -1,16 +1,16 @@
 """The data sets that foreign keys refer to."""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.schema.constraints import CompiledForeignKey
-from tfmeta.storage import Location
+from tfmeta.storage import is_path
 from tfmeta.validation import Rules
 from tfmeta.wording import suggestion
 
@@ -32,7 +32,8 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     waiting = [key for key in rules.schema.foreign_keys if without_reference(key) in rules.unchecked]
     parts = {key: parts_of(key, rules.schema) for key in waiting if key.reference in references}
     types = {key: [part.expected for part in parts[key]] for key in parts}
-    bound, files = [], list(rules.reference_files)
+    bound: list[ForeignKey] = []
+    files = [data for data in references.values() if _names_files(data)]
     passed_once: set[str] = set()
     for name, keys, column_types in _passes(types):
         if name in passed_once:
@@ -79,7 +80,30 @@ def _notice_unused(names: Iterable[str], keys: Iterable[CompiledForeignKey]) -> 
             warnings.warn(message, Notice, stacklevel=4)
 
 
-def reference_paths(references: ReferencesLike) -> list[object]:
-    """What `refuse_overwriting` takes of them, whether or not a key reads them."""
-    given = references.values() if isinstance(references, Mapping) else ()
-    return [data for data in given if isinstance(data, str | os.PathLike | list | tuple | Location)]
+def _names_files(data: DataLike) -> bool:
+    return is_path(data) or (isinstance(data, list | tuple) and all(map(is_path, data)))
+
+
+def keys_on_disk(rules: Rules) -> dict[str, Any]:
+    """By the name of its foreign key, each reference that is too large for memory. Pickled rules lack these."""
+    if not rules.schema.foreign_keys:
+        return {}
+    from tfmeta.validation.rules.keys import ForeignKey
+
+    foreign_keys = [rule for rule in rules.dataset_rules if isinstance(rule, ForeignKey)]
+    return {rule.name: rule.known.on_disk for rule in foreign_keys if rule.is_judged_last}
+
+
+def with_keys_on_disk(rules: Rules, stores: Mapping[str, Any]) -> Rules:
+    """Unpickled rules, given back what `keys_on_disk` took of them."""
+    if not stores:
+        return rules
+    from tfmeta.validation.rules.keys import ForeignKey
+
+    restored = [
+        replace(rule, known=replace(rule.known, on_disk=stores.get(rule.name)))
+        if isinstance(rule, ForeignKey)
+        else rule
+        for rule in rules.dataset_rules
+    ]
+    return replace(rules, dataset_rules=tuple(restored))

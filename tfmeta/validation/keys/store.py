@@ -209,7 +209,7 @@ class KeyStore:
 
 
 def bucket_groups(sizes: Indices) -> list[range]:
-    """Runs of buckets that fit in memory together, given the bytes of each. Empty buckets at their ends are left out."""
+    """Runs of buckets that fit in memory together, given the bytes of each. None starts or ends with an empty one."""
     filled = np.flatnonzero(sizes)
     groups = np.cumsum(sizes[filled]) // max(MEMORY_BYTES // _CHUNKS_IN_MEMORY, 1)
     return [range(some[0], some[-1] + 1) for some in np.split(filled, np.flatnonzero(np.diff(groups)) + 1) if len(some)]

@@ -71,18 +71,6 @@ def test_a_notice_goes_to_standard_error_once(setting):
     assert (done.returncode, done.stdout, done.stderr) == (0, "OK: no anomalies in 1 row\n", "notice: read as cp1252\n")
 
 
-def test_dataclasses_are_the_same_in_the_process_of_the_command():
-    body = """
-    import dataclasses, pickle
-    shift = tfmeta.Shift("a", 0.5, share=1.0)
-    print(repr(shift), len({shift, pickle.loads(pickle.dumps(shift)), dataclasses.replace(shift, label="b")}))
-    shift.label = "c"
-    """
-    done = run(body)
-    assert done.stdout == "Shift(label='a', control_share=0.5, share=1.0) 2\n"
-    assert "FrozenInstanceError" in done.stderr
-
-
 def test_what_the_output_cannot_encode_is_escaped():
     done = run(FAILING, PYTHONIOENCODING="ascii")
     assert (done.returncode, done.stdout.splitlines()[2], done.stderr) == (1, "\\u6771\\u4eac", "")

@@ -100,7 +100,7 @@ class Matcher:
 
     def _node(self, name: str) -> Any:
         """The standard node whose first output this is, if any."""
-        origin = self._origins.get(name)
+        origin: Any = self._origins.get(name)
         is_node = isinstance(origin, self._file.onnx.NodeProto)
         return origin if is_node and not domain_of(origin) and origin.output[0] == name else None
 

@@ -71,7 +71,7 @@ def gather_elements(data: Array, indices: Array, *, axis: int = 0) -> Array:
     data, indices = dense("data", data), integers("indices", indices)
     if indices.ndim != data.ndim:
         raise OpError(f"indices has {indices.ndim} axes, but data has {data.ndim}")
-    places = list(np.indices(indices.shape, sparse=True))
+    places: list[Array] = list(np.indices(indices.shape, sparse=True))
     places[axis_of(axis, data)] = indices
     return _at(data, places)
 

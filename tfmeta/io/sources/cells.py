@@ -252,7 +252,8 @@ def _structs(values: Sequence[Any], expected: Expected, depth: int) -> Converted
     cells = [value or {} for value in values]
     keys = dict.fromkeys(chain.from_iterable(cells))
     names = {key: key.decode(errors="replace") if isinstance(key, bytes) else key for key in keys}
-    children, misfits = {}, {}
+    children = {}
+    misfits: dict[int, str] = {}
     for key, name in names.items():
         if isinstance(name, str) and name not in children:
             children[name], found = from_objects([cell.get(key) for cell in cells], expected.children.get(name), depth)

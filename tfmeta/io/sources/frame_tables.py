@@ -37,7 +37,7 @@ def from_pandas(frame: Any, request: ReadRequest, *, keep_index: bool = False) -
             dtype = frame.iloc[:, position].dtype
         if _holds_objects(dtype):
             column = frame.iloc[:, position]
-            cells[position] = np.where(column.isna(), None, column.to_numpy(object)).tolist()
+            cells[position] = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
             frame.isetitem(position, np.full(len(frame), None))
     preserve_index = (True if named else None) if keep_index else False
     return _with_cells(pa.Table.from_pandas(frame, preserve_index=preserve_index), cells, request)

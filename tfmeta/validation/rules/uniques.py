@@ -96,7 +96,7 @@ class Uniques(FeatureRule):
 
     def judge(self, state: ValueSet, totals: Totals) -> Iterable[Finding]:
         counts = totals.counts(self.feature)
-        is_mistyped = not counts.values and (self.feature, WRONG_TYPE) in totals.violations
+        is_mistyped = not counts.values and (self.feature, WRONG_TYPE, None) in totals.violations
         if is_mistyped or not counts.present:
             return ()
         count = state.count()

@@ -1,7 +1,6 @@
 """Finds the types of text columns from the whole input. What is seen of each piece merges, in any grouping."""
 
 import enum
-import json
 import re
 import warnings
 from collections.abc import Iterable, Mapping
@@ -199,15 +198,21 @@ def _spelled_form(texts: pa.Array, form: ValueForm, are_cells: bool) -> ValueFor
 
 
 def _are_written_back(fractions: pa.Array, are_cells: bool) -> bool:
-    """Whether each is spelled as our writers spell its double. A JSON number may also be spelled as Python does."""
+    """Whether each is spelled as our writers spell its double. A JSON number needs only the same digits."""
     from tfmeta.io.writers.pieces import number_text  # Only jobs that write need the writers.
 
     values, parsed = numbers.floats(fractions, POINT)
-    same = parsed & to_mask(pc.equal(number_text(to_arrow(values)), fractions.cast(pa.large_string())))
-    if are_cells:
+    written, given = number_text(to_arrow(values)), fractions.cast(pa.large_string())
+    same = parsed & to_mask(pc.equal(written, given))
+    if are_cells or same.all():
         return bool(same.all())
-    others = fractions.filter(to_arrow(~same)).unique()
-    return all(json.dumps(float(text)) == text for text in others.to_pylist())
+    has_same_digits = parsed & to_mask(pc.equal(_digits(written), _digits(given))) & np.isfinite(values)
+    return bool((same | (has_same_digits & ~matches(given, r"\.[0-9]+0([eE]|$)"))).all())
+
+
+def _digits(spelled: pa.Array) -> pa.Array:
+    """The significant digits of each number."""
+    return pc.ascii_trim(pc.replace_substring_regex(spelled, r"[eE].*|[-.]", ""), "0")
 
 
 def _is_words(text: str | None) -> bool:

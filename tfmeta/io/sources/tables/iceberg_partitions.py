@@ -49,7 +49,8 @@ class Partitioning:
 
     def values_of(self, file: Any) -> tuple[dict[str, Any], dict[str, pa.Array]]:
         """A file's value for each field that it has, and the columns that those stand for if the file lacks them."""
-        keys, constants = {}, {}
+        keys: dict[str, Any] = {}
+        constants = {}
         for position, field in enumerate(self._specs[file.spec_id].fields):
             transform, stored = str(field.transform), file.partition[position]
             if (key := (field.source_id, transform)) not in self._names:

@@ -11,6 +11,7 @@ from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.materialize import open_feed
+from tfmeta.jobs.references import ReferencesLike, reference_files
 from tfmeta.jobs.scoring import (
     InputFit,
     ModelCheck,
@@ -72,6 +73,7 @@ def run_model(
     group: str = "",
     environment: str | None = None,
     read_options: ReadOptionsLike = None,
+    references: ReferencesLike = None,
 ) -> RunSummary:
     """Check each row, build its tensors, run the model, and write one output row for each input row, in order.
 
@@ -86,6 +88,7 @@ def run_model(
         runtime: "onnxruntime" runs models that have ops which the built-in graph lacks. "auto" takes it for those
             models only, if it is installed.
         batch_size: The most rows that the model gets at once, unless it fixes that number itself.
+        references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
     """
     if on_invalid not in ("raise", "null"):
         raise UsageError(f"on_invalid must be 'raise' or 'null', not {on_invalid!r}")
@@ -102,8 +105,16 @@ def run_model(
 
     keep, needed = list(dict.fromkeys([keep] if isinstance(keep, str) else keep)), {each.tensor for each in bindings}
     feed = open_feed(
-        data, loaded, group=group, environment=environment, read_options=read_options, keep=keep, only=needed
+        data,
+        loaded,
+        group=group,
+        environment=environment,
+        read_options=read_options,
+        keep=keep,
+        only=needed,
+        references=references,
     )
+    storage.refuse_overwriting([output], reference_files(feed.rules, references))
     feed, kept = with_kept_columns(feed, keep, opened.outputs)
     # The columns have now shown their widths and depths, which a schema leaves open.
     check, bindings = fit(opened, feed.specs, {each.name: each.source or "" for each in check.inputs}, cast)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.materialize import Batching, OnInvalid, TensorBatches, open_feed
+from tfmeta.jobs.references import ReferencesLike
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema import representations
 from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
@@ -35,6 +36,7 @@ def materialize(
     drop_last: bool = False,
     read_options: ReadOptionsLike = None,
     max_bytes: int = MAX_BYTES,
+    references: ReferencesLike = None,
 ) -> TensorBatches:
     """Stream the data as dicts of tensors, in order, checking each row against the schema first.
 
@@ -50,10 +52,13 @@ def materialize(
             which torch lacks, stay as they are under "numpy".
         drop_last: Leave out a last batch that is not full.
         max_bytes: The limit, in one batch, on each dense tensor that has a default.
+        references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
     """
     batching = Batching(batch_size, to, drop_last, max_bytes)
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
-    return TensorBatches(open_feed(data, as_schema(schema), on_invalid=on_invalid, **settings), batching)
+    return TensorBatches(
+        open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, **settings), batching
+    )
 
 
 def torch_dataset(
@@ -69,6 +74,7 @@ def torch_dataset(
     world_size: int | None = None,
     read_options: ReadOptionsLike = None,
     max_bytes: int = MAX_BYTES,
+    references: ReferencesLike = None,
 ) -> Any:
     """A `torch.utils.data.IterableDataset` of the batches of `materialize(..., to="torch")`.
 
@@ -80,7 +86,7 @@ def torch_dataset(
     from tfmeta.jobs.materialize.dataset import TorchDataset
 
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
-    feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, **settings)
+    feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, **settings)
     return TorchDataset(feed, batching, rank, world_size)
 
 

@@ -14,6 +14,7 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.opening import DataLike, open_source
+from tfmeta.jobs.references import ReferencesLike, keys_on_disk, reference_files, with_keys_on_disk, with_references
 from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
 from tfmeta.proto import Schema
 from tfmeta.report import Report
@@ -38,13 +39,20 @@ class Validator:
         group: A group of tensor representations, all of which the data must give. "" is the default group with
             the tensors that the features imply. Without it, only what the default group declares is checked.
         warn: Findings to lower to warnings, each "TYPE" or "TYPE:FEATURE".
+        references: The data that foreign keys refer to, by name. Each is read once, now, with no read options.
 
     Raises:
         SchemaError: The schema cannot be read, or never names the environment or the group.
     """
 
     def __init__(
-        self, schema: SchemaLike, environment: str | None = None, group: str | None = None, *, warn: Iterable[str] = ()
+        self,
+        schema: SchemaLike,
+        environment: str | None = None,
+        group: str | None = None,
+        *,
+        warn: Iterable[str] = (),
+        references: ReferencesLike = None,
     ) -> None:
         own = Schema()
         own.CopyFrom(as_schema(schema))
@@ -52,6 +60,18 @@ class Validator:
         self._subject = subject_of(schema=schema, environment=environment)
         self._rules = compile_rules(compile_schema(own), environment, group, warn)
         self._request = ReadRequest(types=expected_types(self._rules.schema))
+        self._refer_to(references, None)
+
+    def _refer_to(self, references: ReferencesLike, read_options: ReadOptionsLike) -> None:
+        self._rules = with_references(self._rules, references, read_options)
+        self._reference_files = reference_files(self._rules, references)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return vars(self), keys_on_disk(self._rules)
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        vars(self).update(state[0])
+        self._rules = with_keys_on_disk(self._rules, state[1])
 
     def validate(
         self,
@@ -79,7 +99,7 @@ class Validator:
         if read_options is not None:
             request = replace(request, options=as_read_options(read_options))
         if splits:
-            inputs = [self._schema_file, previous, serving, previous_version]
+            inputs = [self._schema_file, previous, serving, previous_version, *self._reference_files]
             refuse_overwriting([good, bad], inputs, filesystem=request.options.filesystem)
         settings = Settings(max_examples, None, fail_fast, with_statistics, engine)
         if not (previous is None and serving is None and previous_version is None):
@@ -178,6 +198,7 @@ def validate(
     bad: PathLike | None = None,
     guard_cells: bool = False,
     with_statistics: bool = False,
+    references: ReferencesLike = None,
 ) -> Report:
     """Check data against a schema in one streamed pass, and say which rows are wrong.
 
@@ -198,12 +219,15 @@ def validate(
         bad: A file for the other rows, with their reasons and origin.
         guard_cells: In CSV outputs, keep spreadsheets from reading the data's own cells as formulas.
         with_statistics: Compute statistics in the same pass, for `report.statistics` and the HTML report's charts.
+        references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
 
     Raises:
         SchemaError: The schema cannot be read, or never names the environment or the group.
         ReadError: An input is absent, damaged or ambiguous. Data that merely does not fit raises nothing.
     """
-    return Validator(schema, environment, group, warn=warn).validate(
+    validator = Validator(schema, environment, group, warn=warn)
+    validator._refer_to(references, read_options)
+    return validator.validate(
         data,
         previous=previous,
         serving=serving,

@@ -28,6 +28,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
 @options.schema(required=True, help="The schema that checks the rows and describes the tensors.")
 @options.output("The file to write: .npz or .safetensors.", required=True)
 @options.environment
+@options.references
 @options.group(default="")
 @click.option(
     "--on-invalid",
@@ -54,7 +55,7 @@ def command(data: list[str], schema: str, output: str, max_size: int, **settings
     from tfmeta.wording import counted
 
     check_suffix(output)
-    storage.refuse_overwriting([output], [*data, schema])
+    storage.refuse_overwriting([output], [*data, schema, *(settings["references"] or {}).values()])
     feed = open_feed(data, as_schema(schema), **settings)
     with TensorWriter(output, feed.specs, max_size) as writer:
         counts = write_tensors(feed, writer)

@@ -59,6 +59,26 @@ _READ_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+def _by_name(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]] | None:
+    paths: dict[str, list[str]] = {}
+    for text in texts:
+        name, _, path = text.partition("=")
+        if not (name and path):
+            raise click.BadParameter(f"{text!r} must be a name and its data, as in customers=customers.parquet")
+        paths.setdefault(name, []).append(path)
+    return paths or None
+
+
+references = click.option(
+    "--reference",
+    "references",
+    metavar="NAME=DATA",
+    multiple=True,
+    callback=_by_name,
+    help="The data that foreign keys refer to by this name. May be repeated; put a glob in quotes.",
+)
+
+
 def examples(*lines: str) -> str:
     """The `epilog` of a command's help. A line that starts with # explains the next."""
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)

@@ -43,6 +43,7 @@ from tfmeta.wording import counted, listed
     help="The most rows that the model gets at once, unless it fixes that number. Default: 1024.",
 )
 @binding_options
+@options.references
 @options.reading
 def command(model: str, data: list[str], schema: str, output: str, **settings: Any) -> None:
     """Check each row of DATA, build its tensors, run MODEL on them, and write the outputs.

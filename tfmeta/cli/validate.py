@@ -10,7 +10,6 @@ import click
 import tfmeta
 from tfmeta import storage
 from tfmeta.cli import options, terminal
-from tfmeta.report.subject import subject_of
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
@@ -46,6 +45,7 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
 @options.data
 @options.schema()
 @options.environment
+@options.references
 @options.group(default=None, help="Also check that every tensor of this group can be built; '' is the default group.")
 @_control("--previous", "Earlier data or its statistics, for the drift comparators.")
 @_control("--serving", "Serving data or its statistics, for the skew comparators.")
@@ -89,18 +89,17 @@ def command(
     """
     outputs = {"the good rows": settings["good"], "the bad rows": settings["bad"], "the page": html}
     controls = [settings[name] for name in ("previous", "serving", "previous_version")]
-    storage.refuse_overwriting(outputs.values(), [*data, schema, *controls])
+    references = (settings["references"] or {}).values()
+    storage.refuse_overwriting(outputs.values(), [*data, schema, *controls, *references])
     if html in _STANDARD_OUTPUT and output_format != "text":
         raise click.UsageError(f"--html {html} and --output-format {output_format} both need standard output.")
     if (settings["read_options"] or {}).get("format") == "json" and output_format == "text":
         terminal.print_notice("--format says how DATA is read; for a report in JSON, use --output-format json")
-    loaded = tfmeta.load_schema(schema)
     if show_dialect:
         from tfmeta.cli.dialects import print_dialects
 
-        print_dialects(data, loaded, settings["read_options"])
-    report = tfmeta.validate(data, loaded, with_statistics=html is not None, **settings)
-    report.subject |= subject_of(schema=schema)
+        print_dialects(data, tfmeta.load_schema(schema), settings["read_options"])
+    report = tfmeta.validate(data, schema, with_statistics=html is not None, **settings)
     if html in _STANDARD_OUTPUT:
         terminal.print_result(report.to_html(), document=True)
     else:

@@ -33,7 +33,6 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     parts = {key: parts_of(key, rules.schema) for key in waiting if key.reference in references}
     types = {key: [part.expected for part in parts[key]] for key in parts}
     bound: list[ForeignKey] = []
-    files = [data for data in references.values() if _names_files(data)]
     passed_once: set[str] = set()
     for name, keys, column_types in _passes(types):
         if name in passed_once:
@@ -43,7 +42,6 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
         source = open_source(references[name], ReadRequest(options, column_types, keep_others=False))
         if not source.rereadable:
             passed_once.add(name)
-        files += [file.location for file in source.files]
         known = read_reference(source, [(key, parts[key]) for key in keys])
         bound += [ForeignKey((), key, parts[key], each) for key, each in zip(keys, known, strict=True)]
     answered = {without_reference(key) for key in parts}
@@ -51,7 +49,6 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
         rules,
         dataset_rules=(*rules.dataset_rules, *bound),
         unchecked=tuple(each for each in rules.unchecked if each not in answered),
-        reference_files=tuple(files),
     )
 
 
@@ -78,6 +75,16 @@ def _notice_unused(names: Iterable[str], keys: Iterable[CompiledForeignKey]) -> 
         if name not in used:
             message = f"no foreign key of the schema has the reference {name!r}{suggestion(str(name), used)}"
             warnings.warn(message, Notice, stacklevel=4)
+
+
+def reference_files(rules: Rules, references: ReferencesLike) -> list[object]:
+    """What no output may replace: the paths that were given, read or not, and the files of tables and datasets."""
+    if not references:
+        return []
+    from tfmeta.validation.rules.keys import ForeignKey
+
+    read = [file for rule in rules.dataset_rules if isinstance(rule, ForeignKey) for file in rule.known.files]
+    return [*filter(_names_files, references.values()), *read]
 
 
 def _names_files(data: DataLike) -> bool:

@@ -13,6 +13,7 @@ from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
+from tfmeta.jobs.keys import with_key_marks
 from tfmeta.jobs.together import Together
 from tfmeta.report import Report
 from tfmeta.validation import Evidence, Rules, Scan
@@ -85,6 +86,7 @@ def validate_beside(
 ) -> tuple[Report, dict[str, Any]]:
     """Validate in one pass with other jobs, and give their states too."""
     if quarantine is not None:
+        rules, source = with_key_marks(rules, source, settings.engine)
         rules = looked_ahead(rules, source)
     validation = ValidationJob(rules, settings.max_examples, quarantine)
     jobs: dict[str, Job[Any]] = {"validation": validation, **others}

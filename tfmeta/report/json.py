@@ -55,6 +55,8 @@ def _example(example: Example) -> dict[str, Any]:
     fields = {"file": example.file, "row": example.row, "line": example.line, "value": example.value}
     if example.id is not None:
         fields["id"] = dict(example.id)
+    if (first := example.first) is not None:
+        fields["first"] = {"file": first.file, "row": first.row, "line": first.line}
     if isinstance(example.value, bytes) and not _is_utf8(example.value):
         import base64
 

@@ -18,7 +18,9 @@ from tfmeta.io.conform import place_of
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import Expected, ReadRequest, expected_types
 from tfmeta.io.sources.opening import DataLike, Source, open_source
+from tfmeta.jobs.keys import with_key_marks
 from tfmeta.jobs.materialize.settling import settle
+from tfmeta.jobs.references import ReferencesLike, with_references
 from tfmeta.paths import dotted
 from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
@@ -142,6 +144,7 @@ def open_feed(
     on_invalid: OnInvalid = "raise",
     keep: Collection[str] = (),
     only: Collection[str] | None = None,
+    references: ReferencesLike = None,
 ) -> Feed:
     """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all."""
     if on_invalid not in ("raise", "skip"):
@@ -149,6 +152,11 @@ def open_feed(
     compiled = compile_schema(schema)
     rules = compile_rules(compiled, environment)
     recipes = _recipes(compiled, group, environment, only)
+    rules = with_references(rules, references, read_options)
+    named = {each.name for each in compiled.named_constraints}
+    for left_out in rules.unchecked:
+        if not left_out.feature and left_out.constraint in named:
+            warnings.warn(f"{left_out.constraint!r} is not checked: {left_out.reason}", Notice, 2)
     for anomaly in rules.contradictions:
         if anomaly.tensor is None:
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)
@@ -159,6 +167,7 @@ def open_feed(
     untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
     request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)
     source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
+    rules, source = with_key_marks(rules, source, announce=True)
     conversion = settle(recipes, source)
     others = [rule for rule in rules.dataset_rules if not isinstance(rule, TensorNeeds)]
     rules = replace(rules, dataset_rules=(*others, TensorNeeds((), compiled, recipes, conversion))).row_by_row()

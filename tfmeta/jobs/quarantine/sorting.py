@@ -15,6 +15,7 @@ from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers.pieces import texts
+from tfmeta.jobs.keys import with_key_marks
 from tfmeta.validation import Rules, Scan, Violation
 
 REASONS_TYPE = pa.large_list(pa.large_string())
@@ -87,6 +88,7 @@ def split(rules: Rules, data: Any, request: ReadRequest) -> tuple[Any, Any]:
         frame = as_frame_table(data, request, keep_index=True)
         data = pa.RecordBatchReader.from_stream(data).read_all() if frame is None else frame.table
     source = open_source(data) if frame is None else open_frame_table(frame, request)
+    rules, source = with_key_marks(rules, source)
     masks, lists = [np.zeros(0, np.bool_)], [pa.nulls(0, REASONS_TYPE)]
     for batch in source.batches():
         marks = Scan(rules, batch).marks()

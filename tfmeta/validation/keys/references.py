@@ -10,6 +10,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.conform import place_of
 from tfmeta.io.sources.base import Source
 from tfmeta.schema.constraints import CompiledForeignKey
+from tfmeta.storage import Location
 from tfmeta.validation.keys.search import KeySet
 from tfmeta.validation.keys.store import KeyOrigin, KeyStore
 from tfmeta.validation.keys.values import BatchKeys, KeyPart
@@ -21,12 +22,13 @@ class KnownKeys:
     """The keys of a reference: `in_memory` if they fit there, and else `on_disk`.
 
     `are_times` is that of its BatchKeys, or None if it has no key. Workers look nothing up on disk, so those keys
-    are left out of a pickled copy.
+    are left out of a pickled copy, as are the `files` that were read.
     """
 
     in_memory: KeySet | None
     on_disk: KeyStore | None
     are_times: tuple[bool, ...] | None
+    files: Sequence[Location] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KnownKeys, (self.in_memory, None, self.are_times)
@@ -39,7 +41,7 @@ def read_reference(source: Source, keys: Sequence[tuple[CompiledForeignKey, Sequ
         for batch in batches:
             for reader in readers:
                 reader.add(batch)
-    return [reader.known() for reader in readers]
+    return [reader.known([file.location for file in source.files]) for reader in readers]
 
 
 class _KeyReader:
@@ -68,14 +70,14 @@ class _KeyReader:
             self._are_times = keys.are_times
             self._store.add(keys.keys(), KeyOrigin(None, range(keys.count), None))
 
-    def known(self) -> KnownKeys:
+    def known(self, files: Sequence[Location]) -> KnownKeys:
         if self._unseen:
             lacking = f"it has no column {listed([repr(name) for name in self._unseen], conjunction='or')}"
             raise self._refusal(lacking, "name its own in reference_column, or give other data")
         if self._store.has_spilled:
             self._store.spill()
-            return KnownKeys(None, self._store, self._are_times)
-        return KnownKeys(KeySet(self._store.in_memory().keys), None, self._are_times)
+            return KnownKeys(None, self._store, self._are_times, files)
+        return KnownKeys(KeySet(self._store.in_memory().keys), None, self._are_times, files)
 
     def _refusal(self, cause: str, advice: str) -> UsageError:
         return unfit_reference(self._key, cause, advice)

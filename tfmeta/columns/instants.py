@@ -1,19 +1,22 @@
 """Points in time as microseconds since 1970 in UTC, from counts of any unit and from ISO 8601 text."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns.buffers import Indices, Mask, to_arrow, to_mask, to_numpy, validity
-from tfmeta.columns.strings import as_binary, matches
+from tfmeta.columns.strings import as_binary, as_text, matches
 from tfmeta.columns.times import ticks_in
 
 UTC_MICROSECONDS = pa.timestamp("us", "UTC")
 ZONE_PATTERN = r"(?P<zone_sign>[+-])(?P<zone_hour>[01]\d|2[0-3])(?::?(?P<zone_minute>[0-5]\d))?"
 
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LIMIT = 2**63 - 2  # DuckDB takes the next integer for infinity.
 _ISO_PARTS = (
     r"^(?P<year>\d{4})-?(?P<month>0[1-9]|1[0-2])-?(?P<day>0[1-9]|[12]\d|3[01])"
@@ -77,8 +80,7 @@ def parse_iso_times(strings: pa.Array) -> Instants:
     """The dates and times in ISO 8601 among plain strings. One with no zone is UTC, and a date is its midnight."""
     import pyarrow.compute as pc
 
-    binary = as_binary(strings)
-    text = binary.view(pa.string() if pa.types.is_binary(binary.type) else pa.large_string())
+    binary, text = as_binary(strings), as_text(strings)
     # Arrow's cast is many times quicker, but takes only a column that is all of the usual forms, zoned or not.
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid, UnicodeDecodeError):
@@ -90,10 +92,17 @@ def parse_iso_times(strings: pa.Array) -> Instants:
     return instants_of_parts(dict(zip(found.type.names, found.flatten(), strict=True)), valid)
 
 
+@lru_cache(maxsize=1024)
 def parse_iso_time(text: str) -> int | None:
     """One time in nanoseconds since 1970, or None if the text is not ISO 8601."""
     instants = parse_iso_times(pa.array([text.encode(errors="replace")], pa.binary()))
     return instants.newest(instants.valid)
+
+
+def parse_duration(text: str) -> int | None:
+    """The nanoseconds in a duration such as "36h", or None if the text is no duration."""
+    match = re.fullmatch(r"([0-9]{1,30})([smhd])", text)
+    return None if match is None else int(match[1]) * _SECONDS_IN[match[2]] * 10**9
 
 
 def iso_time_text(nanoseconds: int) -> str:

@@ -27,6 +27,13 @@ def as_binary(strings: pa.Array) -> pa.Array:
     return strings.view(pa.large_binary()) if pa.types.is_large_string(strings.type) else strings
 
 
+def as_text(strings: pa.Array) -> pa.Array:
+    """The same bytes, not copied, as strings. They are not checked to be UTF-8."""
+    if pa.types.is_binary(strings.type):
+        return strings.view(pa.string())
+    return strings.view(pa.large_string()) if pa.types.is_large_binary(strings.type) else strings
+
+
 def byte_lengths(strings: pa.Array) -> NDArray[Any]:
     return np.diff(text_offsets(strings))
 
@@ -50,9 +57,8 @@ def matches(strings: pa.Array, pattern: str) -> Mask:
 
 
 def is_utf8(strings: pa.Array) -> Mask:
-    binary = as_binary(strings)
     try:  # A cast would say the same, but importing Arrow's kernels takes longer than a small file does.
-        binary.view(pa.string() if pa.types.is_binary(binary.type) else pa.large_string()).validate(full=True)
+        as_text(strings).validate(full=True)
     except pa.ArrowInvalid:
         return matches(strings, _UTF8)
     return np.ones(len(strings), np.bool_)

@@ -2,7 +2,9 @@
 
 from tfmeta.findings import Anomaly
 from tfmeta.proto import TensorRepresentation
+from tfmeta.schema.constraint_faults import constraint_faults
 from tfmeta.schema.demands import Demands
+from tfmeta.schema.limit_faults import empty_ranges
 from tfmeta.schema.lint import duplicates, faults
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Unbuildable, declared_representations, group_entries
@@ -11,7 +13,8 @@ from tfmeta.tensors import schema_specs
 
 def lint(schema: CompiledSchema) -> list[Anomaly]:
     """The schema's faults: errors first, and otherwise in the order of the schema."""
-    found = [*duplicates(schema), *faults(schema)]
+    found = [*duplicates(schema), *faults(schema), *constraint_faults(schema)]
+    found += [fault for feature in schema.checked_features.values() for fault in empty_ranges(feature)]
     # A fault of one constraint would show again as a conflict with every other.
     blamed = {fault.feature for fault in found if fault.severity == "ERROR"}
     features = {path: feature for path, feature in schema.checked_features.items() if path not in blamed}

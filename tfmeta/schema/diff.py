@@ -19,6 +19,7 @@ from tfmeta.proto import (
 )
 from tfmeta.schema.changes import SchemaChange
 from tfmeta.schema.compiler import given
+from tfmeta.schema.diff_constraints import named_differences, statistic_differences
 from tfmeta.schema.features import ProtoDomains, by_name, value_counts
 from tfmeta.schema.field_changes import Difference, differences, harmless
 from tfmeta.schema.model import CompiledFeature, CompiledSchema, Composite
@@ -36,9 +37,6 @@ _PLAIN_FIELDS = (
     "sequence_metadata",
     "validation_derived_source",
     "string_constraints",
-    "time_constraints",
-    "statistic_constraints",
-    "severity",
     "sensitive",
     "description",
 )
@@ -53,9 +51,8 @@ def constraint_changes(old_schema: CompiledSchema, new_schema: CompiledSchema) -
     yield from comparison.composites("weighted", old, new, (), is_checked=True)
     yield from _changes((), comparison.shared_domains())
     yield from _changes((), comparison.environments())
-    yield from _changes(
-        (), differences(old, new, only=["dataset_constraints", "annotation", "rule", "unique_key", "foreign_key"])
-    )
+    yield from _changes((), differences(old, new, only=["dataset_constraints", "annotation"]))
+    yield from _changes((), named_differences(old, new))
     yield from _changes((), harmless(differences(old, new, only=["represent_variable_length_as_ragged"])))
 
 
@@ -84,7 +81,7 @@ class _Comparison:
                 continue
             counts = is_checked and not self.new.by_path[path].is_skipped
             if name not in before:
-                is_required = counts and self.new.by_path[path].is_required
+                is_required = counts and _needs_values(self.new.by_path[path])
                 message = f"{'a required' if is_required else 'an optional'} {FeatureType.Name(feature.type)} feature"
                 yield SchemaChange(path, "feature", f"{message} is added", is_required)
             else:
@@ -117,7 +114,9 @@ class _Comparison:
             return
         was, now = self.old.by_path[path], self.new.by_path[path]
         yield from _stage(old, new, was.is_skipped, now.is_skipped)
-        yield from differences(old, new, only=_PLAIN_FIELDS)
+        yield from differences(old, new, only=[*_PLAIN_FIELDS, "severity"])
+        yield from _times(old, new)
+        yield from statistic_differences(was.statistic_constraints, now.statistic_constraints)
         for found in differences(old, new, only=["presence"]):
             # Data has rows, so any share of them is at least one.
             is_implied = found.field == "presence.min_count" and now.min_count == 1 and was.is_required
@@ -132,7 +131,7 @@ class _Comparison:
 
     def _is_hurt_by_moving(self, old: CompiledFeature, new: CompiledFeature) -> bool:
         """Whether the feature leaves an environment, or joins one in which it must have values."""
-        is_demanded = new.is_required or new.shape is not None or new.path in self.feeds_a_tensor
+        is_demanded = _needs_values(new) or new.shape is not None or new.path in self.feeds_a_tensor
         moves = {(old.belongs_to(name), new.belongs_to(name)) for name in self.old.environments}
         return (True, False) in moves or ((False, True) in moves and is_demanded)
 
@@ -180,6 +179,21 @@ class _Comparison:
                 yield Difference("domain", f"domain {name!r} is removed")
             if name in after:
                 yield Difference("domain", f"domain {name!r}{_summary(after[name])} is added")
+
+
+def _needs_values(feature: CompiledFeature) -> bool:
+    times = feature.time_constraints
+    return feature.is_required or (times is not None and times.max_age is not None)
+
+
+def _times(old: Feature, new: Feature) -> Iterator[Difference]:
+    """Besides their bounds, time constraints ask that text be a time, in ISO 8601 unless a time_domain says how."""
+    had, has = old.HasField("time_constraints"), new.HasField("time_constraints")
+    is_stricter_on_text = has and not had and new.type == FeatureType.BYTES
+    for found in differences(old, new, only=["time_constraints"]):
+        yield found._replace(tightens=found.tightens or is_stricter_on_text)
+    if has and old.time_domain != new.time_domain:
+        yield Difference("time_domain", "its time_constraints read its values as other times", True)
 
 
 def _about_shared(name: str, found: Difference) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tfmeta.columns.instants import parse_duration, parse_iso_time
+from tfmeta.proto import Severity
 from tfmeta.schema.compiler import given
 from tfmeta.schema.forms.fields import Field, clipped, is_repeated
 from tfmeta.schema.forms.text import spelled
@@ -26,6 +28,16 @@ def _floor(unset: float) -> Rule:
 
 def _ceiling(unset: float = math.inf) -> Rule:
     return lambda old, new: not (unset if new is None else new) >= (unset if old is None else old)
+
+
+def _of_text(parse: Callable[[str], int | None], rule: Rule) -> Rule:
+    """The rule on what two texts spell. A text that spells nothing is refused, and so tightens."""
+
+    def tightens(old: str | None, new: str | None) -> bool:
+        before, after = (None if text is None else parse(text) for text in (old, new))
+        return (new is not None and after is None) or rule(before, after)
+
+    return tightens
 
 
 def _never(old: object, new: object) -> bool:
@@ -50,6 +62,15 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(["max", "threshold", "max_fraction_threshold", "max_examples_count"], _ceiling()),
     **dict.fromkeys(["max_per_sequence", "max_sequence_length", "max_image_byte_size"], _ceiling()),
     "max_fraction_of_sequences": _ceiling(1),
+    **dict.fromkeys(["RowRule.min_fraction", "UniqueKey.min_fraction", "ForeignKey.min_fraction"], _floor(1)),
+    "severity": lambda old, new: old == Severity.WARNING and new != Severity.WARNING,
+    "description": _never,
+    "pattern": lambda old, new: new is not None,
+    "min_length": _floor(0),
+    "max_length": _ceiling(),
+    "TimeConstraints.min": _of_text(parse_iso_time, _floor(-math.inf)),
+    "TimeConstraints.max": _of_text(parse_iso_time, _ceiling()),
+    **dict.fromkeys(["max_ahead", "max_age"], _of_text(parse_duration, _ceiling())),
     **dict.fromkeys(["disallow_nan", "disallow_inf", "integer_format"], _once_set),
     "string_format": lambda old, new: new is not None,
     **dict.fromkeys(["true_value", "false_value"], lambda old, new: old is not None),

@@ -1,0 +1,45 @@
+"""The moment that time constraints count from, in nanoseconds since 1970."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+
+from tfmeta.columns.instants import parse_iso_time
+from tfmeta.errors import UsageError
+from tfmeta.validation.compiled import FeaturePlan, Rules
+from tfmeta.validation.rules.time_limits import TimeBounds
+
+NowLike = date | str | None
+
+
+def parse_now(now: NowLike) -> int | None:
+    """A time with no zone is UTC, as in data."""
+    if now is None:
+        return None
+    text = now.isoformat() if isinstance(now, date) else now
+    if not isinstance(text, str) or (parsed := parse_iso_time(text)) is None:
+        raise UsageError(f"now is {now!r}; it must be a datetime, or a time in ISO 8601 such as 2026-03-01T06:00Z")
+    return parsed
+
+
+def clock_rules(rules: Rules) -> list[TimeBounds]:
+    """The rules whose verdict depends on the moment."""
+    return [rule for rule in rules.feature_rules if isinstance(rule, TimeBounds) and rule.limits.uses_now]
+
+
+def as_of(rules: Rules, now: int | None) -> Rules:
+    """The rules as they stand at a moment, by default the present one."""
+    moment = time.time_ns() // 1000 * 1000 if now is None else now
+    later = replace(rules, plans=_plans_as_of(rules.plans, moment))
+    vars(later)["prefilter"] = rules.prefilter  # It is slow to build, and takes no part in time constraints.
+    return later
+
+
+def _plans_as_of(plans: Mapping[str, FeaturePlan | None], now: int) -> dict[str, FeaturePlan | None]:
+    moved = dict(plans)
+    for name, plan in plans.items():
+        if plan is not None and (plan.children or any(isinstance(rule, TimeBounds) for rule in plan.rules)):
+            rules = tuple(replace(rule, now=now) if isinstance(rule, TimeBounds) else rule for rule in plan.rules)
+            moved[name] = replace(plan, rules=rules, children=_plans_as_of(plan.children, now))
+    return moved

@@ -245,7 +245,7 @@ def test_external_weights_stay_inside_the_folder_and_are_not_overwritten(score, 
 
 def test_the_command(tmp_path):
     model, schema, data, output = (tmp_path / name for name in ("m.onnx", "s.pbtxt", "d.csv", "o.parquet"))
-    model.write_bytes(model_of("g (int64[N] x) => (int64[N] y) { y = Neg(x) }").SerializeToString())
+    model.write_bytes(model_of("g (int64[N] x) => (int64[N] y) { y = BitwiseNot(x) }").SerializeToString())
     schema.write_text(SCHEMA_TEXT.splitlines()[1])
     data.write_text("key,age\n007,1\n008,old\n009,3\n")
     arguments = ["run", model, data, "--schema", schema, "--bind", "x=age", "--keep", "key", "-o", output]
@@ -256,7 +256,7 @@ def test_the_command(tmp_path):
     done = command(*arguments, "--runtime", "onnxruntime", "--on-invalid", "null")
     assert (done.returncode, "1 of 3 rows" in done.stderr) == (0, True)
     found = pq.read_table(output).to_pydict()
-    assert (found["key"], found["y"]) == (["007", "008", "009"], [-1, None, -3])
+    assert (found["key"], found["y"]) == (["007", "008", "009"], [-2, None, -4])
 
 
 def test_the_example(tmp_path):

@@ -9,8 +9,9 @@ from tests.text.support import cells_file, saved, values_file
 
 pytestmark = [pytest.mark.usefixtures("_any_piece_size"), pytest.mark.filterwarnings("ignore::tfmeta.Notice")]
 ONLY_ID = 'feature { name: "id" type: BYTES }'
-BOTH = [["1.10", "2.5"], ["1e3", "1.5"], ["-0", "1"], [str(2**64), "1"], ["0.10000000000000000001"], ["1E-7"]]
+BOTH = [["1.10", "2.5"], ["-0", "1"], [str(2**64), "1"], ["0.10000000000000000001"]]
 CELLS = [["+4700000001", "1"], ["007", "8"], ["TRUE", "FALSE"], ["NA", "1"], ["1.5", "2"], ["1'234"], [".5"], ["NaN"]]
+CELLS += [["1e3", "1.5"], ["1E-7"]]
 
 
 def good_column(path, schema=ONLY_ID):
@@ -32,6 +33,7 @@ def test_what_a_number_would_respell_stays_text(tmp_path, write, written):
         (cells_file, ["1", "", "-20", str(2**63 - 1)], [1, None, -20, 2**63 - 1]),
         (cells_file, ["1.5", "", "2.0"], [1.5, None, 2.0]),
         (values_file, ["1.5", "2", "1e-05", "null"], [1.5, 2.0, 1e-5, None]),
+        (values_file, ["1e3", "1E-7"], [1e3, 1e-7]),
         (values_file, ["[0.5, 1]", "[]"], [[0.5, 1.0], []]),
         (values_file, ['{"a": 1.10, "b": 2}'], [{"a": "1.10", "b": 2}]),
         (values_file, ["1", "[2]"], ["1", "[2]"]),

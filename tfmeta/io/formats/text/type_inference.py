@@ -212,7 +212,7 @@ def _are_written_back(fractions: pa.Array, are_cells: bool) -> bool:
 
 def _digits(spelled: pa.Array) -> pa.Array:
     """The significant digits of each number."""
-    return pc.ascii_trim(pc.replace_substring_regex(spelled, r"[eE].*|[-.]", ""), "0")
+    return pc.ascii_trim(pc.replace_substring_regex(spelled.cast(pa.large_string()), r"[eE].*|[-.]", ""), "0")
 
 
 def _is_words(text: str | None) -> bool:

@@ -27,13 +27,14 @@ def thread_count() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], spare_thread: bool = False
+    function: Callable[[Item], Result], items: Iterable[Item], spare_thread: bool = False, threads: int | None = None
 ) -> Generator[Result, None, None]:
     """`map` on threads. Tasks start in order, so one may wait for an earlier one.
 
     A `spare_thread` keeps the cores busy while another waits for the GIL, and costs the memory of one more task.
+    Tasks that only wait for a cluster may have more `threads` than there are cores.
     """
-    threads, items = thread_count(), iter(items)
+    threads, items = threads or thread_count(), iter(items)
     first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, items))

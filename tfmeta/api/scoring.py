@@ -122,5 +122,7 @@ def run_model(
     if casts := [f"input {each.name!r} from {each.cast}" for each in check.inputs if each.cast]:
         warnings.warn(f"casting {'; '.join(casts)}", Notice, stacklevel=2)
     fixed_rows = check.batch_size or (1 if batch_size == 1 else None)
-    scorer = Scorer(run, bindings, feed.conversion, [port.name for port in opened.outputs], fixed_rows)
+    is_sensitive = any(feed.rules.schema.sensitivity.touches((column,)) for column in feed.conversion.columns)
+    names = [port.name for port in opened.outputs]
+    scorer = Scorer(run, bindings, feed.conversion, names, fixed_rows, is_sensitive=is_sensitive)
     return Scoring(feed, scorer, opened.outputs, kept, fixed_rows or batch_size, on_invalid).write(output)

@@ -85,6 +85,8 @@ def _notes(feature: StoredFeature) -> list[str]:
         )
         if count
     ]
+    if feature.is_concealed:
+        facts.append("sensitive, so only counted")
     if feature.unique_is_estimate:
         facts.append("too many distinct values to count exactly, so ~ marks an estimate")
     return [f"{feature_name(feature.path)}: {', '.join(facts)}"] if facts else []

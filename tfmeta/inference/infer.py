@@ -54,6 +54,8 @@ class Inferrer:
         feature.name, feature.type = stored.path[-1], feature_type(stored)
         if custom.JSON_TEXT in stored.custom:
             feature.annotation.tag.append("json_text")
+        if stored.is_concealed:
+            feature.sensitive = True
         if stored.proto.HasField("validation_derived_source"):
             adopt_source(stored, feature)
         if (trouble := _type_trouble(stored)) is not None:
@@ -77,7 +79,7 @@ class Inferrer:
                 feature.shape.dim.add(size=size)
         else:
             infer_counts(stored, feature)
-        if stored.kind is Kind.STRUCT or not stored.value_count:
+        if stored.kind is Kind.STRUCT or not stored.value_count or stored.is_concealed:
             return
         infer_domain(stored, feature, self._schema, self._domain_names)
         if self._extras.ranges:

@@ -37,6 +37,8 @@ WHOLE_DECIMALS = "tfmeta.whole_decimals"
 TENSOR_SHAPES = "tfmeta.tensor_shapes"
 # Rows of the data set that could not be parsed. A data set has no custom statistics, so each top feature has it.
 MALFORMED_ROWS = "tfmeta.malformed_rows"
+# 1 if the schema marked the feature sensitive, so that only its counts are here, and no state.
+SENSITIVE = "tfmeta.sensitive"
 # The measures that merge, as text. statistics_state.proto describes it.
 STATE = "tfmeta.state"
 

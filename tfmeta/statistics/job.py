@@ -18,6 +18,7 @@ from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList,
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics import custom
+from tfmeta.statistics.concealing import conceal_dataset
 from tfmeta.statistics.reconciling import rows_by_unit, unit_clash
 from tfmeta.statistics.slices import check_slice_count, numbers_in_order, slices
 from tfmeta.statistics.stored import CountsOnDemand, StoredDataset, read_dataset
@@ -56,7 +57,10 @@ class StatisticsJob:
         slice_by: str | None = None,
         stores_state: bool = True,
     ) -> None:
-        self._plan = MeasurePlan(compile_schema(Schema() if schema is None else schema), features)
+        compiled = compile_schema(Schema() if schema is None else schema)
+        self._plan, self._sensitivity = MeasurePlan(compiled, features), compiled.sensitivity
+        if slice_by is not None and any(map(self._sensitivity.covers, [(slice_by,), tuple(slice_by.split("."))])):
+            raise UsageError(f"cannot slice by {slice_by!r}: the feature is sensitive, and each slice names a value")
         self._slice_by = slice_by
         self._stores_state = stores_state
         self._decimal_columns: tuple[pa.Schema, list[int]] = (pa.schema([]), [])
@@ -90,7 +94,16 @@ class StatisticsJob:
     def finish(
         self, state: StatisticsState, types: Mapping[str, Expected] | None = None
     ) -> DatasetFeatureStatisticsList:
-        """One data set or, with `slice_by`, "All Examples" and then one for each value. `types` are the reader's."""
+        """One data set or, with `slice_by`, "All Examples" and then one for each value. `types` are the reader's.
+
+        These are for users, so they have only the counts of sensitive features.
+        """
+        statistics = self._datasets(state, types)
+        for dataset in statistics.datasets if self._sensitivity else ():
+            conceal_dataset(dataset, self._sensitivity)
+        return statistics
+
+    def _datasets(self, state: StatisticsState, types: Mapping[str, Expected] | None) -> DatasetFeatureStatisticsList:
         statistics = DatasetFeatureStatisticsList()
         self._write(self._settle(state).whole, types, statistics.datasets.add())
         if self._slice_by is None:

@@ -90,6 +90,11 @@ class StoredFeature:
         return self.proto.WhichOneof("stats") is not None or not self.custom
 
     @property
+    def is_concealed(self) -> bool:
+        """Whether all that tells of its values was left out, because the feature is sensitive."""
+        return custom.SENSITIVE in self.custom
+
+    @property
     def kind(self) -> Kind:
         """Kind.NULL fits any feature."""
         return Kind.NULL if custom.UNTYPED in self.custom else _KINDS.get(self.proto.type, Kind.UNSUPPORTED)
@@ -188,7 +193,7 @@ class StoredFeature:
                 raise self._damaged(f"{custom.MINIMUM} and {custom.MAXIMUM}") from None
         numbers = self.proto.num_stats
         ends = numbers.min, numbers.max
-        if not self.proto.HasField("num_stats") or any(map(math.isnan, ends)):
+        if self.is_concealed or not self.proto.HasField("num_stats") or any(map(math.isnan, ends)):
             return None
         if ends == (0, 0) and not numbers.num_zeros and (self.nan_count or not self.common.max_num_values):
             return None  # Without numbers, the fields hold 0.
@@ -249,7 +254,8 @@ class StoredFeature:
     @property
     def unique(self) -> int | None:
         """The number of distinct values, or None where they were not counted."""
-        return self.proto.string_stats.unique if self.is_categorical else None
+        unique = self.proto.string_stats.unique
+        return unique if self.is_categorical and (unique or not self.is_concealed) else None
 
     @property
     def unique_is_estimate(self) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.model import Bounds, Comparator, CompiledFeature, CompiledSchema
+from tfmeta.validation.concealing import CONCEALED_STATISTICS
 from tfmeta.wording import CONTROL_NAMES, DISTANCE_NAMES, counted, listed, number, percent
 
 if TYPE_CHECKING:
@@ -127,6 +128,8 @@ def _compare_feature(
         yield Unchecked(path, name, f"the column is not of type {feature.kind.name}")
     elif theirs is None or not theirs.value_count:
         yield _control_missing(path, name, role, theirs)
+    elif mine.is_concealed or theirs.is_concealed:
+        yield Unchecked(path, name, f"{CONCEALED_STATISTICS}; compare data with data")
     else:
         for field in fields:
             try:

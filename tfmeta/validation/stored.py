@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from tfmeta.columns import Kind
-from tfmeta.findings import Anomaly, Example, Finding
+from tfmeta.findings import Anomaly, Example, Finding, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.validation.compiled import FeaturePlan, Rules
+from tfmeta.validation.concealing import CONCEALED_STATISTICS
+from tfmeta.validation.rules.uniques import Uniques
+from tfmeta.validation.rules.units import OneUnit
 from tfmeta.validation.unknown_columns import with_unknown_columns
 from tfmeta.validation.verdict import NO_DATA
 from tfmeta.validation.violations import WRONG_TYPE, Cause
@@ -40,8 +43,11 @@ def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset
             cause = Cause(plan.path, WRONG_TYPE, "values that cannot be typed")
             findings.append(cause.in_statistics(rows=stored.unreadable_rows))
         is_typed = stored is not None and stored.kind in (plan.kind, Kind.NULL)
+        is_concealed = stored is not None and stored.is_concealed and stored.present
         for rule in plan.rules:
-            if is_typed or not rule.reads_values:
+            if is_typed and is_concealed and rule.reads_values and not isinstance(rule, OneUnit | Uniques):
+                findings.append(Unchecked(plan.path, rule.name, CONCEALED_STATISTICS))
+            elif is_typed or not rule.reads_values:
                 findings += rule.judge_statistics(dataset)
         if stored is not None and stored.kind is plan.kind is Kind.STRUCT:
             findings += _among(plan.children, plan.path, dataset)

@@ -89,6 +89,7 @@ def _joined(first: Anomaly, second: Anomaly) -> Anomaly:
         blaming,
         message="; ".join(dict.fromkeys((first.message, second.message))),
         expected="; ".join(dict.fromkeys(filter(None, (first.expected, second.expected)))) or None,
+        severity="ERROR" if "ERROR" in (first.severity, second.severity) else "WARNING",
         count=blaming.count if same_rows else None,
         tensor=second.tensor if first.tensor is None else first.tensor,
     )

@@ -1,6 +1,6 @@
 """Choosing files, and rows of files, by their partition values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -36,8 +36,13 @@ def by_value(
             conditions = (*whole.conditions, Condition(column, "is", value))
             values = {**whole.partition_values, column.name: value}
             groups.setdefault(value, []).append(replace(whole, conditions=conditions, partition_values=values))
-    ordered = sorted(value for value in groups if value is not None and value is not _NAN)
-    return [(value, groups[value]) for value in (*ordered, _NAN, None) if value in groups]
+    return [(value, groups[value]) for value in rising(groups)]
+
+
+def rising(values: Iterable[Any]) -> list[Any]:
+    """The distinct values of a partition column in order, with NaN and then null last."""
+    distinct = set(map(_as_key, values))
+    return [*sorted(distinct - {_NAN, None}), *(value for value in (_NAN, None) if value in distinct)]
 
 
 def _values_in(whole: FileSplit, column: PartitionColumn, request: ReadRequest) -> set[Any]:

@@ -29,7 +29,10 @@ class _NotPerRowError(OpError):
 
 
 class Scorer:
-    """`fixed_rows` is a batch size that the model insists on. A short batch is filled with its last row."""
+    """`fixed_rows` is a batch size that the model insists on. A short batch is filled with its last row.
+
+    Where an input `is_sensitive`, errors give the place of a row, but not what the cast or the model said of it.
+    """
 
     def __init__(
         self,
@@ -38,10 +41,12 @@ class Scorer:
         conversion: Conversion,
         outputs: Sequence[str],
         fixed_rows: int | None,
+        *,
+        is_sensitive: bool = False,
     ) -> None:
         self._run, self._bindings, self._conversion = run, bindings, conversion
         self._outputs, self._fixed_rows = outputs, fixed_rows
-        self._probed = False
+        self._probed, self._is_sensitive = False, is_sensitive
 
     def scores(self, batch: Batch, rows: Indices) -> dict[str, Array]:
         """Each output for these rows. An UnfitError names rows of the batch that an input cannot take."""
@@ -61,7 +66,7 @@ class Scorer:
         try:
             return {binding.port.name: binding.value(tensors) for binding in self._bindings}
         except UnfitError as error:
-            raise error.among(rows) from None
+            raise UnfitError(error.reason, self._shown(error.detail), error.items).among(rows) from None
 
     def _results(self, batch: Batch, rows: Indices) -> dict[str, Array]:
         count = self._fixed_rows or max(len(rows), _FEWEST_ROWS)
@@ -94,7 +99,10 @@ class Scorer:
             except OpError as narrower:
                 return self._located(batch, half, narrower)
         which = "this row" if len(rows) == 1 else f"the {len(rows):,} rows from here on"
-        return OpError(f"{place_of(batch, int(rows[0]))}: the model failed on {which}: {error}")
+        return OpError(f"{place_of(batch, int(rows[0]))}: the model failed on {which}: {self._shown(str(error))}")
+
+    def _shown(self, detail: str) -> str:
+        return "the details may quote a sensitive feature, and are not shown" if self._is_sensitive else detail
 
 
 def _filled(rows: Indices, count: int) -> Indices:

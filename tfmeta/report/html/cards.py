@@ -20,12 +20,15 @@ class Card:
     numbers: NumberChart | None
     values: ValueChart | None
     overlays: list[str]
+    is_concealed: bool = False
 
 
 def feature_card(
     feature: StoredFeature, baselines: Mapping[str, StoredDataset], anomalies: Sequence[Anomaly] = ()
 ) -> Card:
     """`baselines` are overlaid on the chart, each under its name."""
+    if feature.is_concealed:
+        return Card(feature.path, _type_text(feature), list(_facts(feature)), None, None, [], is_concealed=True)
     sides = {name: side.features[feature.path] for name, side in baselines.items() if feature.path in side.features}
     numbers = number_chart(feature, sides)
     values = value_chart(feature, sides, _outside_the_domain(anomalies)) if feature.is_categorical else None
@@ -58,7 +61,7 @@ def _facts(feature: StoredFeature) -> Iterator[tuple[str, str]]:
         yield "median", number_text(numbers.median)
         yield "mean", number_text(numbers.mean)
         yield "std dev", number_text(numbers.std_dev)
-    if feature.kind is Kind.BYTES and feature.is_categorical and feature.present:
+    if feature.kind is Kind.BYTES and feature.is_categorical and feature.present and not feature.is_concealed:
         yield "mean bytes", number_text(feature.proto.string_stats.avg_length)
     flaws = {"NaN": feature.nan_count, "unreadable": feature.unreadable_rows, "not UTF-8": feature.invalid_utf8_count}
     yield from ((name, number_text(count)) for name, count in flaws.items() if count)

@@ -69,7 +69,7 @@ def _sizes(feature: StoredFeature) -> Numbers:
 
 
 def _measures(feature: StoredFeature) -> list[Any]:
-    if not feature.value_count:
+    if not feature.value_count or feature.is_concealed:
         return []
     if feature.proto.HasField("num_stats"):
         return [recovered_numbers(feature)]

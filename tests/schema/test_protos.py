@@ -11,8 +11,10 @@ from tests.support import schema_of
 
 FILES = ["anomalies", "derived_feature", "path", "schema", "statistics"]
 OWN_MESSAGES = {
+    "DecimalConstraints",
     "DistanceLimit",
     "ForeignKey",
+    "LogicalType",
     "RowRule",
     "Severity",
     "StatisticConstraints",

@@ -56,6 +56,7 @@ class Screen:
     allows_nan: bool = True
     words: WordSet | None = None
     shapes: tuple[tuple[int, ...], ...] = ()  # That a tensor column must go with. Native code does not see these.
+    logical: Any = None  # The LogicalType that the column must fit. Native code does not see that either.
 
     def limit_lengths(self, shortest: int, longest: int | None) -> None:
         self.shortest = max(self.shortest, min(shortest, sys.maxsize))

@@ -3,7 +3,7 @@
 from tfmeta.columns.buffers import Indices, Mask, to_arrow, to_mask, to_numpy
 from tfmeta.columns.column import Column, Columns
 from tfmeta.columns.layouts import Level
-from tfmeta.columns.types import ColumnType, Kind, column_type
+from tfmeta.columns.types import ColumnType, Kind, LogicalType, column_type
 
 __all__ = [
     "Column",
@@ -12,6 +12,7 @@ __all__ = [
     "Indices",
     "Kind",
     "Level",
+    "LogicalType",
     "Mask",
     "column_type",
     "to_arrow",

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tfmeta.columns.buffers import Indices, Mask, sums_between, to_numpy, validity
 from tfmeta.columns.decimals import as_doubles
 from tfmeta.columns.layouts import fields_of, unnest
+from tfmeta.columns.spelling import NO_SPELLING, Spelling
 from tfmeta.columns.types import column_type
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
@@ -35,6 +36,7 @@ class Column:
         path: FeaturePath = (),
         parent: "Column | None" = None,
         unreadable: Mapping[FeaturePath, Indices] | None = None,
+        spelling: Spelling = NO_SPELLING,
     ) -> None:
         """`unreadable` gives the rows in which a feature is null only because a reader could not type it."""
         self.path = path
@@ -45,6 +47,7 @@ class Column:
         self.rows: int = self.size if parent is None else parent.rows
         self.levels, self.exact_values = unnest(array)
         self._unreadable = unreadable or {}
+        self.spelling = spelling
 
     @lazy
     def values(self) -> pa.Array:
@@ -161,7 +164,7 @@ class Column:
         if not self.type.children:
             return {}
         return {
-            name: Column(array, (*self.path, name), self._as_parent, self._unreadable)
+            name: Column(array, (*self.path, name), self._as_parent, self._unreadable, self.spelling)
             for name, array in zip(self.type.children, fields_of(self.values), strict=True)
         }
 
@@ -239,8 +242,13 @@ class Column:
 class Columns(Mapping[str, Column]):
     """The columns of a record batch by name, each normalised when it is first asked for."""
 
-    def __init__(self, batch: pa.RecordBatch, unreadable: Mapping[FeaturePath, Indices] | None = None) -> None:
-        self.batch = batch
+    def __init__(
+        self,
+        batch: pa.RecordBatch,
+        unreadable: Mapping[FeaturePath, Indices] | None = None,
+        spelling: Spelling = NO_SPELLING,
+    ) -> None:
+        self.batch, self.spelling = batch, spelling
         self.rows: int = batch.num_rows
         self._unreadable = unreadable
         self._opened: dict[str, Column] = {}
@@ -252,7 +260,7 @@ class Columns(Mapping[str, Column]):
     def __getitem__(self, name: str) -> Column:
         if (column := self._opened.get(name)) is None:
             array = self.batch.column(self._positions[name])
-            column = self._opened[name] = Column(array, (name,), unreadable=self._unreadable)
+            column = self._opened[name] = Column(array, (name,), None, self._unreadable, self.spelling)
         return column
 
     def __contains__(self, name: object) -> bool:
@@ -270,6 +278,10 @@ class Columns(Mapping[str, Column]):
         for step in path[1:]:
             column = None if column is None else column.children.get(step)
         return column
+
+    def excerpt(self, name: str, values: pa.Array) -> Column:
+        """A few values of one of the batch's columns, as a column of their own."""
+        return Column(values, (name,), spelling=Spelling(self.spelling.paths))
 
     def stand_in(self, name: str) -> Column:
         """An all-null column in the place of one that the batch lacks."""

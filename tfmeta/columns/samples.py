@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.columns.column import Column
+from tfmeta.columns.column import Column, Columns
+from tfmeta.columns.spelling import SPELLED_TYPES, spelled
 from tfmeta.columns.types import Kind
 
 MAX_ITEMS = 20
@@ -28,7 +29,17 @@ def sample(column: Column, slot: int, level: int | None = None) -> object:
     if column.kind is Kind.BYTES:
         word = column.words[slot if column.codes is None else int(column.codes[slot])]
         return plain_text(word.as_buffer().to_pybytes())
+    if column.path in column.spelling.paths and column.type.logical in SPELLED_TYPES:
+        return _as_text(column, slot)
     return str(column.values[slot]) if column.kind is Kind.UNSUPPORTED else plain_number(column.numbers[slot])
+
+
+def _as_text(column: Column, slot: int) -> object:
+    """A time in ISO 8601, or a decimal in the digits that its file has."""
+    written = None if column.spelling.digits is None else Columns(column.spelling.digits).find(column.path)
+    if written is not None and written.kind is Kind.BYTES:
+        return sample(written, slot)
+    return spelled(column.exact_values.slice(slot, 1))[0].as_py()
 
 
 def plain_text(text: bytes | str) -> bytes | str:

@@ -21,6 +21,46 @@ class Kind(enum.Enum):
     UNSUPPORTED = -2  # Unions and intervals, which fit none.
 
 
+class LogicalType(enum.Enum):
+    """What a feature's values stand for. These have the names and numbers of the schema's LogicalType."""
+
+    TIMESTAMP = 1
+    LOCAL_TIMESTAMP = 2
+    DATE = 3
+    DECIMAL = 4
+    BOOLEAN = 5
+    STRING = 6
+
+    @property
+    def arrow_type(self) -> pa.DataType:
+        """The type of its values once they are read. A stored zone is kept, and so are the digits of a decimal."""
+        return _LOGICAL_ARROW_TYPES[self]
+
+    @property
+    def kind(self) -> Kind:
+        return column_type(self.arrow_type).kind
+
+    @property
+    def unit(self) -> str | None:
+        return column_type(self.arrow_type).unit
+
+    @property
+    def noun(self) -> str:
+        return "timestamp without a zone" if self is LogicalType.LOCAL_TIMESTAMP else self.name.lower()
+
+
+_LOGICAL_ARROW_TYPES = {
+    LogicalType.TIMESTAMP: pa.timestamp("us", "UTC"),
+    LogicalType.LOCAL_TIMESTAMP: pa.timestamp("us"),
+    LogicalType.DATE: pa.date32(),
+    LogicalType.DECIMAL: pa.decimal128(20, 0),  # It holds any integer of 64 bits.
+    LogicalType.BOOLEAN: pa.bool_(),
+    LogicalType.STRING: pa.string(),
+}
+# Decimals on their way to a text file: strings that JSON must not put in quotes.
+DIGITS = pa.opaque(pa.large_string(), "digits", "tfmeta")
+
+
 @dataclass(frozen=True, slots=True)
 class ColumnType:
     """`depth` counts list levels, 0 for a flat column. `dtype` is that of the values in a tensor.
@@ -28,6 +68,7 @@ class ColumnType:
     `unit` is what the integers of a date, time or duration count: "day", "s", "ms", "us" or "ns".
     `whole_decimals` marks decimal(p, 0), which is FLOAT here but also fits an INT feature.
     `shape` is that of the innermost list, if that is a fixed-shape tensor.
+    `logical` is the logical type that the Arrow type is, if it is one.
     """
 
     kind: Kind
@@ -37,6 +78,15 @@ class ColumnType:
     unit: str | None = None
     whole_decimals: bool = False
     shape: tuple[int, ...] | None = None
+    logical: LogicalType | None = field(default=None, compare=False)
+
+    def fits(self, logical: LogicalType) -> bool:
+        """Whether a feature of that logical type takes such a column. Binary must also turn out to be UTF-8."""
+        if self.logical is not None or self.kind is Kind.NULL:
+            return self.logical in (logical, None)
+        if logical is LogicalType.DECIMAL:
+            return self.kind is Kind.INT and self.unit is None
+        return logical is LogicalType.STRING and self.kind is Kind.BYTES
 
 
 PLAIN_TEXT = {text.id for text in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())}
@@ -56,8 +106,13 @@ _TEXT_IDS = {
 }
 _PLAIN = {
     pa.from_numpy_dtype(dtype).id: ColumnType(Kind.FLOAT if dtype.kind == "f" else Kind.INT, dtype)
-    for dtype in map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"])
+    for dtype in map(np.dtype, ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"])
 } | dict.fromkeys(_TEXT_IDS, ColumnType(Kind.BYTES, np.dtype(object)))
+_PLAIN[pa.bool_().id] = ColumnType(Kind.INT, np.dtype(np.bool_), logical=LogicalType.BOOLEAN)
+_PLAIN |= {
+    text.id: ColumnType(Kind.BYTES, np.dtype(object), logical=LogicalType.STRING)
+    for text in (pa.string(), pa.large_string(), pa.string_view())
+}
 
 
 def column_type(arrow_type: pa.DataType) -> ColumnType:
@@ -88,11 +143,18 @@ def _composite_type(arrow_type: pa.DataType) -> ColumnType:
     if isinstance(arrow_type, pa.StructType):
         return ColumnType(Kind.STRUCT, children={child.name: column_type(child.type) for child in arrow_type})
     if pa.types.is_decimal(arrow_type):
-        return ColumnType(Kind.FLOAT, np.dtype(np.float64), whole_decimals=arrow_type.scale == 0)
+        is_whole = arrow_type.scale == 0
+        return ColumnType(Kind.FLOAT, np.dtype(np.float64), whole_decimals=is_whole, logical=LogicalType.DECIMAL)
     if pa.types.is_temporal(arrow_type) and not pa.types.is_interval(arrow_type):
         unit = getattr(arrow_type, "unit", "day" if pa.types.is_date32(arrow_type) else "ms")
-        return ColumnType(Kind.INT, np.dtype(f"int{arrow_type.bit_width}"), unit=unit)
+        return ColumnType(Kind.INT, np.dtype(f"int{arrow_type.bit_width}"), unit=unit, logical=_time_kind(arrow_type))
     return ColumnType(Kind.NULL if pa.types.is_null(arrow_type) else Kind.UNSUPPORTED)
+
+
+def _time_kind(time_type: pa.DataType) -> LogicalType | None:
+    if pa.types.is_timestamp(time_type):
+        return LogicalType.TIMESTAMP if time_type.tz else LogicalType.LOCAL_TIMESTAMP
+    return LogicalType.DATE if pa.types.is_date(time_type) else None
 
 
 def with_leaves(arrow_type: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:

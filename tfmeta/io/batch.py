@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Columns, Indices
+from tfmeta.columns.spelling import NO_SPELLING, Spelling
 from tfmeta.findings import Example
 from tfmeta.paths import FeaturePath
 
@@ -59,6 +60,7 @@ class Batch:
     `data` holds only columns that the input has, so batches of one job may differ in columns and types.
     Names are unique, and the arrays are safe to hand to any kernel. `size` is the batch's share of its file's
     bytes, for showing progress. If columns were recast to fit their features, `stored` is the data before that.
+    `spelling` says which of them examples and text outputs show as text.
     """
 
     data: pa.RecordBatch
@@ -69,6 +71,7 @@ class Batch:
     size: int = 0
     stored: pa.RecordBatch | None = None
     row_numbers: Indices | None = None
+    spelling: Spelling = NO_SPELLING
 
     def rows_in_file(self, rows: Indices) -> Indices:
         """The numbers that these rows of the batch have in their file or stream."""
@@ -83,7 +86,7 @@ class Batch:
         for failure in self.failures:
             earlier = unreadable.get(failure.feature)
             unreadable[failure.feature] = failure.rows if earlier is None else np.union1d(earlier, failure.rows)
-        return Columns(self.data, unreadable)
+        return Columns(self.data, unreadable, self.spelling)
 
     def examples(self, rows: Indices, values: Sequence[object]) -> tuple[Example, ...]:
         """Where these rows of the batch stand in the input."""

@@ -1,43 +1,60 @@
-"""Stored columns as their features count them: times in a declared unit, and whole decimals as integers.
+"""Columns as their features count them: times in one unit, whole decimals as integers, and logical types.
 
 Every source passes its batches and its stored schemas through here, so no rule, measure or tensor converts anything.
+`conversions` says what happens to the values, and this module keeps the lists and structs around them.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Column, ColumnType, Kind, Level, Mask, column_type, to_arrow
-from tfmeta.columns.decimals import PAST_INT64, as_integers
 from tfmeta.columns.layouts import fields_of
-from tfmeta.columns.times import UNIT_NAMES, ticks_in, times_in_unit, type_in_unit
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.batch import Batch, ParseFailure
+from tfmeta.io.conversions import Conversion, ConversionChoice, for_stored
 from tfmeta.io.fitting import fit
-from tfmeta.io.request import Expected
+from tfmeta.io.request import Expected, each_expected
 from tfmeta.io.unify import decoded_type, item_type
+from tfmeta.paths import FeaturePath
 
 Features = Mapping[str, Expected]
 
+
+class _Changes(NamedTuple):
+    """What `recast` does to batches of one Arrow schema: the columns' new types, and the features shown as text."""
+
+    schema: pa.Schema
+    features: Features
+    targets: Mapping[str, pa.DataType]
+    spelled: frozenset[FeaturePath]
+
+
 _REMEMBERED = 4
-_recent: list[tuple[pa.Schema, Features, dict[str, pa.DataType]]] = []
+_recent: list[_Changes] = []
+
+
+def _changes(schema: pa.Schema, features: Features) -> _Changes:
+    """Remembers a few answers, since batches mostly share one."""
+    global _recent
+    for known in _recent:
+        if known.features is features and known.schema.equals(schema):
+            return known
+    targets = {
+        name: _target(schema.field(name).type, features[name]) for name in _changing(schema, features, for_stored)
+    }
+    spelled = frozenset(path for path, expected in each_expected(features) if expected.is_spelled)
+    changes = _Changes(schema, features, targets, spelled)
+    _recent = [changes, *_recent[: _REMEMBERED - 1]]
+    return changes
 
 
 def recast_types(schema: pa.Schema, features: Features) -> Mapping[str, pa.DataType]:
-    """The new type of each column that has to change. Remembers a few answers, since batches mostly share one."""
-    global _recent
-    for known_schema, known_features, targets in _recent:
-        if known_features is features and known_schema.equals(schema):
-            return targets
-    targets = {
-        name: _target(stored, features[name])
-        for name, stored in zip(schema.names, schema.types, strict=True)
-        if name in features and _must_change(column_type(stored), features[name])
-    }
-    _recent = [(schema, features, targets), *_recent[: _REMEMBERED - 1]]
-    return targets
+    """The new type of each column that has to change."""
+    return _changes(schema, features).targets
 
 
 def recast_schemas(stored: Iterable[pa.Schema | None], features: Features) -> list[pa.Schema | None]:
@@ -53,31 +70,50 @@ def _recast_schema(schema: pa.Schema, features: Features) -> pa.Schema:
 
 
 def recast(batch: Batch, features: Features) -> Batch:
-    """The batch with its columns recast. A value that would change is null, and a parse failure of its row."""
-    data = batch.data
-    if not features or not (targets := recast_types(data.schema, features)):
+    """The batch with its columns recast. A value that does not fit is null, and a parse failure of its row."""
+    if not features:
         return batch
-    failures = list(batch.failures)
-    for name, target in targets.items():
-        position = data.schema.get_field_index(name)
-        array = fit(_rebuilt(Column(data.column(position), (name,)), features[name], failures), target)
-        data = data.set_column(position, data.schema.field(position).with_type(target).with_nullable(True), array)
+    changes = _changes(batch.data.schema, features)
+    if changes.spelled:
+        batch = replace(batch, spelling=batch.spelling._replace(paths=changes.spelled))
+    if not changes.targets:
+        return batch
+    data, failures = batch.data, list(batch.failures)
+    for name, target in changes.targets.items():
+        rebuilt = _rebuilt(Column(data[name], (name,)), features[name], for_stored, failures)
+        data = _with_column(data, name, fit(rebuilt, target))
     return replace(batch, data=data, failures=tuple(failures), stored=batch.data)
 
 
-def _must_change(stored: ColumnType, expected: Expected | None) -> bool:
+def converted(batch: Batch, features: Features, choose: ConversionChoice) -> Batch:
+    """For a format that has no types of its own: the batch with its values converted, in large lists."""
+    data, failures = batch.data, list(batch.failures)
+    for name in _changing(data.schema, features, choose):
+        data = _with_column(data, name, _rebuilt(Column(data[name], (name,)), features[name], choose, failures))
+    return batch if data is batch.data else replace(batch, data=data, failures=tuple(failures))
+
+
+def _with_column(data: pa.RecordBatch, name: str, array: pa.Array) -> pa.RecordBatch:
+    position = data.schema.get_field_index(name)
+    return data.set_column(position, data.schema.field(position).with_type(array.type).with_nullable(True), array)
+
+
+def _changing(schema: pa.Schema, features: Features, choose: ConversionChoice) -> list[str]:
+    types = zip(schema.names, schema.types, strict=True)
+    return [name for name, own in types if name in features and _must_change(column_type(own), features[name], choose)]
+
+
+def _must_change(stored: ColumnType, expected: Expected | None, choose: ConversionChoice) -> bool:
     if expected is None:
         return False
     if stored.kind is Kind.STRUCT:
-        return any(_must_change(child, expected.children.get(name)) for name, child in stored.children.items())
-    if expected.kind is not Kind.INT:
-        return False
-    return stored.whole_decimals or (None not in (stored.unit, expected.unit) and stored.unit != expected.unit)
+        return any(_must_change(child, expected.children.get(name), choose) for name, child in stored.children.items())
+    return choose(stored, expected) is not None
 
 
 def _target(stored: pa.DataType, expected: Expected | None) -> pa.DataType:
     """The type with other values in the same lists and structs. Any of them may become null."""
-    if expected is None or not _must_change(column_type(stored), expected):
+    if expected is None or not _must_change(column_type(stored), expected, for_stored):
         return stored
     if isinstance(stored, pa.FixedShapeTensorType):
         return pa.fixed_shape_tensor(_target(stored.value_type, expected), logical_shape(stored))
@@ -93,38 +129,30 @@ def _target(stored: pa.DataType, expected: Expected | None) -> pa.DataType:
         if isinstance(stored, pa.LargeListType | pa.LargeListViewType):
             return pa.large_list(_target(item, expected))
         return pa.list_(_target(item, expected), getattr(stored, "list_size", -1))
-    if pa.types.is_decimal(stored):
-        return pa.int64()
-    assert expected.unit is not None
-    return type_in_unit(stored, expected.unit)
+    return _rebuilt(Column(pa.nulls(0, stored)), expected, for_stored, []).type
 
 
-def _rebuilt(column: Column, expected: Expected, failures: list[ParseFailure]) -> pa.Array:
+def _rebuilt(column: Column, expected: Expected, choose: ConversionChoice, failures: list[ParseFailure]) -> pa.Array:
     """The column's converted values in plain lists and structs. What does not fit is added to `failures`."""
     levels = list(column.levels)
     if column.kind is Kind.STRUCT:
         children = [
-            _rebuilt(column.children[name], expected.children[name], failures)
-            if _must_change(stored, expected.children.get(name))
+            _rebuilt(column.children[name], expected.children[name], choose, failures)
+            if _must_change(stored, expected.children.get(name), choose)
             else array
             for (name, stored), array in zip(column.type.children.items(), fields_of(column.values), strict=True)
         ]
         values = pa.StructArray.from_arrays(children, list(column.type.children), mask=_nulls(column.valid))
     else:
-        values, unfit = _converted(column, expected)
-        if unfit.any():
-            failures.append(_failure(column, expected, unfit))
+        conversion = choose(column.type, expected)
+        assert conversion is not None
+        values, unfit = conversion.convert(column)
+        if unfit is not None and unfit.any():
+            failures.append(_failure(column, conversion, unfit))
             levels[:1] = [_without_entries(level, column, unfit) for level in levels[:1]]
     for level in reversed(levels):
         values = pa.LargeListArray.from_arrays(to_arrow(level.splits), values, mask=_nulls(level.present))
     return values
-
-
-def _converted(column: Column, expected: Expected) -> tuple[pa.Array, Mask]:
-    if column.type.whole_decimals:
-        return as_integers(column.exact_values)
-    assert expected.unit is not None
-    return times_in_unit(column.values, expected.unit)
 
 
 def _nulls(valid: Mask | None) -> pa.Array | None:
@@ -138,17 +166,11 @@ def _without_entries(outermost: Level, column: Column, unfit: Mask) -> Level:
     return Level(outermost.splits, present)
 
 
-def _failure(column: Column, expected: Expected, unfit: Mask) -> ParseFailure:
+def _failure(column: Column, conversion: Conversion, unfit: Mask) -> ParseFailure:
     slots = np.flatnonzero(unfit)
     rows, firsts = np.unique(column.rows_of(slots), return_index=True)
-    if column.type.whole_decimals:
-        digits = column.exact_values.take(to_arrow(slots[firsts])).cast(pa.large_string())
-        hint = "make the feature FLOAT if it is an amount, or store it as text if it is an id"
-        return ParseFailure(column.path, rows, digits, PAST_INT64, hint)
-    assert column.type.unit is not None
-    assert expected.unit is not None
-    own, declared = UNIT_NAMES[column.type.unit], UNIT_NAMES[expected.unit]
-    trouble = "is too far off to count in" if ticks_in(column.type.unit, expected.unit) else "is no whole number of"
-    counts = to_arrow(column.numbers[slots[firsts]]).cast(pa.large_string())
-    hint = f"the time_domain counts in {declared}; name the column's own unit there, or correct the times"
-    return ParseFailure(column.path, rows, counts, f"a time in {own} that {trouble} {declared}", hint)
+    values = to_arrow(column.numbers) if column.kind is Kind.INT else column.exact_values
+    raw = values.take(to_arrow(slots[firsts])).cast(
+        pa.large_binary() if column.kind is Kind.BYTES else pa.large_string()
+    )
+    return ParseFailure(column.path, rows, raw, conversion.cause, conversion.hint)

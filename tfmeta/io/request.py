@@ -1,13 +1,15 @@
 """What a job asks of a reader."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
+from tfmeta.columns.spelling import SPELLED_TYPES
 from tfmeta.io.options import ReadOptions
+from tfmeta.paths import FeaturePath
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.domains import BoolValues, IntValues, StringValues, TimeValues
@@ -29,6 +31,8 @@ class Expected:
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
         unit: What its times must count, if it says: "day", "s", "ms", "us" or "ns". Stored times are converted.
+        logical: Its logical type.
+        is_spelled: Examples and text outputs show its times in ISO 8601, and its decimals as digits.
         bounds: The min and max of its int domain.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
         keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
@@ -47,6 +51,8 @@ class Expected:
     keep_spelling: bool = False
     unit: str | None = None
     bounds: tuple[int | None, int | None] = (None, None)
+    logical: LogicalType | None = None
+    is_spelled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +73,14 @@ class ReadRequest:
         return self.keep_others or column in self.types
 
 
+def each_expected(features: Mapping[str, Expected], parent: FeaturePath = ()) -> Iterator[tuple[FeaturePath, Expected]]:
+    """The features at every depth, a struct before its children."""
+    for name, expected in features.items():
+        yield (*parent, name), expected
+        if expected.children:
+            yield from each_expected(expected.children, (*parent, name))
+
+
 def expected_types(schema: Schema | CompiledSchema | None) -> dict[str, Expected]:
     """The expectation for each top-level feature, deprecated ones too, in the schema's order."""
     if schema is None:
@@ -81,9 +95,13 @@ def _expectations(
 
 
 def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues], bool]) -> Expected:
-    domain = feature.domain
+    domain, logical = feature.domain, feature.logical_type
+    if logical is not None and logical.kind is not feature.kind:  # Lint and validation refuse it.
+        logical = None
     children = _expectations(feature.children, is_bracketed)
     depth, single, levels = _extent(feature)
+    unit = domain.unit if isinstance(domain, TimeValues) else None
+    counts = isinstance(domain, IntValues) and feature.domain_name is None and not _within_zero_and_one(domain)
     return Expected(
         feature.kind or (Kind.STRUCT if children else None),
         depth,
@@ -91,11 +109,13 @@ def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues]
         single,
         levels,
         bool_words=(domain.false_value or "", domain.true_value or "") if isinstance(domain, BoolValues) else None,
-        counts=isinstance(domain, IntValues) and feature.domain_name is None and not _within_zero_and_one(domain),
+        counts=counts and logical is None,
         bracketed=is_bracketed(domain) if isinstance(domain, StringValues) else None,
         verbatim="json_text" in feature.tags,
-        unit=domain.unit if isinstance(domain, TimeValues) else None,
+        unit=unit if logical is None else logical.unit,
         bounds=(domain.min, domain.max) if isinstance(domain, IntValues) else (None, None),
+        logical=logical,
+        is_spelled=logical in SPELLED_TYPES or feature.decimal_constraints is not None,
     )
 
 

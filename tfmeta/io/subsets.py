@@ -14,11 +14,13 @@ from tfmeta.io.batch import Batch, Original, ParseFailure
 def subset(batch: Batch, kept: Mask) -> Batch:
     if kept.all():
         return batch
-    rows = np.flatnonzero(kept)
+    rows, digits = np.flatnonzero(kept), batch.spelling.digits
     failures = (_failure_among(failure, kept, rows) for failure in batch.failures)
     return replace(
         batch,
         data=_rows_at(batch.data, rows),
+        stored=None if batch.stored is None else _rows_at(batch.stored, rows),
+        spelling=batch.spelling._replace(digits=None if digits is None else _rows_at(digits, rows)),
         row_numbers=batch.rows_in_file(rows),
         failures=tuple(failure for failure in failures if len(failure.rows)),
         original=None if batch.original is None else _SomeRecords(batch.original, rows),

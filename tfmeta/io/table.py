@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from tfmeta.columns import Kind, column_type
+from tfmeta.columns import Kind, LogicalType, column_type
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import conform, fixed_schema, place_of, raise_failures
@@ -82,6 +82,8 @@ def _fields(
 def _typed(found: pa.DataType, expected: Expected, path: FeaturePath, examples: bool) -> pa.DataType:
     """The data's own type if it is of the feature's kind. Any other is replaced, and only nulls will fit that."""
     own = column_type(found)
+    if expected.logical is not None:
+        return found if own.logical is expected.logical else _absent(expected, path, own.depth, examples)
     if expected.kind is None or (own.kind is expected.kind and (own.kind is not Kind.STRUCT or not expected.children)):
         return found
     if own.kind is not expected.kind:
@@ -110,6 +112,9 @@ def _absent(expected: Expected, path: FeaturePath, seen_depth: int, examples: bo
     else:
         assert expected.kind is not None
         arrow_type = (_EXAMPLE_TYPES if examples else _FLAT_TYPES)[expected.kind]
+        if expected.logical is not None:
+            is_text = examples and expected.logical is LogicalType.STRING
+            arrow_type = pa.large_string() if is_text else expected.logical.arrow_type
         if examples:
             depth = 2 if path[0] == SEQUENCE_COLUMN else 1
     for _ in range(depth):

@@ -9,6 +9,16 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class LogicalType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    LOGICAL_TYPE_UNKNOWN: _ClassVar[LogicalType]
+    TIMESTAMP: _ClassVar[LogicalType]
+    LOCAL_TIMESTAMP: _ClassVar[LogicalType]
+    DATE: _ClassVar[LogicalType]
+    DECIMAL: _ClassVar[LogicalType]
+    BOOLEAN: _ClassVar[LogicalType]
+    STRING: _ClassVar[LogicalType]
+
 class LifecycleStage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     UNKNOWN_STAGE: _ClassVar[LifecycleStage]
@@ -33,6 +43,13 @@ class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     WARNING: _ClassVar[Severity]
     ERROR: _ClassVar[Severity]
+LOGICAL_TYPE_UNKNOWN: LogicalType
+TIMESTAMP: LogicalType
+LOCAL_TIMESTAMP: LogicalType
+DATE: LogicalType
+DECIMAL: LogicalType
+BOOLEAN: LogicalType
+STRING: LogicalType
 UNKNOWN_STAGE: LifecycleStage
 PLANNED: LifecycleStage
 ALPHA: LifecycleStage
@@ -96,7 +113,7 @@ class ValueCountList(_message.Message):
     def __init__(self, value_count: _Optional[_Iterable[_Union[ValueCount, _Mapping]]] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "deprecated", "presence", "group_presence", "shape", "value_count", "value_counts", "type", "domain", "int_domain", "float_domain", "string_domain", "bool_domain", "struct_domain", "natural_language_domain", "image_domain", "audio_domain", "video_domain", "content_chunk_domain", "mid_domain", "url_domain", "time_domain", "time_of_day_domain", "distribution_constraints", "annotation", "skew_comparator", "drift_comparator", "in_environment", "not_in_environment", "lifecycle_stage", "unique_constraints", "validation_derived_source", "sequence_metadata", "string_constraints", "time_constraints", "statistic_constraints", "severity", "sensitive", "description")
+    __slots__ = ("name", "deprecated", "presence", "group_presence", "shape", "value_count", "value_counts", "type", "domain", "int_domain", "float_domain", "string_domain", "bool_domain", "struct_domain", "natural_language_domain", "image_domain", "audio_domain", "video_domain", "content_chunk_domain", "mid_domain", "url_domain", "time_domain", "time_of_day_domain", "distribution_constraints", "annotation", "skew_comparator", "drift_comparator", "in_environment", "not_in_environment", "lifecycle_stage", "unique_constraints", "validation_derived_source", "sequence_metadata", "string_constraints", "time_constraints", "statistic_constraints", "severity", "logical_type", "decimal_constraints", "sensitive", "description")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DEPRECATED_FIELD_NUMBER: _ClassVar[int]
     PRESENCE_FIELD_NUMBER: _ClassVar[int]
@@ -134,6 +151,8 @@ class Feature(_message.Message):
     TIME_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
     STATISTIC_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
     SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    LOGICAL_TYPE_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_CONSTRAINTS_FIELD_NUMBER: _ClassVar[int]
     SENSITIVE_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     name: str
@@ -173,9 +192,21 @@ class Feature(_message.Message):
     time_constraints: TimeConstraints
     statistic_constraints: _containers.RepeatedCompositeFieldContainer[StatisticConstraints]
     severity: Severity
+    logical_type: LogicalType
+    decimal_constraints: DecimalConstraints
     sensitive: bool
     description: str
-    def __init__(self, name: _Optional[str] = ..., deprecated: bool = ..., presence: _Optional[_Union[FeaturePresence, _Mapping]] = ..., group_presence: _Optional[_Union[FeaturePresenceWithinGroup, _Mapping]] = ..., shape: _Optional[_Union[FixedShape, _Mapping]] = ..., value_count: _Optional[_Union[ValueCount, _Mapping]] = ..., value_counts: _Optional[_Union[ValueCountList, _Mapping]] = ..., type: _Optional[_Union[FeatureType, str]] = ..., domain: _Optional[str] = ..., int_domain: _Optional[_Union[IntDomain, _Mapping]] = ..., float_domain: _Optional[_Union[FloatDomain, _Mapping]] = ..., string_domain: _Optional[_Union[StringDomain, _Mapping]] = ..., bool_domain: _Optional[_Union[BoolDomain, _Mapping]] = ..., struct_domain: _Optional[_Union[StructDomain, _Mapping]] = ..., natural_language_domain: _Optional[_Union[NaturalLanguageDomain, _Mapping]] = ..., image_domain: _Optional[_Union[ImageDomain, _Mapping]] = ..., audio_domain: _Optional[_Union[AudioDomain, _Mapping]] = ..., video_domain: _Optional[_Union[VideoDomain, _Mapping]] = ..., content_chunk_domain: _Optional[_Union[ContentChunkDomain, _Mapping]] = ..., mid_domain: _Optional[_Union[MIDDomain, _Mapping]] = ..., url_domain: _Optional[_Union[URLDomain, _Mapping]] = ..., time_domain: _Optional[_Union[TimeDomain, _Mapping]] = ..., time_of_day_domain: _Optional[_Union[TimeOfDayDomain, _Mapping]] = ..., distribution_constraints: _Optional[_Union[DistributionConstraints, _Mapping]] = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., skew_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., drift_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., in_environment: _Optional[_Iterable[str]] = ..., not_in_environment: _Optional[_Iterable[str]] = ..., lifecycle_stage: _Optional[_Union[LifecycleStage, str]] = ..., unique_constraints: _Optional[_Union[UniqueConstraints, _Mapping]] = ..., validation_derived_source: _Optional[_Union[_derived_feature_pb2.DerivedFeatureSource, _Mapping]] = ..., sequence_metadata: _Optional[_Union[SequenceMetadata, _Mapping]] = ..., string_constraints: _Optional[_Union[StringConstraints, _Mapping]] = ..., time_constraints: _Optional[_Union[TimeConstraints, _Mapping]] = ..., statistic_constraints: _Optional[_Iterable[_Union[StatisticConstraints, _Mapping]]] = ..., severity: _Optional[_Union[Severity, str]] = ..., sensitive: bool = ..., description: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., deprecated: bool = ..., presence: _Optional[_Union[FeaturePresence, _Mapping]] = ..., group_presence: _Optional[_Union[FeaturePresenceWithinGroup, _Mapping]] = ..., shape: _Optional[_Union[FixedShape, _Mapping]] = ..., value_count: _Optional[_Union[ValueCount, _Mapping]] = ..., value_counts: _Optional[_Union[ValueCountList, _Mapping]] = ..., type: _Optional[_Union[FeatureType, str]] = ..., domain: _Optional[str] = ..., int_domain: _Optional[_Union[IntDomain, _Mapping]] = ..., float_domain: _Optional[_Union[FloatDomain, _Mapping]] = ..., string_domain: _Optional[_Union[StringDomain, _Mapping]] = ..., bool_domain: _Optional[_Union[BoolDomain, _Mapping]] = ..., struct_domain: _Optional[_Union[StructDomain, _Mapping]] = ..., natural_language_domain: _Optional[_Union[NaturalLanguageDomain, _Mapping]] = ..., image_domain: _Optional[_Union[ImageDomain, _Mapping]] = ..., audio_domain: _Optional[_Union[AudioDomain, _Mapping]] = ..., video_domain: _Optional[_Union[VideoDomain, _Mapping]] = ..., content_chunk_domain: _Optional[_Union[ContentChunkDomain, _Mapping]] = ..., mid_domain: _Optional[_Union[MIDDomain, _Mapping]] = ..., url_domain: _Optional[_Union[URLDomain, _Mapping]] = ..., time_domain: _Optional[_Union[TimeDomain, _Mapping]] = ..., time_of_day_domain: _Optional[_Union[TimeOfDayDomain, _Mapping]] = ..., distribution_constraints: _Optional[_Union[DistributionConstraints, _Mapping]] = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., skew_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., drift_comparator: _Optional[_Union[FeatureComparator, _Mapping]] = ..., in_environment: _Optional[_Iterable[str]] = ..., not_in_environment: _Optional[_Iterable[str]] = ..., lifecycle_stage: _Optional[_Union[LifecycleStage, str]] = ..., unique_constraints: _Optional[_Union[UniqueConstraints, _Mapping]] = ..., validation_derived_source: _Optional[_Union[_derived_feature_pb2.DerivedFeatureSource, _Mapping]] = ..., sequence_metadata: _Optional[_Union[SequenceMetadata, _Mapping]] = ..., string_constraints: _Optional[_Union[StringConstraints, _Mapping]] = ..., time_constraints: _Optional[_Union[TimeConstraints, _Mapping]] = ..., statistic_constraints: _Optional[_Iterable[_Union[StatisticConstraints, _Mapping]]] = ..., severity: _Optional[_Union[Severity, str]] = ..., logical_type: _Optional[_Union[LogicalType, str]] = ..., decimal_constraints: _Optional[_Union[DecimalConstraints, _Mapping]] = ..., sensitive: bool = ..., description: _Optional[str] = ...) -> None: ...
+
+class DecimalConstraints(_message.Message):
+    __slots__ = ("min", "max", "scale")
+    MIN_FIELD_NUMBER: _ClassVar[int]
+    MAX_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    min: str
+    max: str
+    scale: int
+    def __init__(self, min: _Optional[str] = ..., max: _Optional[str] = ..., scale: _Optional[int] = ...) -> None: ...
 
 class Annotation(_message.Message):
     __slots__ = ("tag", "comment", "extra_metadata")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfmeta import proto
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.findings import Severity
 from tfmeta.paths import FeaturePath
 from tfmeta.schema import constraints, domains
@@ -63,7 +63,7 @@ def _feature(
     feature: proto.Feature, parent: FeaturePath, shared: Mapping[str, Domain], defaults: frozenset[str]
 ) -> CompiledFeature:
     path = (*parent, feature.name)
-    stage = _STAGES[feature.lifecycle_stage]
+    kind, stage = _KINDS.get(feature.type), _STAGES[feature.lifecycle_stage]
     # Only the fields that are set are visited, since a schema may have thousands of features that set few.
     stated: dict[str, Any] = {"domain_field": feature.WhichOneof("domain_info")}
     for field, value in feature.ListFields():
@@ -93,6 +93,11 @@ def _feature(
                 stated[field.name] = _comparator(value)
             case "string_constraints":
                 stated[field.name] = constraints.StringLimits(**_set_fields(value))
+            case "logical_type" if value:
+                stated[field.name] = logical = LogicalType(value)
+                kind = kind or logical.kind
+            case "decimal_constraints":
+                stated[field.name] = constraints.DecimalLimits(**_set_fields(value))
             case "time_constraints":
                 stated[field.name] = constraints.TimeLimits(**_set_fields(value))
             case "statistic_constraints":
@@ -116,7 +121,7 @@ def _feature(
         environments = defaults.difference(feature.not_in_environment).union(feature.in_environment)
     return CompiledFeature(
         path,
-        _KINDS.get(feature.type),
+        kind,
         is_named=feature.HasField("name"),
         stage=stage,
         is_skipped=feature.deprecated or stage in _SKIPPED_STAGES,

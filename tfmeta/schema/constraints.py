@@ -3,10 +3,13 @@
 Shares are exact fractions of the decimals that the schema spells, so 0.1 is one tenth.
 """
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 
 from tfmeta.findings import Severity
+
+_DECIMAL = r"[+-]?([0-9]{1,400}\.?[0-9]{0,400}|\.[0-9]{1,400})([eE][+-]?[0-9]{1,3})?"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +67,20 @@ class TimeLimits:
     @property
     def uses_now(self) -> bool:
         return self.max_ahead is not None or self.max_age is not None
+
+
+@dataclass(frozen=True, slots=True)
+class DecimalLimits:
+    """Bounds as the schema spells them, and the most digits that may follow the point."""
+
+    min: str | None = None
+    max: str | None = None
+    scale: int | None = None
+
+
+def exact_number(text: str) -> Fraction | None:
+    """The number that a bound of DecimalLimits spells, or None if it is none."""
+    return Fraction(text) if re.fullmatch(_DECIMAL, text) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.errors import SchemaError
 from tfmeta.findings import Severity
 from tfmeta.paths import FeaturePath
@@ -21,6 +21,7 @@ from tfmeta.schema.constraints import (
     CompiledForeignKey,
     CompiledRule,
     CompiledUniqueKey,
+    DecimalLimits,
     NamedConstraint,
     StatisticLimits,
     StringLimits,
@@ -84,7 +85,7 @@ class CompiledFeature:
     """What a schema says of one column, or of one field of a struct.
 
     Attributes:
-        kind: None if the schema gives no type.
+        kind: None if the schema gives neither a type nor a logical type.
         stage: The name of its lifecycle stage.
         is_skipped: Validation leaves it alone, because it is deprecated or not yet in use.
         derived_source: Its validation_derived_source, which statistics copy.
@@ -123,6 +124,8 @@ class CompiledFeature:
     drift_comparator: Comparator | None = None
     skew_comparator: Comparator | None = None
 
+    logical_type: LogicalType | None = None
+    decimal_constraints: DecimalLimits | None = None
     string_constraints: StringLimits | None = None
     time_constraints: TimeLimits | None = None
     statistic_constraints: tuple[StatisticLimits, ...] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tfmeta.columns import Indices, Kind
+from tfmeta.columns import Indices, Kind, LogicalType
 from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
@@ -80,6 +80,11 @@ class Rules:
     @lazy
     def kinds(self) -> dict[FeaturePath, Kind | None]:
         return {path: plan.kind for path, plan in self.by_path.items()}
+
+    @lazy
+    def logical_types(self) -> dict[FeaturePath, LogicalType]:
+        features = self.schema.checked_features.items()
+        return {path: feature.logical_type for path, feature in features if feature.logical_type is not None}
 
     @lazy
     def feature_indexes(self) -> dict[FeaturePath, int]:

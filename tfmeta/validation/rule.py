@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.screen import Screen, WordSet
-from tfmeta.columns import Column, Columns, ColumnType, Indices, Kind
+from tfmeta.columns import Column, Columns, ColumnType, Indices, Kind, LogicalType
 from tfmeta.findings import Anomaly, Finding
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
@@ -150,6 +150,7 @@ class RuleBatch:
     max_examples: int
     among: Indices | None = None
     opened: dict[FeaturePath, Column] = field(default_factory=dict)
+    logical_types: Mapping[FeaturePath, LogicalType] = field(default_factory=dict, kw_only=True)
 
     def column(self, path: FeaturePath) -> Column:
         """The column at a path. One that the batch lacks is null in every row."""
@@ -165,6 +166,8 @@ class RuleBatch:
     def typed(self, path: FeaturePath) -> Column | None:
         """The column at a path, or None if it is not of its feature's type."""
         column, kind = self.column(path), self.kinds[path]
+        if (logical := self.logical_types.get(path)) is not None and not column.type.fits(logical):
+            return None
         if column.kind is kind:
             return column
         if column.kind is Kind.NULL and kind in _TYPES_FOR_NULLS:

@@ -79,12 +79,14 @@ class Scan:
         cleared = self._evidence.feature_counts[indexes, 0]
         if not (in_full or suspects or rules.dataset_rules or batch.failures) and cleared.all():
             return
-        self._batch = whole = RuleBatch(batch, batch.columns(), rules.kinds, max_examples)
+        self._batch = whole = RuleBatch(
+            batch, batch.columns(), rules.kinds, max_examples, logical_types=rules.logical_types
+        )
         for failure in batch.failures:
             self._note_failure(failure)
         self._examine(rules.plans, whole.columns, in_full)
         for name, (rows, values) in suspects.items():
-            few = RuleBatch(batch, whole.columns, rules.kinds, max_examples, rows, {(name,): Column(values, (name,))})
+            few = replace(whole, among=rows, opened={(name,): whole.columns.excerpt(name, values)})
             self._run(rules.by_path[name,].rules, few)
         for place in np.flatnonzero(cleared == 0).tolist():
             if blaming_nulls[place].path[0] not in whole.columns:

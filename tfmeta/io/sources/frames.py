@@ -61,7 +61,7 @@ class FrameSource(Source):
             failures = tuple(failure for failure in found if len(failure.rows))
             if not self.rereadable:
                 self._failures[:] = [failure for failure in self._failures if failure.rows[-1] >= stop]
-            yield replace(shard, batch=replace(shard.batch, failures=failures)) if failures else shard
+            yield replace(shard, batch=replace(shard.batch, failures=shard.batch.failures + failures))
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         return self._rows.stored_schemas()

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Kind, to_arrow
+from tfmeta.columns import Kind, LogicalType, Mask, to_arrow
+from tfmeta.columns.decimals import from_digits
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.request import Expected, ReadRequest
@@ -107,6 +108,8 @@ def keys_in(name: str) -> dict[str, bytes | None]:
 
 
 def _typed(key: str, values: set[bytes | None], expected: Expected | None) -> Mapping[bytes | None, Partition]:
+    if expected is not None and expected.logical not in (None, LogicalType.STRING):
+        return _of_logical_type(key, values, expected)
     kind = None if expected is None else expected.kind
     if kind is None:
         plain = all(re.fullmatch(_PLAIN_INTEGER, value.decode("latin-1")) for value in values if value is not None)
@@ -116,6 +119,34 @@ def _typed(key: str, values: set[bytes | None], expected: Expected | None) -> Ma
     if kind in (Kind.INT, Kind.FLOAT):
         return {value: _number(key, value, kind) for value in values}
     return {value: _text(key, value) for value in values}
+
+
+def _of_logical_type(key: str, values: set[bytes | None], expected: Expected) -> Mapping[bytes | None, Partition]:
+    texts = list(values)
+    typed, failed = as_logical_type(
+        key, pa.array([text.decode(errors="replace") if text else None for text in texts], pa.string()), expected
+    )
+    cause = unreadable_name(expected)
+    return {
+        text: Partition(key, typed[at : at + 1], text if failed[at] else None, cause) for at, text in enumerate(texts)
+    }
+
+
+def as_logical_type(key: str, names: pa.Array, expected: Expected) -> tuple[pa.Array, Mask]:
+    """Partition values, read as the cells of a CSV file are, and which of them are null because they cannot be."""
+    from tfmeta.io.formats.text.json_tokens import cell_tokens
+    from tfmeta.io.formats.text.numbers import POINT
+    from tfmeta.io.formats.text.scalars import scalars
+
+    typed, failed = scalars(cell_tokens(names, brackets=False), expected, POINT, (key,))
+    if expected.logical is LogicalType.DECIMAL:
+        typed = from_digits(typed)
+    return typed, np.zeros(len(names), np.bool_) if failed is None else failed
+
+
+def unreadable_name(expected: Expected) -> str:
+    assert expected.logical is not None
+    return f"a partition's value that is no {expected.logical.noun}"
 
 
 def _times(key: str, values: set[bytes | None]) -> Mapping[bytes | None, Partition] | None:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from tfmeta.columns import Column, ColumnType, Kind, column_type, to_mask
 from tfmeta.columns.strings import is_utf8
+from tfmeta.columns.types import DIGITS, with_leaves
 from tfmeta.io.writers.pieces import (
     Piece,
     Unwritable,
@@ -47,7 +48,8 @@ def extended(records: pa.Array, batch: pa.RecordBatch) -> pa.Array:
 
 def exact_column(array: pa.Array, name: str) -> tuple[Column, ColumnType]:
     """The column with its decimals as text, so that they keep every digit, and its type as it was."""
-    return Column(decimals_as_text(array, name), (name,)), column_type(array.type)
+    as_numbers = with_leaves(array.type, lambda leaf: pa.float64() if leaf == DIGITS else leaf)
+    return Column(decimals_as_text(array, name), (name,)), column_type(as_numbers)
 
 
 def json_text(column: Column, original: ColumnType) -> pa.Array:

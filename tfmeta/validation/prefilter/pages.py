@@ -18,7 +18,7 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.formats.parquet import RowGroupReader
 from tfmeta.io.formats.parquet.footer import Group
 from tfmeta.io.formats.parquet.reading import group_blocks, is_long, runs_of
-from tfmeta.io.recast import recast_types
+from tfmeta.io.recast import Features, recast_types
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS
 from tfmeta.validation.prefilter.batch import Prefiltered
@@ -33,8 +33,13 @@ _TASKS_FOR_EACH_THREAD = 8
 _NO_COLUMNS = pa.RecordBatch.from_struct_array(pa.Array.from_buffers(pa.struct([]), MAX_ROWS, [None], children=[]))
 
 
-def open_prefiltered(screener: Screener, types: StoredTypes, file: InputFile, request: ReadRequest) -> RowGroupReader:
-    """A PagePrefilter, or the plain reader where no column of the file could be cleared in its pages."""
+def open_prefiltered(
+    screener: Screener, types: StoredTypes, features: Features, file: InputFile, request: ReadRequest
+) -> RowGroupReader:
+    """A PagePrefilter, or the plain reader where no column of the file could be cleared in its pages.
+
+    `features` are those by which the batches will be recast. A table's own `request` leaves them out.
+    """
     stored = _at_hand(file)
     reader = RowGroupReader(file, request)
     was_replaced = isinstance(stored, LocalFile) and not stored.is_still_there()  # Between the two openings.
@@ -42,8 +47,8 @@ def open_prefiltered(screener: Screener, types: StoredTypes, file: InputFile, re
         return reader
     layout = reader.footer.layout
     pages = PageScreener(stored, screener, layout.schema, [span.start for span in layout.spans])
-    times, misshapen = types.of(layout.schema)
-    if to_decode := {*misshapen, *recast_types(layout.schema, request.types)}:
+    times, misfits = types.of(layout.schema)
+    if to_decode := {*misfits, *recast_types(layout.schema, features)}:
         pages.columns = [position for position in pages.columns if layout.names[position] not in to_decode]
     return PagePrefilter(reader, pages, times) if pages.columns else reader
 
@@ -160,5 +165,6 @@ def _values(excerpt: Excerpt, arrow_type: pa.DataType) -> pa.Array:
         buffers = [bitmap_of(mask), pa.py_buffer(offsets), pa.py_buffer(values)]
         return pa.Array.from_buffers(pa.large_binary(), len(rows), buffers)
     if len(values) == len(rows) * (dtype := np.dtype(described.dtype)).itemsize:
-        return to_arrow(np.frombuffer(values, dtype), mask)
+        numbers = to_arrow(np.frombuffer(values, dtype), mask)
+        return numbers.view(arrow_type) if pa.types.is_temporal(arrow_type) else numbers
     return to_arrow(np.frombuffer(values, np.int32).astype(dtype), mask)  # Parquet has no narrower integers.

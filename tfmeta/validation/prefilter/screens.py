@@ -60,8 +60,8 @@ class Prefilter:
             unclear = self._sift_with_failures(batch, feature_counts)
         else:
             unclear = self._screener.sift(batch.data, feature_counts)
-        times, misshapen = self.stored_types.of(batch.data.schema)
-        for name in misshapen:
+        times, misfits = self.stored_types.of(batch.data.schema)
+        for name in misfits:
             unclear[name] = None
         in_full: list[str] = []
         suspects: Suspects = {}

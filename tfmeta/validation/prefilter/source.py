@@ -6,6 +6,7 @@ from typing import Any
 
 from tfmeta._native.screen import Screener
 from tfmeta.io.files import InputFile
+from tfmeta.io.recast import Features
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
 from tfmeta.validation.prefilter.stored_types import StoredTypes
@@ -15,10 +16,11 @@ def prefiltered(source: Source, screener: Screener, types: StoredTypes) -> Sourc
     """The same data, of which Parquet files come as Prefiltered batches where that saves decoding."""
     if screener.compiled is None:
         return source
-    return source.with_request(replace(source.request, row_group_reader=partial(_open, screener, types)))
+    opener = partial(_open, screener, types, source.request.types)
+    return source.with_request(replace(source.request, row_group_reader=opener))
 
 
-def _open(screener: Screener, types: StoredTypes, file: InputFile, request: ReadRequest) -> Any:
+def _open(screener: Screener, types: StoredTypes, features: Features, file: InputFile, request: ReadRequest) -> Any:
     from tfmeta.validation.prefilter.pages import open_prefiltered  # Only once there is a Parquet file.
 
-    return open_prefiltered(screener, types, file, request)
+    return open_prefiltered(screener, types, features, file, request)

@@ -7,6 +7,7 @@ from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, Rule, RuleContext
 from tfmeta.validation.rules import (
     composites,
+    decimals,
     images,
     kinds,
     language,
@@ -36,6 +37,7 @@ FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRul
     sizes.build,
     strings.build,
     numbers.build,
+    decimals.build,
     sizes.build_embeddings,
     times.build,
     units.build,

@@ -27,7 +27,7 @@ Places = dict[str, str]
 
 
 def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
-    if feature.kind is Kind.INT and _reads_integers(feature):
+    if feature.kind is Kind.INT and feature.logical_type is None and _reads_integers(feature):
         yield OneUnit(feature.path)
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Mask, to_arrow, to_mask, to_numpy
+from tfmeta.columns import Indices, LogicalType, Mask, to_arrow, to_mask, to_numpy
 from tfmeta.columns.buffers import sums_between
 from tfmeta.errors import Notice
 from tfmeta.io.batch import ParseFailure
@@ -36,7 +36,7 @@ _LIST_TYPES = {
 
 
 class FarLeaf(NamedTuple):
-    """An INT96 column that holds a time outside 1677 to 2262.
+    """An INT96 column that holds a time outside 1677 to 2262 or, if it `is_near`, that only needs a zone.
 
     `expected` is its feature, if it has one. `by_arrow` says that Arrow's own writer made the file.
     """
@@ -44,11 +44,23 @@ class FarLeaf(NamedTuple):
     path: FeaturePath
     expected: Expected | None
     by_arrow: bool
+    is_near: bool = False
+
+    @property
+    def logical(self) -> LogicalType | None:
+        """The feature's logical type, if it is one of timestamps. INT96 does not say which it holds, so both fit."""
+        logical = None if self.expected is None else self.expected.logical
+        return logical if logical in (LogicalType.TIMESTAMP, LogicalType.LOCAL_TIMESTAMP) else None
+
+    def zone(self, stored: pa.DataType) -> str | None:
+        if self.logical is None:
+            return str(stored.tz) if stored.tz else None
+        return (stored.tz or "UTC") if self.logical is LogicalType.TIMESTAMP else None
 
     @property
     def unit(self) -> str:
         """Nanoseconds only where the feature counts in them. Its far times are then parse failures."""
-        if self.expected is None:
+        if self.expected is None or self.logical is not None:
             return "us"
         large_bound = any(abs(bound or 0) > _LARGEST_BOUND_IN_MICROSECONDS for bound in self.expected.bounds)
         return "ns" if large_bound or self.expected.unit == "ns" else "us"
@@ -73,13 +85,21 @@ def far_columns(layout: Layout, metadata: Any, request: ReadRequest, decode: _De
     """Look through the chosen INT96 columns of a file, of which Parquet keeps no least and greatest value."""
     numbers = [number for number in layout.nanosecond_leaves if metadata.schema.column(number).physical_type == "INT96"]
     by_arrow = bool(numbers) and (metadata.created_by or "").startswith("parquet-cpp")
-    if not (far := {number for number in numbers if _is_far(partial(decode, number), by_arrow)}):
+    if not (is_far := {number: _is_far(partial(decode, number), by_arrow) for number in numbers}):
         return {}
+
+    def to_correct(number: int, path: FeaturePath, expected: Expected | None) -> FarLeaf | None:
+        if number not in is_far:
+            return None
+        leaf = FarLeaf(path, expected, by_arrow, is_near=not is_far[number])
+        return leaf if is_far[number] or leaf.logical is not None else None
+
     found = {}
     for field, span in zip(layout.schema, layout.spans, strict=True):
-        if not far.isdisjoint(span):
-            leaves = zip(span, _leaf_features(field.type, (field.name,), request.types.get(field.name)), strict=True)
-            found[field.name] = [FarLeaf(*feature, by_arrow) if number in far else None for number, feature in leaves]
+        if not is_far.keys().isdisjoint(span):
+            features = zip(span, _leaf_features(field.type, (field.name,), request.types.get(field.name)), strict=True)
+            if any(leaves := [to_correct(number, *feature) for number, feature in features]):
+                found[field.name] = leaves
     return found
 
 
@@ -191,16 +211,18 @@ def _corrected(
 
 
 def _corrected_leaf(wrapped: pa.Array, milliseconds: pa.Array, leaf: FarLeaf, file: str) -> tuple[pa.Array, Indices]:
+    if leaf.is_near:
+        return wrapped.view(pa.timestamp("ns", leaf.zone(wrapped.type))), np.zeros(len(wrapped), np.int64)
     times = _times(wrapped, milliseconds, by_arrow=leaf.by_arrow)
     if leaf.unit == "ns":
         return wrapped, times.milliseconds * times.is_far
     switch = f"{file}: column {dotted(leaf.path)!r} has INT96 times outside 1677 to 2262, so it counts microseconds"
     if times.digits.any():
         warnings.warn(f"{switch}, and the finer digits of some of its times are dropped", Notice, stacklevel=2)
-    if len(wrapped) and leaf.expected is not None and any(leaf.expected.bounds):
+    if len(wrapped) and leaf.expected is not None and leaf.logical is None and any(leaf.expected.bounds):
         warnings.warn(f"{switch}, and so do the bounds of its feature", Notice, stacklevel=2)
     buffers = [wrapped.buffers()[0], pa.py_buffer(times.microseconds)]
-    array = pa.Array.from_buffers(pa.timestamp("us", wrapped.type.tz), len(wrapped), buffers)
+    array = pa.Array.from_buffers(pa.timestamp("us", leaf.zone(wrapped.type)), len(wrapped), buffers)
     return array, times.milliseconds * (np.abs(times.milliseconds) >= _LAST_MS_IN_MICROSECONDS)
 
 

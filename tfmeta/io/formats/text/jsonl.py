@@ -27,7 +27,7 @@ from tfmeta.io.formats.text.reading import Rows
 from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.limits import MAX_NESTING
-from tfmeta.io.request import ReadRequest
+from tfmeta.io.request import ReadRequest, each_expected
 
 _SAMPLE_RECORDS = 64
 
@@ -101,6 +101,8 @@ class ArrowJsonReader(JsonReader):
     """Types the first records of a piece itself, and lets Arrow read the piece if all the others are like them."""
 
     def _read_typed(self, spans: Spans) -> Rows | None:
+        if any(expected.is_spelled for _, expected in each_expected(self.request.types)):
+            return None  # Arrow takes other spellings of times than we do.
         if len(spans) > _SAMPLE_RECORDS and not self.conventions.null_tokens and _are_objects(spans):
             sample = self._read(spans[:_SAMPLE_RECORDS])
             first, failures = reading.type_rows(sample, self.request, self.conventions, Depths())

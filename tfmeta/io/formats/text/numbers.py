@@ -113,14 +113,14 @@ def _with_the_rest(plain: Parsed, texts: pa.Array, notation: Notation, whole: bo
         return plain
     numbers = numbers.copy()
     coded = texts.filter(to_arrow(rest)).dictionary_encode()  # What is wrong in one row is often wrong in many.
-    canonical = _canonical(coded.dictionary, notation)
+    canonical = canonical_numbers(coded.dictionary, notation)
     found, known = _exact_integers(canonical) if whole else _finite_floats(canonical)
     codes = to_numpy(coded.indices)
     numbers[rest], parsed[rest] = found[codes], known[codes]
     return numbers, parsed
 
 
-def _canonical(texts: pa.Array, notation: Notation) -> pa.Array:
+def canonical_numbers(texts: pa.Array, notation: Notation) -> pa.Array:
     """Each number with a decimal point, and no padding, plus sign or separators. Null for what is no number."""
     texts = _replaced(pc.utf8_trim(texts, _SPACES + "\t"), "\u2212", "-")
     undecided = np.ones(len(texts), np.bool_)

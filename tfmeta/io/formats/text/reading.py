@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Kind
+from tfmeta.columns.spelling import Spelling
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, Original, ParseFailure
+from tfmeta.io.conversions import for_digits
 from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.text import type_inference
@@ -21,6 +23,7 @@ from tfmeta.io.formats.text.lines import Spans, Text, count_lines
 from tfmeta.io.formats.text.pieces import TextError, TextFeed, TextPiece, open_feed
 from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions, Typing, too_many_columns
+from tfmeta.io.recast import converted
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.row_offsets import Position, RowOffsets
 
@@ -162,4 +165,6 @@ def _batch(reader: TextReader, text: Text, rows: Rows, start: Position, depths: 
         rows = reader.rows(text, count_lines(text), typed=False)
     data, failures = type_rows(rows, reader.request, reader.conventions, depths)
     original = reader.original(text, rows, start.line)
-    return Batch(data, reader.conventions.file, start.row, tuple(failures), original, len(text))
+    batch = Batch(data, reader.conventions.file, start.row, tuple(failures), original, len(text))
+    with_decimals = converted(batch, reader.request.types, for_digits)
+    return batch if with_decimals is batch else replace(with_decimals, spelling=Spelling(digits=data))

@@ -171,7 +171,7 @@ class Typing:
             or self._is_deep(tokens, expected, path)
         ):
             return self._nested(tokens, expected, path, rows)
-        values, failed = scalars(tokens, expected, self._conventions.notation)
+        values, failed = scalars(tokens, expected, self._conventions.notation, path)
         if failed is not None:
             hint = advice(tokens, int(failed.argmax()), expected, self._conventions.notation)
             self.failures.append(ParseFailure(path, *_blamed(tokens, failed, rows), _cause(expected), hint))
@@ -190,7 +190,7 @@ class Typing:
         if expected.kind is Kind.STRUCT:
             fields, failed = self._conventions.fields(nest.leaves, path)
         else:
-            values, refused = scalars(nest.leaves, expected, self._conventions.notation)
+            values, refused = scalars(nest.leaves, expected, self._conventions.notation, path)
             failed = np.zeros(len(nest.leaves), np.bool_) if refused is None else refused
         if (unusable := self._blame(tokens, nest, failed, expected, path, rows)).any():
             return self._nested(tokens.without(unusable), expected, path, rows)
@@ -235,6 +235,8 @@ def _without_blanks(tokens: JsonTokens, expected: Expected) -> JsonTokens:
 
 
 def _cause(expected: Expected) -> str:
+    if expected.logical is not None:
+        return f"text that is no {expected.logical.noun}"
     return f"text that is no {_NOUNS[expected.kind]}" if expected.kind in _NOUNS else "an unexpected value"
 
 

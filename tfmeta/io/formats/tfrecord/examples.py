@@ -9,13 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.tfrecord import KIND_NAMES, Decoded, Examples, Key, decode_examples, first_rows
-from tfmeta.columns import Indices, Kind, to_numpy
+from tfmeta.columns import Indices, Kind, LogicalType, to_numpy
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, ParseFailure
+from tfmeta.io.conversions import for_examples
 from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.tfrecord.framing import RecordRun, run_at, runs
 from tfmeta.io.limits import MAX_COLUMNS
+from tfmeta.io.recast import converted
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.paths import SEQUENCE_COLUMN
 
@@ -68,6 +70,7 @@ class _ExampleDecoder:
         lists = request.types.get(SEQUENCE_COLUMN)
         self._declared = {(False, name): _kind(expected) for name, expected in request.types.items()}
         self._declared |= {(True, name): _kind(child) for name, child in (lists.children if lists else {}).items()}
+        self._logical = {name: own for name, own in request.types.items() if own.logical or own.children}
         self._keep_others = request.keep_others
         self._has_lists = lists is not None and lists.kind is Kind.STRUCT
         self._seen: dict[Key, int] = {}
@@ -132,7 +135,8 @@ class _ExampleDecoder:
             failures.append(ParseFailure((), examples.malformed, run.payloads(examples.malformed), _NOT_AN_EXAMPLE))
         data = pa.RecordBatch.from_struct_array(_struct(columns, len(run)))
         size = int(run.offsets[-1] - run.offsets[0])
-        return Batch(data, run.file.name, run.first_row, tuple(failures), _Records(run), size)
+        batch = Batch(data, run.file.name, run.first_row, tuple(failures), _Records(run), size)
+        return converted(batch, self._logical, for_examples) if self._logical else batch
 
     def _failures(self, key: Key, column: Decoded) -> Iterator[ParseFailure]:
         is_list, name = key
@@ -155,7 +159,8 @@ def _count_names(file: InputFile) -> None:
 
 def _kind(expected: Expected) -> int:
     """The kind that the schema asks for, or 0 if it leaves that open."""
-    return _KIND_TYPES.index(expected.kind) if expected.kind in _KIND_TYPES else 0
+    kind = Kind.INT if expected.logical is LogicalType.DECIMAL else expected.kind  # A float_list is not exact.
+    return _KIND_TYPES.index(kind) if kind in _KIND_TYPES else 0
 
 
 def _described(kind: int) -> str:

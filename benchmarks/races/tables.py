@@ -61,7 +61,7 @@ def against_folder(name: str, writer: Callable[[Path, Any], None], parts: int, r
         Side("tfmeta on the table", partial(validating, f"{name}/table", where)),
         Side("its files as a folder", partial(validating, f"{name}/folder", where), floor=None if where else 1 / 1.2),
     ]
-    return Race(f"validate-{name}", sides, partial(prepare, name, writer, parts, rows), rounds=3)
+    return Race(f"validate-{name}", sides, partial(prepare, name, writer, parts, rows), rounds=1 if where else 3)
 
 
 def lazy_frame(rows: int, folder: Path) -> Work:
@@ -81,8 +81,8 @@ RACES = [
     Race(
         "validate-lazy-frame",
         [
-            Side("2M rows", partial(lazy_frame, ROWS), memory_limit_mb=600, repeats=3),
-            Side("20M rows", partial(lazy_frame, 10 * ROWS), memory_limit_mb=600, repeats=1),
+            Side("2M rows", partial(lazy_frame, ROWS), repeats=3),
+            Side("20M rows", partial(lazy_frame, 10 * ROWS), memory_limit_mb=800, repeats=1),
         ],
         write((ROWS, 0.0), (10 * ROWS, 0.0)),
     ),

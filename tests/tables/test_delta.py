@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -8,6 +9,7 @@ from multiprocessing import get_context
 
 import fsspec
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, WriterProperties
@@ -135,6 +137,15 @@ def test_deletion_vectors_hold_on_every_route(with_vector, tmp_path):
     assert [split.extent.rows for split in open_source(with_vector).splits(1)] == [3, 3, 0, 4, 4]
 
 
+@pytest.mark.heavy
+def test_the_workers_of_a_data_loader_share_the_live_rows(with_vector):
+    from torch.utils.data import DataLoader
+
+    schema = schema_of('feature { name: "id" type: INT presence { min_fraction: 1 } shape {} }')
+    loader = DataLoader(tfmeta.torch_dataset(with_vector, schema), None, num_workers=2, timeout=90)
+    assert sorted(each for batch in loader for each in batch["id"].tolist()) == LIVE
+
+
 def test_a_store_that_deltalake_has_no_client_for(with_vector, tmp_path):
     fsspec.filesystem("memory").put(str(with_vector), f"/{tmp_path.name}", recursive=True)
     assert ids_in(f"memory://{tmp_path.name}") == LIVE
@@ -176,6 +187,14 @@ def test_named_files_are_refused_if_a_glob_took_dead_ones(changed):
     for version, ids in {0: [0, 1, 2, 3, 4, 5], 2: [0, 2, 3, 4, 5, 6, 8]}.items():
         with pytest.warns(tfmeta.Notice, match="without its log"):
             assert ids_in(DeltaTable(changed, version).file_uris()) == ids
+
+
+def test_a_pyarrow_dataset_of_the_folder_is_refused_but_that_of_deltalake_is_not(changed):
+    for options in ({}, {"schema": plays([0]).schema.remove(1)}):
+        with pytest.raises(tfmeta.ReadError, match="inside the Delta table"):
+            read(ds.dataset(changed, partitioning="hive", **options))
+    with warnings.catch_warnings(action="error", category=tfmeta.Notice):
+        assert ids_in(DeltaTable(changed).to_pyarrow_dataset()) == [0, 2, 3, 4, 5, 6, 8]
 
 
 def _log(path, version):

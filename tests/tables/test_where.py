@@ -1,6 +1,7 @@
 import operator
 import tempfile
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -132,6 +133,13 @@ def test_padded_numbers_are_numbers_unless_the_schema_says_text(tmp_path):
     assert ids_in(tmp_path, where=["hour<9"]) == ids_in(tmp_path, where=["hour='08'"]) == [0]
     as_text = schema_of('feature { name: "id" type: INT } feature { name: "hour" type: BYTES }')
     assert ids_in(tmp_path, as_text, where=["hour<9"]) == [0, 1]
+
+
+def test_statistics_have_no_partitions():
+    statistics, options = tfmeta.compute_statistics(plays([1])), {"where": "day=2026-03-02"}
+    for job in (tfmeta.infer_schema, partial(tfmeta.validate, schema=SCHEMA), partial(tfmeta.update_schema, SCHEMA)):
+        with pytest.raises(tfmeta.UsageError, match="statistics have no partitions"):
+            job(statistics, read_options=options)
 
 
 def test_a_pyarrow_dataset_has_partitions_and_a_table_in_memory_none(tmp_path):

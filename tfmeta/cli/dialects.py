@@ -11,7 +11,7 @@ from tfmeta.io.formats.detection import format_of
 from tfmeta.io.formats.text.dialect import dialect_of
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
-from tfmeta.io.sources.files import open_files
+from tfmeta.io.sources.opening import open_source
 from tfmeta.proto import Schema
 from tfmeta.statistics.recognition import is_statistics
 
@@ -24,7 +24,7 @@ def print_dialects(data: list[str], schema: Schema, read_options: ReadOptionsLik
         return
     request = ReadRequest(as_read_options(read_options), expected_types(schema))
     with warnings.catch_warnings(action="ignore", category=Notice):  # The check that follows gives them.
-        for listed in open_files(data, request, infer_types=False).files:
+        for listed in open_source(data, request).files:
             file = listed.fresh()
             if (file_format := format_of(file, request.options)).is_text:
                 terminal.print_note(f"{file.name}: {dialect_of(file, request, file_format.name).flags()}")

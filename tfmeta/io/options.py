@@ -93,6 +93,13 @@ def for_other_data(options: ReadOptions) -> ReadOptions:
     return replace(options, where=None, snapshot=None)
 
 
+def refuse_choosing(options: ReadOptionsLike) -> None:
+    """For stored statistics, which would otherwise seem to have been narrowed."""
+    given = as_read_options(options)
+    if given.where or given.snapshot is not None:
+        raise UsageError("statistics have no partitions or snapshots to choose from; pass the data itself")
+
+
 def _format_named(name: object) -> str:
     spelled = str(name).lower().removeprefix(".")
     names = [each.name for each in filetypes.FORMATS]

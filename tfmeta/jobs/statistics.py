@@ -9,7 +9,7 @@ import pyarrow as pa
 from tfmeta import engines
 from tfmeta.errors import UsageError
 from tfmeta.io.files import InputFile
-from tfmeta.io.options import ReadOptionsLike
+from tfmeta.io.options import ReadOptionsLike, refuse_choosing
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.memory import MemorySource
 from tfmeta.io.sources.opening import DataLike, Source, open_source
@@ -52,6 +52,7 @@ def facts_of(
 ) -> StoredDataset:
     """Stored statistics as they are, or those of data: of all its columns, or of some `features` of the schema."""
     if (stored := stored_facts(data_or_statistics, features)) is not None:
+        refuse_choosing(read_options)
         return stored
     everything = features is None
     job = StatisticsJob(schema, features=features, stores_state=not everything)

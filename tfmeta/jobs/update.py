@@ -7,7 +7,7 @@ from tfmeta import engines
 from tfmeta.errors import DataError, Notice, UsageError
 from tfmeta.findings import Anomaly
 from tfmeta.inference.update import repaired
-from tfmeta.io.options import ReadOptionsLike
+from tfmeta.io.options import ReadOptionsLike, refuse_choosing
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.statistics import stored_facts
 from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
@@ -49,6 +49,7 @@ def update(
 def _examiner(data_or_statistics: DataLike, read_options: ReadOptionsLike, engine: engines.EngineLike) -> _Examine:
     if (stored := stored_facts(data_or_statistics)) is None:
         return _DataExaminer(data_or_statistics, read_options, engine)
+    refuse_choosing(read_options)
     return lambda rules: (validate_stored(rules, stored, Settings()).anomalies, stored)
 
 

@@ -208,6 +208,10 @@ class _DatasetSource(Source):
             for scan in scans
             if scan.name and scan.fragment.filesystem is not None
         ]
+        # deltalake's own datasets, which are right, come through a file system of its own.
+        check_named_files(
+            [file.location for file in self.files if "delta" not in file.location.filesystem.type_name.lower()]
+        )
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         if self.files and not any(_is_subset(scan.fragment) for scan in self._scans):

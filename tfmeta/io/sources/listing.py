@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 from tfmeta import storage
 from tfmeta.errors import MissingExtraError, Notice, ReadError, UsageError
@@ -59,8 +59,8 @@ def check_named_files(named: Sequence[storage.Location]) -> None:
         if root is not None:
             by_table.setdefault(root, set()).add(location.path)
     for root, paths in by_table.items():
-        if len(paths) > 1 and (dead := _dead_among(paths, root)):
-            raise storage.inside_table(dead, root)
+        if len(paths) > 1 and _have_dead_rows(paths, root):
+            raise storage.inside_table(f"{os.path.commonpath(paths)}/*", root)
         warnings.warn(
             f"reading {counted(len(paths), 'file')} of the {root.kind} table {root.location.name} without its log, "
             f"so deleted rows may be among the data; for the live rows, {storage.recipe(root)}",
@@ -69,22 +69,21 @@ def check_named_files(named: Sequence[storage.Location]) -> None:
         )
 
 
-def _dead_among(paths: set[str], root: storage.TableRoot) -> str | None:
-    """A file with rows that are no longer the table's, if one is known. Writers give each file a name of its own."""
+def _have_dead_rows(paths: set[str], root: storage.TableRoot) -> bool:
+    """Whether the files are known to hold rows that are no longer the table's."""
     if root.kind == "Hudi":  # Each version of a group of rows has the group's id before the first underscore.
-        versions = groupby(sorted(paths), lambda path: re.sub(r"_[^/]*$", "", path))
-        return next((group[0] for _, same in versions if len(group := list(islice(same, 2))) > 1), None)
+        return len({re.sub(r"_[^/]*$", "", path) for path in paths}) < len(paths)
     try:
         live = snapshot_at(storage.Entry(root.location, None, True, table=root.kind), None).wholes
     except (MissingExtraError, ReadError):  # Naming its files is then the one way to read the table.
-        return None
-    named = {os.path.basename(path) for path in paths}
+        return False
+    named = {os.path.basename(path) for path in paths}  # Writers give each file a name of its own.
     folders = {_folder_name(path) for path in paths}
     neighbours = [whole.file.location.path for whole in live if _folder_name(whole.file.location.path) in folders]
     if not named.issuperset(map(os.path.basename, neighbours)):  # No glob, but perhaps the files of an older version.
-        return None
+        return False
     intact = {os.path.basename(whole.file.location.path) for whole in live if not whole.drops_rows}
-    return min((path for path in paths if os.path.basename(path) not in intact), default=None)
+    return not named <= intact
 
 
 def _folder_name(path: str) -> str:

@@ -19,7 +19,7 @@ from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.tables import delta_stores
 from tfmeta.io.sources.tables.columns import TableColumn, inner_fields, plain_type
 from tfmeta.io.sources.tables.layout import TableLayout
-from tfmeta.io.sources.tables.logs import is_absolute, located, planning
+from tfmeta.io.sources.tables.logs import is_absolute, located, planning, short_cause
 from tfmeta.io.sources.tables.splits import TableSplit
 from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.wording import listed
@@ -65,7 +65,7 @@ def _finding(root: storage.Location, version: int | None) -> Iterator[None]:
     except Exception as error:
         if version is None:
             raise
-        cause = "versions count from 0" if version < 0 else storage.cause_of(error)
+        cause = "versions count from 0" if version < 0 else short_cause(error)
         raise ReadError(f"{root.name}: this Delta table has no version {version} that can be read: {cause}") from None
 
 

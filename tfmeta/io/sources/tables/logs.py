@@ -20,8 +20,13 @@ def planning(name: str, kind: storage.TableKind) -> Iterator[None]:
     except (Error, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a library's Rust is no Exception.
-        cause = re.sub(r"\x1b\[[0-9;]*m", "", storage.cause_of(error))
-        raise ReadError(f"{name}: the log of this {kind} table cannot be read: {cause[:500]}") from None
+        raise ReadError(f"{name}: the log of this {kind} table cannot be read: {short_cause(error)}") from None
+
+
+def short_cause(error: BaseException) -> str:
+    """A library's message without its colours, or the numbered frames of a backtrace."""
+    cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    return " ".join(re.split(r"\n\s*0: ", cause)[0].split())[:500] or type(error).__name__
 
 
 def is_absolute(stored: str) -> bool:

@@ -1,7 +1,7 @@
 """The report for people."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from tfmeta.findings import Anomaly, Example, Measurement, Unchecked
@@ -20,6 +20,7 @@ from tfmeta.report.outline import (
     verdict,
 )
 from tfmeta.report.partitions import partition_name, partition_table, telling, with_repeats
+from tfmeta.report.rules import RuleText, by_subject, first_text, rule_of, rule_texts, values_text
 from tfmeta.report.styles import Paint, Style, aligned, plain
 from tfmeta.wording import counted, listed
 
@@ -31,10 +32,14 @@ _FEATURES_NAMED = 20
 
 @dataclass(frozen=True, slots=True)
 class TextLayout:
-    """Lays findings out as labelled lines. Sentences are wrapped only where there is a `width`."""
+    """Lays findings out as labelled lines. Sentences are wrapped only where there is a `width`.
+
+    `rules` are the schema's rules and keys, by name.
+    """
 
     paint: Paint = plain
     width: int | None = None
+    rules: Mapping[str, RuleText] = field(default_factory=dict)
 
     def anomalies(self, anomalies: Sequence[Anomaly], drift: Sequence[Measurement]) -> list[str]:
         """The anomalies of one feature, which has the measurements `drift`, with an empty line between them."""
@@ -46,6 +51,7 @@ class TextLayout:
     def _anomaly(self, anomaly: Anomaly, drift: Sequence[Measurement]) -> Iterator[str]:
         severity = anomaly.severity.lower()
         style: Style = "red" if anomaly.severity == "ERROR" else "yellow"
+        rule = rule_of(anomaly, self.rules)
         if anomaly.partition is not None:
             yield from self._block("partition", [self.paint(partition_name(anomaly.partition), "cyan")])
         for measurement in (measurements := measurements_behind(anomaly, drift)):
@@ -56,23 +62,26 @@ class TextLayout:
             yield from self._labelled("note", None if measurement.note == anomaly.hint else measurement.note)
         if not measurements:
             yield from self._labelled(severity, anomaly.message, style)
-            yield from self._labelled("expected", anomaly.expected)
+            yield from self._labelled("expected", anomaly.expected if rule is None else None)
+        for label, lines in () if rule is None else rule.definition.items():
+            yield from self._block(label, [part for line in lines for part in self.wrapped(line, len(_INDENT))])
         yield from self._labelled("about", anomaly.description)
         yield from self._labelled("tensor", anomaly.tensor)
-        yield from self._block("found", self._examples(anomaly.examples))
+        yield from self._block("found", self._examples(anomaly.examples, of_rule=rule is not None))
         if more := rows_not_shown(anomaly):
             yield _INDENT + self.paint(f"and {counted(more, 'more row')}", "dim")
         yield from self._labelled("hint", anomaly.hint)
         yield from self._block("type", [self.paint(type_text(anomaly), "dim")])
 
-    def _examples(self, examples: Sequence[Example]) -> list[str]:
+    def _examples(self, examples: Sequence[Example], of_rule: bool) -> list[str]:
         """Each on one line with its file or, where that is too wide, under a line that names the file."""
-        if self.width is None or all(len(_INDENT + line) <= self.width for line in _places(examples, plain)):
-            return _places(examples, self.paint)
+        shown = [(example, _values_read(example) if of_rule else value_text(example.value)) for example in examples]
+        if self.width is None or all(len(_INDENT + line) <= self.width for line in _places(shown, plain)):
+            return _places(shown, self.paint)
         lines = []
-        for file, group in groupby(examples, lambda example: example.file):
+        for file, group in groupby(shown, lambda pair: pair[0].file):
             lines += [] if file is None else [self.paint(printable(file), "cyan")]
-            lines += _places([replace(example, file=None) for example in group], self.paint)
+            lines += _places([(replace(example, file=None), value) for example, value in group], self.paint)
         return lines
 
     def _labelled(self, label: str, sentence: str | None, style: Style = "dim") -> Iterator[str]:
@@ -93,19 +102,24 @@ class TextLayout:
             yield (_INDENT if index else first) + line
 
 
-def _places(examples: Sequence[Example], paint: Paint) -> list[str]:
-    return aligned([(paint(place_text(example), "cyan"), value_text(example.value)) for example in examples])
+def _places(shown: Sequence[tuple[Example, str]], paint: Paint) -> list[str]:
+    return aligned([(paint(place_text(example), "cyan"), value) for example, value in shown])
+
+
+def _values_read(example: Example) -> str:
+    first = first_text(example)
+    return values_text(example) + ("" if first is None else f"  ({first})")
 
 
 def report_text(report: ReportContents, paint: Paint = plain, width: int | None = None) -> str:
-    layout = TextLayout(paint, width)
+    layout = TextLayout(paint, width, rule_texts(report.schema))
     drift = by_feature(report.drift)
     word, summary = verdict(report)
     lines = [f"{paint(word, 'green' if report.ok else 'red')}: {summary}"]
     if report.partition_column is not None and report.partitions:
         lines += ["", *partition_table(report.partition_column, report.partitions, paint)]
-    for path, anomalies in by_feature(report.anomalies).items():
-        lines += ["", paint(feature_name(path), "bold"), *layout.anomalies(anomalies, drift.get(path, ()))]
+    for title, anomalies in by_subject(report.anomalies, layout.rules):
+        lines += ["", paint(title, "bold"), *layout.anomalies(anomalies, drift.get(anomalies[0].feature, ()))]
     if passed := [(feature_name(m.feature), measurement_sentence(m)) for m in telling(report.drift) if m.ok]:
         title = "Comparisons that passed, each at its closest:" if report.partitions else "Comparisons that passed:"
         lines += ["", paint(title, "green"), *(f"  {line}" for line in aligned(passed))]
@@ -120,10 +134,14 @@ def _unchecked_lines(unchecked: Sequence[Unchecked], layout: TextLayout) -> Iter
     """One cause, such as no previous data, often leaves many features unchecked. It is said once."""
     names: dict[str, list[str]] = {}
     for skipped in unchecked:
-        names.setdefault(f"{skipped.constraint}: {skipped.reason}", []).append(feature_name(skipped.feature))
+        if (rule := rule_of(skipped, layout.rules)) is not None:
+            names[f"{rule.title}: {skipped.reason}"] = []
+        else:
+            names.setdefault(f"{skipped.constraint}: {skipped.reason}", []).append(feature_name(skipped.feature))
     for cause, features in names.items():
         yield from (f"  {line}" for line in layout.wrapped(sentence_text(cause), 2))
-        yield from (f"    {line}" for line in layout.wrapped(listed(features, _FEATURES_NAMED), 4))
+        if features:
+            yield from (f"    {line}" for line in layout.wrapped(listed(features, _FEATURES_NAMED), 4))
 
 
 def error_summary(report: ReportContents) -> str:

@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from tfmeta.proto import DatasetFeatureStatisticsList
-from tfmeta.report import display, outline, partitions
+from tfmeta.report import display, outline, partitions, rules
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.history import unit_text
 from tfmeta.report.html.cards import Card, feature_card
@@ -38,6 +38,7 @@ def report_page(report: ReportContents) -> str:
         word=word,
         summary=summary,
         anomalies=anomalies,
+        rule_texts=rules.rule_texts(report.schema),
         drift=outline.by_feature(report.drift),
         cards=cards,
         uncharted=[path for path in report.features if path not in cards],
@@ -118,8 +119,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        by_subject=rules.by_subject,
         counted=counted,
         feature_name=display.feature_name,
+        first_text=rules.first_text,
         measurement_sentence=outline.measurement_sentence,
         measurement_text=outline.measurement_text,
         measurements_behind=outline.measurements_behind,
@@ -130,11 +133,13 @@ def _environment() -> jinja2.Environment:
         percent=percent,
         place_text=outline.place_text,
         rows_not_shown=outline.rows_not_shown,
+        rule_of=rules.rule_of,
         sentence=display.sentence_text,
         telling=partitions.telling,
         tone=partitions.tone,
         type_text=outline.type_text,
         value=display.value_text,
+        values_text=rules.values_text,
         with_repeats=partitions.with_repeats,
     )
     script = _source("page.js")

@@ -30,6 +30,14 @@ def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
     return tensors.build(context)
 
 
+def _sql_rules(context: RuleContext) -> Iterable[Rule | Unchecked]:
+    if not context.schema.rules:
+        return ()
+    from tfmeta.validation.rules import sql  # Most schemas have none.
+
+    return sql.build(context)
+
+
 # Called for each feature. An error that explains a row names the first of its rules in this order.
 FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]] = [
     kinds.build,
@@ -51,4 +59,5 @@ DATASET_RULES: list[Callable[[RuleContext], Iterable[Rule | Unchecked | Anomaly]
     composites.build,
     _tensor_rules,
     row_count.build,
+    _sql_rules,
 ]

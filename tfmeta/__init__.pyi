@@ -3,7 +3,7 @@ from tfmeta import graph, ops, proto
 from tfmeta.api.generation import generate
 from tfmeta.api.inference import infer_schema, update_schema
 from tfmeta.api.reading import read
-from tfmeta.api.schemas import diff_schemas, lint_schema, load_anomalies, load_schema, save_schema
+from tfmeta.api.schemas import diff_schemas, export_schema, lint_schema, load_anomalies, load_schema, save_schema
 from tfmeta.api.scoring import InputFit, ModelCheck, RunSummary, check_model, run_model
 from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
 from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations, torch_dataset
@@ -58,6 +58,7 @@ __all__ = [
     "check_model",
     "compute_statistics",
     "diff_schemas",
+    "export_schema",
     "generate",
     "graph",
     "infer_schema",

@@ -1,13 +1,19 @@
 """Loading, saving, linting and comparing schemas."""
 
 import os
+import warnings
+from typing import Literal
 
+from tfmeta.errors import Notice, UsageError
 from tfmeta.findings import Anomaly
+from tfmeta.paths import dotted
 from tfmeta.proto import Anomalies, Schema
 from tfmeta.schema.changes import SchemaChange
+from tfmeta.schema.exporting import without_own_fields
 from tfmeta.schema.loading import SchemaFile, SchemaLike, as_compiled, as_schema
 from tfmeta.schema.messages import load_message, save_message
 from tfmeta.storage import PathLike
+from tfmeta.wording import listed
 
 
 def load_schema(path: PathLike) -> Schema:
@@ -25,6 +31,17 @@ def save_schema(schema: SchemaLike, path: PathLike) -> None:
     The file appears whole or not at all, and loads as an equal schema.
     """
     save_message(as_schema(schema), path)
+
+
+def export_schema(schema: SchemaLike, to: Literal["tfdv"] = "tfdv") -> Schema:
+    """A copy without tfmeta's own fields, so that TFDV parses its text. A Notice names what is left out."""
+    if to != "tfdv":
+        raise UsageError(f"a schema can be exported to 'tfdv', not to {to!r}")
+    exported, left_out = without_own_fields(as_schema(schema))
+    if left_out:
+        names = [f"{field} of {dotted(feature)!r}" if feature else field for feature, field in left_out]
+        warnings.warn(f"left out, since TFDV has no such fields: {listed(names, len(names))}", Notice, stacklevel=2)
+    return exported
 
 
 def load_anomalies(path: PathLike) -> Anomalies:

@@ -28,6 +28,7 @@ from tfmeta.jobs.scoring.bounds import with_bounds
 from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.tensors import schema_specs
 from tfmeta.tensors.arrays import positive
+from tfmeta.validation.clock import NowLike
 
 __all__ = ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"]
 
@@ -74,6 +75,7 @@ def run_model(
     environment: str | None = None,
     read_options: ReadOptionsLike = None,
     references: ReferencesLike = None,
+    now: NowLike = None,
 ) -> RunSummary:
     """Check each row, build its tensors, run the model, and write one output row for each input row, in order.
 
@@ -89,6 +91,7 @@ def run_model(
             models only, if it is installed.
         batch_size: The most rows that the model gets at once, unless it fixes that number itself.
         references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
+        now: The time that `max_ahead` counts from: a datetime, or ISO 8601 text. By default, the present.
     """
     if on_invalid not in ("raise", "null"):
         raise UsageError(f"on_invalid must be 'raise' or 'null', not {on_invalid!r}")
@@ -113,6 +116,7 @@ def run_model(
         keep=keep,
         only=needed,
         references=references,
+        now=now,
     )
     storage.refuse_overwriting([output], reference_files(feed.rules, references))
     feed, kept = with_kept_columns(feed, keep, opened.outputs)

@@ -12,6 +12,7 @@ from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.storage import PathLike
 from tfmeta.tensors import Tensor
 from tfmeta.tensors.arrays import MAX_BYTES
+from tfmeta.validation.clock import NowLike
 
 __all__ = ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"]
 
@@ -37,6 +38,7 @@ def materialize(
     read_options: ReadOptionsLike = None,
     max_bytes: int = MAX_BYTES,
     references: ReferencesLike = None,
+    now: NowLike = None,
 ) -> TensorBatches:
     """Stream the data as dicts of tensors, in order, checking each row against the schema first.
 
@@ -53,11 +55,12 @@ def materialize(
         drop_last: Leave out a last batch that is not full.
         max_bytes: The limit, in one batch, on each dense tensor that has a default.
         references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
+        now: The time that `max_ahead` counts from: a datetime, or ISO 8601 text. By default, the present.
     """
     batching = Batching(batch_size, to, drop_last, max_bytes)
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
     return TensorBatches(
-        open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, **settings), batching
+        open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, now=now, **settings), batching
     )
 
 
@@ -75,6 +78,7 @@ def torch_dataset(
     read_options: ReadOptionsLike = None,
     max_bytes: int = MAX_BYTES,
     references: ReferencesLike = None,
+    now: NowLike = None,
 ) -> Any:
     """A `torch.utils.data.IterableDataset` of the batches of `materialize(..., to="torch")`.
 
@@ -86,7 +90,7 @@ def torch_dataset(
     from tfmeta.jobs.materialize.dataset import TorchDataset
 
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
-    feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, **settings)
+    feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, now=now, **settings)
     return TorchDataset(feed, batching, rank, world_size)
 
 

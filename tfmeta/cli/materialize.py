@@ -29,6 +29,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
 @options.output("The file to write: .npz or .safetensors.", required=True)
 @options.environment
 @options.references
+@options.now
 @options.group(default="")
 @click.option(
     "--on-invalid",

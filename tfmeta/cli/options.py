@@ -69,6 +69,9 @@ def _by_name(context: click.Context, parameter: click.Parameter, texts: tuple[st
     return paths or None
 
 
+now = click.option(
+    "--now", metavar="TIME", help="The time, in ISO 8601, that max_age and max_ahead count from. Default: the present."
+)
 references = click.option(
     "--reference",
     "references",

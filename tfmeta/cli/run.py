@@ -44,6 +44,7 @@ from tfmeta.wording import counted, listed
 )
 @binding_options
 @options.references
+@options.now
 @options.reading
 def command(model: str, data: list[str], schema: str, output: str, **settings: Any) -> None:
     """Check each row of DATA, build its tensors, run MODEL on them, and write the outputs.

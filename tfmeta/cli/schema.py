@@ -1,4 +1,4 @@
-"""tfmeta schema lint | diff | update"""
+"""tfmeta schema lint | diff | update | export"""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _output_format = click.option(
 
 @click.group(
     "schema",
-    short_help="Check, compare and update schemas.",
+    short_help="Check, compare, update and export schemas.",
     epilog=options.examples(
         "tfmeta schema lint schema.pbtxt",
         "tfmeta schema diff old.pbtxt new.pbtxt",
@@ -37,7 +37,7 @@ _output_format = click.option(
     ),
 )
 def command() -> None:
-    """Check a schema without data, compare two, or fit one to new data."""
+    """Check a schema without data, compare two, fit one to new data, or write one for TFDV."""
 
 
 @command.command(short_help="Find what is wrong with a schema.", epilog=options.examples("tfmeta schema lint s.pbtxt"))
@@ -136,6 +136,28 @@ def update(file: str, data: list[str], output: str | None, features: tuple[str, 
         terminal.print_note(f"wrote {storage.locate(output).name}")
     elif updated != source.schema:
         terminal.print_note("nothing was written; add -o FILE to keep these changes")
+
+
+@command.command(
+    short_help="Write a schema that TFDV can parse.",
+    epilog=options.examples("tfmeta schema export schema.pbtxt --to tfdv -o for-tfdv.pbtxt"),
+)
+@click.argument("file")
+@click.option("--to", type=click.Choice(["tfdv"]), required=True, expose_value=False, help="The tool that reads it.")
+@options.output("The file to write, in the form that its extension names. Default: standard output.")
+def export(file: str, output: str | None) -> None:
+    """Write the schema FILE without tfmeta's own fields, such as rules and keys, and list what is left out."""
+    from tfmeta.api.schemas import load_schema, save_schema
+    from tfmeta.schema.exporting import without_own_fields
+
+    storage.refuse_overwriting([output], [file])
+    exported, left_out = without_own_fields(load_schema(file))
+    save_schema(exported, output or "-")
+    wrote = "exported" if output in (None, "-") else f"wrote {storage.locate(output).name}"
+    summary = f"{wrote}, without {counted(len(left_out), 'field')} that TFDV lacks" if left_out else f"{wrote}, whole"
+    lines: list[_Line] = [(feature, "omitted", "dim", field) for feature, field in left_out]
+    for line in click.unstyle(_outline(summary, lines)).splitlines():
+        terminal.print_note(line)
 
 
 def _print_json(ok: bool, name: str, items: Sequence[object], keys: list[str]) -> None:

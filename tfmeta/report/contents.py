@@ -17,6 +17,7 @@ class ReportContents:
         "complete",
         "drift",
         "features",
+        "now",
         "partition_column",
         "partitions",
         "rows",
@@ -52,6 +53,7 @@ class ReportContents:
         self.complete = complete
         self.snapshot = snapshot
         self.subject: dict[str, str] = {}
+        self.now: str | None = None
         self.bad_rows: int | None = None
         self.partition_column: str | None = None
         self.partitions: list[PartitionVerdict] = []

@@ -23,6 +23,8 @@ def report_dict(report: ReportContents) -> dict[str, Any]:
     }
     if report.snapshot is not None:
         fields["snapshot"] = report.snapshot
+    if report.now is not None:
+        fields["now"] = report.now
     if report.bad_rows is not None:
         fields["bad_rows"] = report.bad_rows
     if report.partition_column is not None:

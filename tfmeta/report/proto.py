@@ -6,13 +6,15 @@ from tfmeta.proto import Anomalies, AnomalyInfo, DriftSkewInfo
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.display import well_formed
 from tfmeta.report.outline import anomaly_sentence, by_feature
+from tfmeta.schema.exporting import without_own_fields
 
 _NO_DATA = "NO_DATA_IN_SPAN"
 _MEASUREMENT_TYPES = frozenset(DriftSkewInfo.Measurement.Type.keys())
 
 
 def anomalies_message(report: ReportContents) -> Anomalies:
-    message = Anomalies(baseline=report.schema, anomaly_name_format=Anomalies.SERIALIZED_PATH)
+    baseline = None if report.schema is None else without_own_fields(report.schema)[0]
+    message = Anomalies(baseline=baseline, anomaly_name_format=Anomalies.SERIALIZED_PATH)
     # An empty partition is a fault of the data set. To TFX, `data_missing` says that there is no data at all.
     found = [anomaly for anomaly in report.anomalies if anomaly.type != _NO_DATA or anomaly.partition is not None]
     if len(found) < len(report.anomalies):

@@ -26,6 +26,7 @@ class Report(ReportContents):
         statistics: The statistics of the data, where they were computed.
         baselines: The statistics that the data was compared with, under "drift" and "skew".
         subject: What the page is about: the names of the "data", the "schema", and any baseline such as "previous".
+        now: The time that `max_age` and `max_ahead` counted from, in ISO 8601. None if no constraint used one.
         snapshot: The Delta version or Iceberg snapshot id that was read, if the data has one table.
         bad_rows: Under `max_bad`, how many rows a bad output would get.
         partition_column: The column that was given as `per`.

@@ -31,6 +31,7 @@ from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.recipes import Recipe, recipes_of
 from tfmeta.validation import Rules, Scan, Violation, compile_rules
+from tfmeta.validation.clock import NowLike, as_of, parse_now
 from tfmeta.validation.rules.tensors import TensorNeeds
 from tfmeta.validation.violations import MISSING_COLUMN
 from tfmeta.wording import counted, listed
@@ -145,12 +146,13 @@ def open_feed(
     keep: Collection[str] = (),
     only: Collection[str] | None = None,
     references: ReferencesLike = None,
+    now: NowLike = None,
 ) -> Feed:
     """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all."""
     if on_invalid not in ("raise", "skip"):
         raise UsageError(f"on_invalid must be 'raise' or 'skip', not {on_invalid!r}")
     compiled = compile_schema(schema)
-    rules = compile_rules(compiled, environment)
+    rules = as_of(compile_rules(compiled, environment), parse_now(now))
     recipes = _recipes(compiled, group, environment, only)
     rules = with_references(rules, references, read_options)
     named = {each.name for each in compiled.named_constraints}

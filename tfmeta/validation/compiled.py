@@ -7,12 +7,14 @@ import numpy as np
 
 from tfmeta.columns import Indices, Kind, LogicalType
 from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.validation.prefilter.screens import Prefilter
 from tfmeta.validation.rule import FeatureRule, Rule, RuleId
 from tfmeta.validation.severity import Leniency
+from tfmeta.validation.violations import Violation
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Rules:
         unchecked: What the schema asks for and no rule can check.
         in_data: Whether the data has a feature anywhere, which decides what its nulls mean. See `lookahead`.
         spares_shape_nulls: No row is bad for a null under a fixed shape.
+        markers: Each gives the violations in a batch of a key whose offenders an earlier pass has found.
     """
 
     schema: CompiledSchema
@@ -58,6 +61,7 @@ class Rules:
     leniency: Leniency
     in_data: Mapping[FeaturePath, bool] = field(default_factory=dict)
     spares_shape_nulls: bool = False
+    markers: tuple[Callable[[Batch], list[Violation]], ...] = ()
 
     @lazy
     def by_path(self) -> dict[FeaturePath, FeaturePlan]:

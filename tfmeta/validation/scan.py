@@ -69,7 +69,7 @@ class Scan:
 
     def __init__(self, rules: Rules, batch: Batch, max_examples: int = 0) -> None:
         self._rules, self._evidence = rules, Evidence.empty(rules)
-        self._evidence.rows = batch.data.num_rows
+        self._source, self._evidence.rows = batch, batch.data.num_rows
         self._unreadable: list[Violation] = []
         self._violations: list[Violation] = []
         in_full, suspects, times = rules.prefilter.sift(batch, self._evidence.feature_counts)
@@ -108,7 +108,7 @@ class Scan:
             cause = self._for_null_rows(found.cause) if found.cause.is_null else found.cause
             if cause is not None and not self._rules.leniency.lowers(cause):
                 marks.append(replace(found.over_all(self._evidence.rows), cause=cause))
-        return marks
+        return marks + [found for marker in self._rules.markers for found in marker(self._source)]
 
     def _for_null_rows(self, cause: Cause) -> Cause | None:
         """The cause to give rows that are null, or None if they are not bad."""

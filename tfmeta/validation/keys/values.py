@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tfmeta.columns import Column, Indices, Kind, Mask, to_arrow, to_numpy
+from tfmeta.columns import Column, Indices, Kind, LogicalType, Mask, to_arrow, to_numpy
 from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.instants import iso_time_text
 from tfmeta.columns.samples import plain_text
@@ -41,11 +41,15 @@ class KeyPart:
             return None
         if column.kind is not self.expected.kind:
             return f"values of type {column.kind.name}"
+        if (logical := self.expected.logical) is not None and not column.type.fits(logical):
+            return f"values that are no {logical.name}"
         is_flat = not column.levels or (len(column.levels) == 1 and self.expected.single)
         return None if is_flat else "lists"
 
     def time_unit(self, column: Column) -> str | None:
         """The unit of a column whose values are compared as times. Under a time_domain, readers give plain counts."""
+        if self.expected.logical is not None:
+            return column.type.unit
         if self.expected.kind is not Kind.INT or self.expected.unit is not None:
             return None
         return column.type.unit or ("us" if self.counts_microseconds else None)
@@ -118,7 +122,10 @@ def _decoded(part: KeyPart, content: bytes) -> object:
         return plain_text(content)
     number = int.from_bytes(content[:8], "little", signed=len(content) != 9)
     if len(content) < _INSTANT_BYTES:
-        return bool(number) if part.expected.bool_words is not None and number in (0, 1) else number
+        is_boolean = part.expected.bool_words is not None or part.expected.logical is LogicalType.BOOLEAN
+        return bool(number) if is_boolean and number in (0, 1) else number
+    if part.expected.logical is LogicalType.DATE:
+        return str(np.datetime64(number // _DAY_SECONDS, "D"))
     nanoseconds = number * 10**9 + int.from_bytes(content[8:16], "little")
     return iso_time_text(nanoseconds) if len(content) == _INSTANT_BYTES else f"{nanoseconds / 10**9} s"
 

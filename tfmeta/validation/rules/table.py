@@ -38,6 +38,14 @@ def _sql_rules(context: RuleContext) -> Iterable[Rule | Unchecked]:
     return sql.build(context)
 
 
+def _key_rules(context: RuleContext) -> Iterable[Rule | Unchecked]:
+    if not (context.schema.unique_keys or context.schema.foreign_keys):
+        return ()
+    from tfmeta.validation.rules import keys  # Most runs do not need its store and search.
+
+    return keys.build(context)
+
+
 # Called for each feature. An error that explains a row names the first of its rules in this order.
 FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]] = [
     kinds.build,
@@ -58,6 +66,7 @@ FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRul
 DATASET_RULES: list[Callable[[RuleContext], Iterable[Rule | Unchecked | Anomaly]]] = [
     composites.build,
     _tensor_rules,
+    _key_rules,
     row_count.build,
     _sql_rules,
 ]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,8 @@ from tfmeta.schema.loading import SchemaLike, as_schema
 from tfmeta.statistics.recognition import is_statistics
 from tfmeta.storage import PathLike, refuse_overwriting
 from tfmeta.validation import compile_rules
+from tfmeta.validation.bad_rows import share_of
+from tfmeta.validation.ids import id_paths
 
 if TYPE_CHECKING:
     from tfmeta.engines import EngineLike
@@ -88,6 +91,9 @@ class Validator:
         bad: PathLike | None = None,
         guard_cells: bool = False,
         with_statistics: bool = False,
+        per: str | None = None,
+        max_bad: float | str | None = None,
+        id_columns: Iterable[str] = (),
     ) -> Report:
         """Check data, or stored statistics. The arguments are those of `tfmeta.validate`."""
         if not isinstance(max_examples, int | np.integer) or max_examples < 0:
@@ -101,12 +107,18 @@ class Validator:
         if splits:
             inputs = [self._schema_file, previous, serving, previous_version, *self._reference_files]
             refuse_overwriting([good, bad], inputs, filesystem=request.options.filesystem)
-        settings = Settings(max_examples, None, fail_fast, with_statistics, engine)
+        if not isinstance(per, str | None):
+            raise UsageError(f"per is {per!r}; it must be the name of one partition column")
+        share = None if max_bad is None else share_of(max_bad)
+        ids = id_paths(id_columns, self._rules.schema) if id_columns else ()
+        settings = Settings(max_examples, None, fail_fast, with_statistics, engine, share, ids)
         if not (previous is None and serving is None and previous_version is None):
             settings = self._with_controls(settings, request, previous, serving, previous_version)
-        report = self._check(data, request, settings, good, bad, guard_cells)
+        report = self._check(data, request, settings, per, good, bad, guard_cells)
         controls = {"previous": previous, "serving": serving, "previous_version": previous_version}
         report.subject = subject_of(data=data) | self._subject | subject_of(**controls)
+        if sensitivity := self._rules.schema.sensitivity:
+            report.subject = {role: sensitivity.concealed_folders(name) for role, name in report.subject.items()}
         return report
 
     def _check(
@@ -114,6 +126,7 @@ class Validator:
         data: DataLike,
         request: ReadRequest,
         settings: Settings,
+        per: str | None,
         good: PathLike | None,
         bad: PathLike | None,
         guard_cells: bool,
@@ -122,14 +135,21 @@ class Validator:
         if is_statistics(data) and (request.options.format is None or isinstance(data, Message)):
             if splits:
                 raise UsageError("statistics have no rows to write to good or bad outputs; validate the data itself")
-            if request.options.where or request.options.snapshot is not None:
+            if settings.max_bad is not None:
+                raise UsageError("statistics do not tell how many rows are bad; validate the data itself")
+            if per is not None or request.options.where or request.options.snapshot is not None:
                 raise UsageError("statistics have no partitions or snapshots to choose from; validate the data itself")
             return self._judge_statistics(data, settings)
         if splits:
             request = replace(request, keep_spelling=True)
         source = open_source(data, request, infer_types=settings.with_statistics or splits)
+        run: Callable[..., Report] = validate_source
+        if per is not None:
+            from tfmeta.jobs.per_partition import validate_partitions
+
+            run = partial(validate_partitions, column=per)
         if not splits:
-            return validate_source(self._rules, source, settings)
+            return run(self._rules, source, settings)
 
         from tfmeta.jobs.quarantine import open_quarantine
 
@@ -137,7 +157,7 @@ class Validator:
         with open_quarantine(
             source, self._rules, guard_cells=guard_cells, engine=settings.engine, **outputs
         ) as quarantine:
-            return validate_source(self._rules, source, settings, quarantine)
+            return run(self._rules, source, settings, quarantine)
 
     def split(self, batch: Any) -> tuple[Any, Any]:
         """Part a record batch or table into its good and its bad rows. The bad have one more column: their reasons.
@@ -199,6 +219,9 @@ def validate(
     guard_cells: bool = False,
     with_statistics: bool = False,
     references: ReferencesLike = None,
+    per: str | None = None,
+    max_bad: float | str | None = None,
+    id_columns: Iterable[str] = (),
 ) -> Report:
     """Check data against a schema in one streamed pass, and say which rows are wrong.
 
@@ -220,6 +243,9 @@ def validate(
         guard_cells: In CSV outputs, keep spreadsheets from reading the data's own cells as formulas.
         with_statistics: Compute statistics in the same pass, for `report.statistics` and the HTML report's charts.
         references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
+        per: A partition column. Each of its values is judged as a data set, and compared with the one before.
+        max_bad: A share, such as 0.005 or "0.5%". While no more of the rows are bad, their anomalies are warnings.
+        id_columns: The columns whose values each example carries as its `id`.
 
     Raises:
         SchemaError: The schema cannot be read, or never names the environment or the group.
@@ -240,6 +266,9 @@ def validate(
         bad=bad,
         guard_cells=guard_cells,
         with_statistics=with_statistics,
+        per=per,
+        max_bad=max_bad,
+        id_columns=id_columns,
     )
 
 

@@ -38,6 +38,8 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
         "tfmeta validate today/ --schema schema.pbtxt --previous yesterday/ --html report.html",
         "# Set the bad rows aside",
         "tfmeta validate raw.csv --schema schema.pbtxt --good clean.parquet --bad rejects.csv",
+        "# Judge each day by itself, and let a few bad rows pass",
+        "tfmeta validate lake/orders --schema schema.pbtxt --per dt --max-bad 0.5% --id-column order_id",
         "# Gate a build, but let new columns pass",
         "tfmeta validate data/ --schema schema.pbtxt --warn SCHEMA_NEW_COLUMN --output-format junit > junit.xml",
     ),
@@ -70,6 +72,17 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
     multiple=True,
     help="Lower this type of anomaly to a warning, everywhere or for one feature. May be repeated.",
 )
+@click.option(
+    "--max-bad", metavar="SHARE", help="Let this share of bad rows, such as 0.5%, pass: their anomalies are warnings."
+)
+@click.option(
+    "--id-column",
+    "id_columns",
+    metavar="NAME",
+    multiple=True,
+    help="Show this column's value with each offending row. May be repeated.",
+)
+@click.option("--per", metavar="COLUMN", help="Judge each value of this partition column as a data set of its own.")
 @click.option("--fail-fast", is_flag=True, help="Stop reading once an error is certain.")
 @click.option("--good", metavar="FILE", help="Write the rows that fit here: .parquet, .arrow, .csv, .jsonl, .tfrecord.")
 @click.option("--bad", metavar="FILE", help="Write the other rows here, with their reasons and origin.")

@@ -3,9 +3,9 @@
 # Statistics and quarantine are imported on use: a plain run must start quickly.
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfmeta import engines
 from tfmeta.engines.job import Job
@@ -13,44 +13,69 @@ from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
+from tfmeta.jobs.ids import with_late_ids
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.jobs.together import Together
+from tfmeta.paths import FeaturePath
 from tfmeta.report import Report
 from tfmeta.validation import Evidence, Rules, Scan
+from tfmeta.validation.bad_rows import BadRows
+from tfmeta.validation.concealing import concealed_finding
+from tfmeta.validation.ids import refuse_unknown_ids
 from tfmeta.validation.lookahead import looked_ahead
 from tfmeta.validation.rules.units import unsettled_fractions
 from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from tfmeta.jobs.quarantine import Quarantine
     from tfmeta.proto import DatasetFeatureStatisticsList
     from tfmeta.statistics.stored import StoredDataset
 
+_NO_BAD_ROWS = BadRows()
+
+
+class ValidationState(NamedTuple):
+    """`sorted_rows` is the quarantine's state, if there is one."""
+
+    evidence: Evidence
+    bad_rows: BadRows
+    sorted_rows: Any
+
 
 @dataclass(frozen=True)
 class ValidationJob:
-    """Scans each batch once, for the evidence and for the marks by which a `quarantine` sorts its rows.
+    """Scans each batch once, for the evidence and for the marks of the bad rows.
 
-    Its state is the evidence, and the quarantine's state or None.
+    A `quarantine` sorts the rows by those marks, and with `counts_bad_rows` they are counted.
     """
 
     rules: Rules
     max_examples: int
     quarantine: Quarantine | None = None
+    counts_bad_rows: bool = False
 
-    def empty(self) -> tuple[Evidence, Any]:
-        return Evidence.empty(self.rules), self.quarantine and self.quarantine.empty()
+    def empty(self) -> ValidationState:
+        return ValidationState(Evidence.empty(self.rules), _NO_BAD_ROWS, self.quarantine and self.quarantine.empty())
 
-    def scan(self, batch: Batch) -> tuple[Evidence, Any]:
+    def scan(self, batch: Batch) -> ValidationState:
         scan = Scan(self.rules, batch, self.max_examples)
-        return scan.evidence(), self.quarantine and self.quarantine.sort(batch, scan.marks())
+        marks = scan.marks() if self.quarantine or self.counts_bad_rows else []
+        bad_rows = BadRows.of(marks) if self.counts_bad_rows else _NO_BAD_ROWS
+        return ValidationState(scan.evidence(), bad_rows, self.quarantine and self.quarantine.sort(batch, marks))
 
-    def merge(self, earlier: tuple[Evidence, Any], later: tuple[Evidence, Any]) -> tuple[Evidence, Any]:
-        return earlier[0].merge(later[0], self.rules), self.quarantine and self.quarantine.merge(earlier[1], later[1])
+    def merge(self, earlier: ValidationState, later: ValidationState) -> ValidationState:
+        return ValidationState(
+            earlier.evidence.merge(later.evidence, self.rules),
+            earlier.bad_rows.merge(later.bad_rows),
+            self.quarantine and self.quarantine.merge(earlier.sorted_rows, later.sorted_rows),
+        )
 
-    def has_failed(self, evidence: Evidence) -> bool:
-        anomalies = certain_anomalies(self.rules, evidence)
-        return any(not self.rules.leniency.lowers(anomaly) for anomaly in anomalies)
+    def has_failed(self, state: ValidationState) -> bool:
+        """Rows that are counted as bad fail nothing yet, since later rows may bring their share down."""
+        anomalies = certain_anomalies(self.rules, state.evidence)
+        return any(not (self.rules.leniency.lowers(each) or state.bad_rows.account_for(each)) for each in anomalies)
 
 
 @dataclass(frozen=True)
@@ -71,6 +96,26 @@ class Settings:
     fail_fast: bool = False
     with_statistics: bool = False
     engine: engines.EngineLike = None
+    max_bad: Fraction | None = None
+    id_columns: tuple[FeaturePath, ...] = ()
+
+
+@dataclass(slots=True)
+class Examination:
+    """What is known of some data before it is compared with any other.
+
+    Attributes:
+        current: Its statistics, if they were computed.
+        states: The state of each job that shared the pass, by name.
+        sorted_rows: The quarantine's state.
+    """
+
+    rows: int
+    findings: list[Finding]
+    current: StoredDataset | None = None
+    bad_rows: BadRows = _NO_BAD_ROWS
+    states: dict[str, Any] = field(default_factory=dict)
+    sorted_rows: Any = None
 
 
 def validate_source(rules: Rules, source: Source, settings: Settings, quarantine: Quarantine | None = None) -> Report:
@@ -85,10 +130,29 @@ def validate_beside(
     quarantine: Quarantine | None = None,
 ) -> tuple[Report, dict[str, Any]]:
     """Validate in one pass with other jobs, and give their states too."""
+    examination = examine(rules, source, settings, others, quarantine)
+    report = report_of(rules, examination, settings)
+    report.snapshot = source.snapshot
+    if report.rows and report.complete:
+        refuse_unknown_ids(settings.id_columns, rules.schema, report.anomalies)
     if quarantine is not None:
+        quarantine.finish(examination.sorted_rows)
+    return report, examination.states
+
+
+def examine(
+    rules: Rules, source: Source, settings: Settings, others: Mapping[str, Job[Any]], quarantine: Quarantine | None
+) -> Examination:
+    """The pass over the data, and the verdict of every rule."""
+    if settings.id_columns and (rules.schema.unique_keys or rules.schema.foreign_keys):
+        from tfmeta.io.sources.spooled import repeatable
+
+        source = repeatable(source)
+    counts_bad_rows = settings.max_bad is not None
+    if quarantine is not None or counts_bad_rows:
         rules, source = with_key_marks(rules, source, settings.engine)
         rules = looked_ahead(rules, source)
-    validation = ValidationJob(rules, settings.max_examples, quarantine)
+    validation = ValidationJob(rules, settings.max_examples, quarantine, counts_bad_rows)
     jobs: dict[str, Job[Any]] = {"validation": validation, **others}
     if settings.with_statistics or settings.controls is not None:
         from tfmeta.statistics.job import StatisticsJob
@@ -97,26 +161,25 @@ def validate_beside(
         compared = (compared_features(rules.schema, rules.environment, kind) for kind in ("drift", "skew"))
         features = None if settings.with_statistics else frozenset().union(*compared)
         jobs["statistics"] = statistics = StatisticsJob(rules.schema, features=features)
-    until = (lambda states: validation.has_failed(states["validation"][0])) if settings.fail_fast else None
+    until = (lambda states: validation.has_failed(states["validation"])) if settings.fail_fast else None
     is_alone = len(jobs) == 1 and quarantine is None
+    scanned = source
     # The prefilter takes many row groups at a time, so fail-fast would stop later than it can.
     if is_alone and not settings.fail_fast and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        source = prefiltered(source, rules.prefilter.for_pages, rules.prefilter.stored_types)
-    states = engines.run(Together(jobs), source, settings.engine, until=until, spare_thread=is_alone)
-    evidence, sorted_rows = states["validation"]
+        scanned = prefiltered(source, rules.prefilter.for_pages, rules.prefilter.stored_types)
+    states = engines.run(Together(jobs), scanned, settings.engine, until=until, spare_thread=is_alone)
+    evidence, bad_rows, sorted_rows = state = states["validation"]
     findings: list[Finding]
-    if settings.fail_fast and evidence.rows and validation.has_failed(evidence):
+    if settings.fail_fast and evidence.rows and validation.has_failed(state):
         findings, current = [*certain_anomalies(rules, evidence), STOPPED_EARLY], None
     else:
         findings = judge(rules, evidence, source.rereadable)
         current = statistics.facts(states["statistics"]) if "statistics" in jobs else None
-    report = _report(rules, evidence.rows, findings, current, settings)
-    report.snapshot = source.snapshot
-    if quarantine is not None:
-        quarantine.finish(sorted_rows)
-    return report, states
+    if settings.id_columns:
+        findings = with_late_ids(findings, source, settings.id_columns, settings.engine)
+    return Examination(evidence.rows, findings, current, bad_rows, states, sorted_rows)
 
 
 def validate_stored(rules: Rules, dataset: StoredDataset, settings: Settings) -> Report:
@@ -125,32 +188,51 @@ def validate_stored(rules: Rules, dataset: StoredDataset, settings: Settings) ->
 
     declared = as_declared(dataset, expected_types(rules.schema))
     findings = [*judge_statistics(rules, declared), *unsettled_fractions(dataset, declared)]
-    return _report(rules, dataset.proto.num_examples, findings, declared, settings)
+    return report_of(rules, Examination(dataset.proto.num_examples, findings, declared), settings)
 
 
-def _report(
-    rules: Rules, rows: int, found: Iterable[Finding], current: StoredDataset | None, settings: Settings
-) -> Report:
-    findings = [*found, *rules.unchecked]
+def report_of(rules: Rules, examination: Examination, settings: Settings) -> Report:
+    """Compare with the controls, settle severities, and take out what is sensitive. Every report is made here."""
+    findings, current = [*examination.findings, *rules.unchecked], examination.current
     complete = STOPPED_EARLY not in findings
     controls = settings.controls or Controls()
-    if complete and rules.has_comparators and NO_DATA not in findings:
+    if complete and rules.has_comparators and not any(map(_is_of_no_data, findings)):
         from tfmeta.validation.comparators import compare
 
         compared = controls.previous, controls.serving, controls.previous_version
         findings += compare(rules.schema, rules.environment, current, *compared)
+    if settings.max_bad is not None and examination.bad_rows.count <= settings.max_bad * examination.rows:
+        findings = examination.bad_rows.lowering(findings)
+    if rules.schema.sensitivity:
+        findings = [
+            each if each in rules.contradictions else concealed_finding(each, rules.schema) for each in findings
+        ]
     baselines = {"drift": controls.previous, "skew": controls.serving}
-    return Report(
-        rows=rows,
-        anomalies=_in_order(rules, [finding for finding in findings if isinstance(finding, Anomaly)]),
+    report = Report(
+        rows=examination.rows,
+        anomalies=_in_order(rules, [_described(each, rules) for each in findings if isinstance(each, Anomaly)]),
         drift=[finding for finding in findings if isinstance(finding, Measurement)],
         unchecked=dict.fromkeys(finding for finding in findings if isinstance(finding, Unchecked)),
         schema=rules.schema.proto,
         features=rules.features,
-        statistics=_as_list(current) if current is not None and settings.with_statistics else None,
-        baselines={kind: _as_list(dataset) for kind, dataset in baselines.items() if dataset is not None},
+        statistics=shown_statistics(rules, current) if current is not None and settings.with_statistics else None,
+        baselines={kind: shown_statistics(rules, each) for kind, each in baselines.items() if each is not None},
         complete=complete,
     )
+    if settings.max_bad is not None:
+        report.bad_rows = examination.bad_rows.count
+    return report
+
+
+def _is_of_no_data(finding: Finding) -> bool:
+    return isinstance(finding, Anomaly) and finding.type == NO_DATA.type
+
+
+def _described(anomaly: Anomaly, rules: Rules) -> Anomaly:
+    """With the description of its feature, rule or key."""
+    named = (each for each in rules.schema.named_constraints if each.name == anomaly.rule)
+    subject = rules.schema.by_path.get(anomaly.feature) if anomaly.feature else next(named, None)
+    return replace(anomaly, description=subject.description) if subject and subject.description else anomaly
 
 
 def _in_order(rules: Rules, anomalies: list[Anomaly]) -> list[Anomaly]:
@@ -163,7 +245,8 @@ def _in_order(rules: Rules, anomalies: list[Anomaly]) -> list[Anomaly]:
     return sorted(map(rules.leniency.apply, one_of_each(anomalies)), key=place)
 
 
-def _as_list(dataset: StoredDataset) -> DatasetFeatureStatisticsList:
+def shown_statistics(rules: Rules, dataset: StoredDataset) -> DatasetFeatureStatisticsList:
     from tfmeta.proto import DatasetFeatureStatisticsList
+    from tfmeta.statistics.concealing import concealed
 
-    return DatasetFeatureStatisticsList(datasets=[dataset.proto])
+    return DatasetFeatureStatisticsList(datasets=[concealed(dataset, rules.schema.sensitivity).proto])

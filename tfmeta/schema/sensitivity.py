@@ -1,10 +1,13 @@
 """Which features' values must not be shown, and values with those parts taken out."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfmeta.findings import CONCEALED
 from tfmeta.paths import FeaturePath, dotted
+
+_FOLDER = r"([^/\\=]+)=[^/]*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,10 @@ class Sensitivity:
             if isinstance(value, list | tuple):
                 return [self.concealed(item, path) for item in value]
         return CONCEALED
+
+    def concealed_folders(self, text: str) -> str:
+        """Paths in which a folder such as user=ann is named user=# if that column is sensitive."""
+        return re.sub(_FOLDER, lambda found: f"{found[1]}=#" if self.covers((found[1],)) else found[0], text)
 
     def _below(self, parent: FeaturePath, key: str) -> FeaturePath:
         """In an object of columns, a nested one has its dotted name."""

@@ -1,0 +1,72 @@
+"""The partitions of a source in order, each with its name, and among them the days that are absent."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from tfmeta.findings import NULL_PARTITION
+from tfmeta.io.sources.base import Source
+from tfmeta.io.sources.concealing import numbered
+from tfmeta.io.sources.where import Condition, condition_in
+from tfmeta.schema.sensitivity import Sensitivity
+
+# One stray date, such as 0001-01-01, must not fill the report with the days up to the next.
+_LONGEST_LISTED_GAP = 3660
+
+
+class NamedPartition(NamedTuple):
+    """`name` is its value as text. A day that is absent has no `source`, and `absence` says so."""
+
+    name: str
+    source: Source | None
+    absence: str = "there is no partition for this day"
+
+
+def partition_series(source: Source, column: str, sensitivity: Sensitivity) -> list[NamedPartition]:
+    """The values of a sensitive column are named by their positions: "#2", and "#2+1" for the day after that."""
+    partitions = source.partitions(column)
+    is_sensitive = sensitivity.covers((column,)) or sensitivity.covers((source.partition_columns[column].source,))
+    days = _days([value for value, _ in partitions if value is not None])
+    conditions = [condition_in(text, source.partition_columns) for text in source.request.options.where or ()]
+    conditions = [condition for condition in conditions if condition.column.name == column]
+    series = []
+    for position, (value, rows) in enumerate(partitions):
+        name = NULL_PARTITION if value is None else numbered(position) if is_sensitive else _text(value)
+        series.append(NamedPartition(name, rows))
+        if position + 1 < len(days):
+            for day, absent in _absent(days[position], days[position + 1], conditions):
+                series.append(absent._replace(name=f"{name}+{(day - days[position]).days}") if is_sensitive else absent)
+    return series
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _days(values: Sequence[Any]) -> list[date]:
+    """The values as dates if all are dates, or text such as 2026-03-01. Otherwise none."""
+    if all(isinstance(value, date) and not isinstance(value, datetime) for value in values):
+        return list(values)
+    if all(isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value) for value in values):
+        with suppress(ValueError):
+            return list(map(date.fromisoformat, values))
+    return []
+
+
+def _absent(before: date, after: date, conditions: Sequence[Condition]) -> Iterator[tuple[date, NamedPartition]]:
+    """The days between two, but for those that the user left out with a condition."""
+    ordinals = range(before.toordinal() + 1, after.toordinal())
+    if len(ordinals) > _LONGEST_LISTED_GAP:
+        first = date.fromordinal(ordinals[0])
+        absence = f"there is no partition for this day, nor for the {len(ordinals) - 1:,} that follow it"
+        yield first, NamedPartition(first.isoformat(), None, absence)
+        return
+    for day in map(date.fromordinal, ordinals):
+        if all(condition.holds(condition.column.value_of(day)) for condition in conditions):
+            yield day, NamedPartition(day.isoformat(), None)

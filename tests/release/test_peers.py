@@ -61,6 +61,20 @@ show(tfdv.load_anomalies_text("anomalies.pbtxt"))
     assert [set(map(tuple, found)) for found in in_peer("tfdv", TFDV + script, tmp_path)] == [PLANTED] * 3
 
 
+def test_a_merged_state_passes_through_tfdv(tmp_path):
+    merged = tfmeta.merge_statistics(tfmeta.compute_statistics(data, SCHEMA) for data in (CLEAN, FAULTY))
+    assert "tfmeta.state" in str(merged)
+    for name in ("stats.pb", "stats.pbtxt"):
+        tfmeta.save_statistics(merged, tmp_path / name)
+    script = f"""
+for statistics in (tfdv.load_stats_binary("stats.pb"), tfdv.load_stats_text("stats.pbtxt")):
+    show(tfdv.validate_statistics(statistics, tfdv.load_schema_text({str(SCHEMA)!r})))
+tfdv.write_stats_text(statistics, "back.pbtxt")
+"""
+    assert [set(map(tuple, found)) for found in in_peer("tfdv", TFDV + script, tmp_path)] == [PLANTED] * 2
+    assert tfmeta.merge_statistics([tmp_path / "back.pbtxt"]) == tfmeta.merge_statistics([merged])
+
+
 def test_we_load_tfdvs_schema_statistics_and_anomalies(tmp_path):
     tfmeta.validate(FAULTY, SCHEMA, warn=sorted({name for _, name in PLANTED}), good=tmp_path / "all.tfrecord")
     script = f"""
@@ -76,6 +90,8 @@ show(anomalies)
     (written,) = in_peer("tfdv", TFDV + script, tmp_path)
     for name in ("stats.tfrecord", "stats.pbtxt"):
         assert set(blamed(tfmeta.validate_statistics(tmp_path / name, SCHEMA))) == PLANTED
+    merged = tfmeta.merge_statistics([tmp_path / "stats.tfrecord", tmp_path / "stats.pbtxt"])
+    assert set(blamed(tfmeta.validate_statistics(merged, SCHEMA))) == PLANTED
     loaded = tfmeta.load_anomalies(tmp_path / "anomalies.pbtxt").anomaly_info
     name = tfmeta.proto.AnomalyInfo.Type.Name
     assert sorted([key, name(reason.type)] for key, info in loaded.items() for reason in info.reason) == sorted(written)

@@ -4,9 +4,12 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pyarrow as pa
 import pytest
 
 import tfmeta
+from tests.statistics.reading import by_name, common, custom, ranked
+from tests.support import schema_of
 
 STORED = Path(__file__).parent / "stored" / "1"
 ROWS = [json.loads(line) for line in (STORED / "input.jsonl").read_text().splitlines()]
@@ -27,6 +30,47 @@ def test_statistics(name):
     assert statistics == type(statistics).FromString((STORED / "statistics.pb").read_bytes())
     report = tfmeta.validate_statistics(STORED / name, SCHEMA)
     assert (report.rows, [anomaly.type for anomaly in report.anomalies]) == (8, ["INT_TYPE_BIG_INT"])
+
+
+@pytest.mark.parametrize("name", ["statistics.pbtxt", "statistics.pb", "statistics.json"])
+def test_statistics_without_a_state_merge_and_serve_as_previous(name):
+    fresh = tfmeta.compute_statistics(STORED / "input.jsonl", SCHEMA)
+    hour = by_name(tfmeta.merge_statistics([STORED / name, fresh]))["hour"].num_stats
+    hours = [row["hour"] for row in ROWS]
+    assert (hour.common_stats.num_non_missing, hour.min, hour.max) == (16, min(hours), 24)
+    assert hour.mean == pytest.approx(sum(hours) / 8)
+    schema = schema_of('feature { name: "hour" type: INT drift_comparator { mean_change { threshold: 0.1 } } }')
+    for previous in (STORED / name, [STORED / name, fresh]):
+        assert tfmeta.validate(fresh, schema, previous=previous).drift[0].value == pytest.approx(0)
+
+
+def statistics_with_every_measure():
+    """What stored/2/statistics.pb was computed from."""
+    rows = range(5500)
+    columns = {
+        "score": pa.array([row / 4 for row in rows], pa.float32()),
+        "id": [f"id{row}" for row in rows],
+        "blob": [[b"plain", b"\xff", b"long" * 300, None][row % 4] for row in rows],
+        "at": pa.array([row % 10 for row in rows], pa.timestamp("s")),
+        "tokens": [["a", "b"][: row % 3] for row in rows],
+        "picture": [b"GIF89a"] * len(rows),
+    }
+    schema = schema_of("""
+        feature { name: "tokens" type: BYTES natural_language_domain { token_constraints { string_value: "a" } } }
+        feature { name: "picture" type: BYTES image_domain {} }""")
+    return tfmeta.compute_statistics(pa.table(columns), schema)
+
+
+def test_version_1_of_the_state():
+    fresh = statistics_with_every_measure()
+    merged = by_name(tfmeta.merge_statistics([STORED.with_name("2") / "statistics.pb", fresh]))
+    assert merged["score"].num_stats.median == pytest.approx(5500 / 8, abs=5500 / 400)
+    assert "tfmeta.quantiles_are_estimates" not in custom(merged["score"])
+    assert merged["id"].string_stats.unique == 5500  # So the stored hashes are still today's.
+    assert dict(ranked(merged["blob"])) == {"plain": 2750, "__BYTES_VALUE__": 2750, "__LARGE_BYTES__": 2750}
+    assert (custom(merged["at"])["tfmeta.unit"], merged["at"].num_stats.mean) == ("s", 4.5)
+    assert (common(merged["tokens"]).tot_num_values, "nl_statistics" in custom(merged["tokens"])) == (10_998, True)
+    assert list(custom(merged["picture"])["image_format_histogram"].values()) == [11_000]
 
 
 def test_anomalies():

@@ -109,6 +109,25 @@ def test_the_filter_finds_one_of_a_thousand_features(show):
     assert shown.count() == 1001
 
 
+def test_cards_far_down_the_page_are_drawn_without_scrolling(show):
+    data = pa.table({f"c{index}": [index] for index in range(200)})
+    page = show(tfmeta.validate(data, tfmeta.infer_schema(data), with_statistics=True).to_html())
+    assert page.locator(".card svg").last.evaluate("(chart) => chart.checkVisibility({contentVisibilityAuto: true})")
+
+
+def test_a_chart_of_a_history_tells_the_run_under_the_pointer(show, tmp_path):
+    for day in (1, 2, 3):
+        tfmeta.save_statistics(
+            tfmeta.compute_statistics(pa.table({MARKUP: [7] * day})), tmp_path / f"2026-03-0{day}.pb"
+        )
+    command("history", "*.pb", "--html", "history.html", cwd=tmp_path)
+    page = show((tmp_path / "history.html").read_text(encoding="utf-8"), width=320)
+    assert (page.locator("[data-planted]").count(), page.evaluate("document.documentElement.scrollWidth")) == (0, 320)
+    assert page.locator("#rows output").text_content() == "2026-03-03: 3"
+    page.locator("#rows svg").hover()
+    assert page.locator("#rows output").text_content() == "2026-03-02: 2"
+
+
 def test_a_notebook_and_the_report_keep_their_styles_apart(show):
     page = show(f"<style>h1 {{ display: none }}</style><p id=cell>cell</p>{full_report()._repr_html_()}")
     frame = page.frame_locator("iframe")

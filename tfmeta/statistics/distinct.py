@@ -49,11 +49,12 @@ class Counts:
             return np.zeros(0, np.int64)
         table = pa.RecordBatch.from_arrays([to_arrow(self.counts), self.words], ["count", "word"])
         keys = [("count", "descending"), ("word", "descending")]
-        order = pc.select_k_unstable(table, len(table) if limit is None else limit, keys)
+        all_fit = limit is None or len(table) <= limit
+        order = pc.sort_indices(table, keys) if all_fit else pc.select_k_unstable(table, limit, keys)
         return to_numpy(order).astype(np.int64)
 
 
-def _summed(parts: Sequence[Counts]) -> Counts:
+def summed(parts: Sequence[Counts]) -> Counts:
     if not parts:
         return Counts(pa.nulls(0, pa.large_binary()), np.zeros(0, np.int64))
     words = pa.concat_arrays([part.words for part in parts])
@@ -92,7 +93,7 @@ class Estimate:
             hashes = hashes[hashes < self.hashes[-1]]
         hashes = np.sort(np.concatenate([self.hashes, hashes]))
         hashes = np.concatenate([hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]]])[:capacity].copy()
-        frequent, error = _most_frequent(_summed([self.frequent, other.frequent]))
+        frequent, error = _most_frequent(summed([self.frequent, other.frequent]))
         least_unique = max(self.least_unique, other.least_unique)
         return Estimate(hashes, frequent, self.error + other.error + error, capacity, least_unique)
 
@@ -132,11 +133,11 @@ class Distinct:
     def _join(self) -> None:
         if self.estimate is None:
             if len(self.parts) != 1:
-                self.parts = [_summed(self.parts)]
-            self.size = self.parts[0].size
+                self.parts = [summed(self.parts)]
+                self.size = self.parts[0].size
             if self.size <= CAP_BYTES:
                 return
-            self.estimate = Estimate(np.zeros(0, np.uint64), _summed([]))
+            self.estimate = Estimate(np.zeros(0, np.uint64), summed([]))
         for part in self.parts:
             self.estimate = self.estimate.adding(part)
         self.parts, self.size = [], 0

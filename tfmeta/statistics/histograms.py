@@ -1,8 +1,8 @@
 """The median and the two histograms of measured numbers, laid out as TFDV lays them out."""
 
 import math
+import struct
 from bisect import bisect_right
-from collections import Counter
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,12 @@ class Ranks:
         below, above = numbers.negative_infinities, numbers.positive_infinities
         runs = numbers.quantiles.runs
         finite = joined(runs) if runs else None
-        self.values = np.concatenate([[-math.inf], finite.values if finite else [], [math.inf]])
-        self._counts = np.concatenate([[below], finite.weights if finite else [], [above]]).astype(np.int64).cumsum()
+        size = 2 + (len(finite.values) if finite else 0)
+        self.values, weights = np.empty(size), np.empty(size, np.int64)
+        self.values[0], self.values[-1], weights[0], weights[-1] = -math.inf, math.inf, below, above
+        if finite:
+            self.values[1:-1], weights[1:-1] = finite.values, finite.weights
+        self._counts = weights.cumsum()
         self.total = int(self._counts[-1])
 
     @property
@@ -41,18 +45,18 @@ class Ranks:
 
     def write_standard(self, histogram: Histogram) -> None:
         """Equal widths over the finite numbers, and a bucket of no width for each infinity."""
-        numbers, add = self._numbers, histogram.buckets.add
+        numbers, buckets = self._numbers, []
         histogram.type, histogram.num_nan = Histogram.STANDARD, numbers.nans
         if counted := numbers.negative_infinities:
-            add(low_value=-math.inf, high_value=-math.inf, sample_count=counted)
+            buckets.append(_bucket(-math.inf, -math.inf, counted))
         if numbers.moments.count:
             edges = _even_edges(float(numbers.low), float(numbers.high))
             for low, high, count in zip(edges, edges[1:], self.up_to(edges[1:]).tolist(), strict=False):
-                bucket = add()  # Setting the fields takes half the time of passing them.
-                bucket.low_value, bucket.high_value, bucket.sample_count = low, high, count - counted
+                buckets.append(_bucket(low, high, count - counted))
                 counted = count
         if numbers.positive_infinities:
-            add(low_value=math.inf, high_value=math.inf, sample_count=numbers.positive_infinities)
+            buckets.append(_bucket(math.inf, math.inf, numbers.positive_infinities))
+        histogram.MergeFromString(b"".join(buckets))
 
     def write_quantiles(self, histogram: Histogram) -> None:
         """Deciles. Buckets that end on the same value share its count equally."""
@@ -61,13 +65,17 @@ class Ranks:
             return
         inner = self.at([self.total * step // BUCKETS for step in range(1, BUCKETS)])
         highs = [*inner, float(ends[1])]
-        counts, sharers, before, add = self.up_to(highs).tolist(), Counter(highs), 0, histogram.buckets.add
+        counts, before, buckets = self.up_to(highs).tolist(), 0, []
         for index, (low, high) in enumerate(zip([float(ends[0]), *inner], highs, strict=True)):
-            bucket = add()
-            bucket.low_value, bucket.high_value = low, high
-            bucket.sample_count = (counts[index] - before) / sharers[high]
+            buckets.append(_bucket(low, high, (counts[index] - before) / highs.count(high)))
             if index + 1 == bisect_right(highs, high):
                 before = counts[index]
+        histogram.MergeFromString(b"".join(buckets))
+
+
+def _bucket(low: float, high: float, count: float) -> bytes:
+    """One of a Histogram's `buckets`, serialized. Adding them as messages took a tenth of a wide table's time."""
+    return struct.pack("<2s Bd Bd Bd", b"\x1a\x1b", 0x09, low, 0x11, high, 0x21, count)  # Each after its field's tag.
 
 
 def _even_edges(low: float, high: float) -> list[float]:

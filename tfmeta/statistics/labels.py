@@ -30,14 +30,19 @@ class Listing(NamedTuple):
 
 def write_most_frequent(known: Counts, stats: StringStatistics) -> Listing:
     places = known.order(RANKED_VALUES)
-    ranked = known.take(places)
-    labels = [custom.TOO_LONG if is_too_long(word) else label_of(word) for word in ranked.words.to_pylist()]
-    counts = np.maximum(ranked.counts, 1).tolist()  # An estimate may have counted a value down to 0, but it did see it.
+    if len(places) == len(known.counts):  # Then this is quicker than Arrow's `take`.
+        words = map(known.words.to_pylist().__getitem__, places.tolist())
+    else:
+        words = known.take(places).words.to_pylist()
+    labels = [custom.TOO_LONG if is_too_long(word) else label_of(word) for word in words]
+    # An estimate may have counted a value down to 0, but it did see it.
+    counts = np.maximum(known.counts[places], 1).tolist()
+    add_bucket, add_top = stats.rank_histogram.buckets.add, stats.top_values.add
     for rank, (label, count) in enumerate(zip(labels, counts, strict=True)):
-        bucket = stats.rank_histogram.buckets.add()  # Setting the fields takes half the time of passing them.
+        bucket = add_bucket()  # Setting the fields takes half the time of passing them.
         bucket.low_rank, bucket.high_rank, bucket.label, bucket.sample_count = rank, rank, label, count
         if rank < TOP_VALUES:
-            top = stats.top_values.add()
+            top = add_top()
             top.value, top.frequency = label, count
     if PLACEHOLDERS.isdisjoint(labels):
         return Listing(places, places[:0])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -11,8 +11,10 @@ from google.protobuf.message import Message
 from tfmeta import storage
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.statistics_files import statistics_form
+from tfmeta.io.formats.statistics_files import Form, statistics_form
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList
+from tfmeta.schema.forms import binary
+from tfmeta.schema.forms.fields import Misread
 from tfmeta.schema.messages import adopt, parse_message
 from tfmeta.statistics.custom import STATE
 from tfmeta.statistics.recognition import is_named_as_statistics
@@ -63,10 +65,19 @@ def load_statistics(path: storage.PathLike | storage.Location) -> DatasetFeature
             raise ReadError(nothing)
         with file.stream() as stream:
             content = stream.read()
-    statistics = parse_message(content, file.name, DatasetFeatureStatisticsList)
+    statistics = _parsed(content, file.name, form)
     if form is None and not any(dataset.num_examples or dataset.features for dataset in statistics.datasets):
         raise ReadError(nothing)
     return statistics
+
+
+def _parsed(content: bytes, name: str, form: Form | None) -> DatasetFeatureStatisticsList:
+    if form == "binary":  # Trying it as text first would take longer than parsing it.
+        statistics = DatasetFeatureStatisticsList()
+        with suppress(Misread):
+            if not binary.read(content, statistics).notices:
+                return statistics
+    return parse_message(content, name, DatasetFeatureStatisticsList)
 
 
 def _from_records(file: InputFile) -> DatasetFeatureStatisticsList:

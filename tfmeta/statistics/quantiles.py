@@ -67,8 +67,12 @@ class Quantiles:
         return sum(run.error for run in self.runs)
 
     def merge(self, other: "Quantiles") -> "Quantiles":
+        if not self.runs or not other.runs:
+            return self if self.runs else other
         tiers: dict[int, list[Run]] = {}
-        for run in self.runs + other.runs:
+        for run in self.runs:
+            tiers.setdefault(run.tier, []).append(run)
+        for run in other.runs:
             while sum(peer.count for peer in tiers.get(run.tier, ())) + run.count >= 4 ** (run.tier + 1):
                 run = joined([*tiers.pop(run.tier), run]).thinned()
             tiers.setdefault(run.tier, []).append(run)
@@ -86,7 +90,9 @@ class Quantiles:
             return Quantiles((whole,))
         runs = sorted(self.runs, key=lambda run: -run.count)
         if len(runs) > most_runs:
-            runs[most_runs - 1 :] = [joined(runs[most_runs - 1 :]).thinned()]
+            # A run is thinned again only with enough smaller ones, so the cut goes where they add the most to it.
+            cut = min(range(most_runs), key=lambda at: runs[at].count / sum(run.count for run in runs[at + 1 :]))
+            runs[cut:] = [joined(runs[cut:]).thinned()]
         return Quantiles(tuple(runs))
 
 

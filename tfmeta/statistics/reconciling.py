@@ -33,7 +33,7 @@ def rows_by_unit(feature: FeatureSummary) -> Counter[str]:
 
 def common_unit(feature: FeatureSummary) -> str | None:
     """The finest unit. A stored state may hold its values in a finer one than any of its rows had."""
-    if not (units := rows_by_unit(feature)):
+    if not (units := [layout.unit for layout, lists in feature.lists.items() if layout.unit and lists.values]):
         return None
     measured = [key.unit for key, each in feature.values.items() if key.unit and key.measure is Numbers and each.range]
     return finest([*units, *measured])
@@ -55,6 +55,8 @@ def unit_clash(path: FeaturePath, units: Iterable[str], consequence: str) -> Dat
 
 def reconciled(path: FeaturePath, feature: FeatureSummary, unit: str | None) -> FeatureSummary:
     """The feature with all its times in `unit`, and with its whole decimals as floats if other shards hold floats."""
+    if not any(layout.unit or layout.whole_decimals for layout in feature.lists):
+        return feature
     filled = [layout for layout, lists in feature.lists.items() if lists.present]
     integers = [layout for layout in filled if layout.kind is Kind.INT]
     are_decimals = bool(integers) and all(layout.whole_decimals for layout in integers)

@@ -1,7 +1,7 @@
 """From measures to the statistics proto."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial, reduce
@@ -117,6 +117,8 @@ def _parents_first(features: Mapping[FeaturePath, object]) -> list[FeaturePath]:
 
 def _main_kind(feature: FeatureSummary, declared: Kind | None) -> Kind:
     """Where batches differ: the schema's kind if the data has it, or else that of the most entries."""
+    if len(feature.lists) == 1:
+        return next(iter(feature.lists)).kind
     entries = Counter[Kind]()
     for layout, lists in feature.lists.items():
         if layout.kind is not Kind.NULL:
@@ -209,7 +211,7 @@ def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: Featu
     typed = {layout: lists for layout, lists in seen.items() if layout.kind is not Kind.NULL}
     deepest = max((layout.depth for layout in seen), default=1)
     depth = max(typed, key=lambda layout: (layout.kind is kind, typed[layout].present)).depth if typed else deepest
-    others = {custom.OTHER_TYPES: Counter[str](), custom.OTHER_DEPTHS: Counter[str]()}
+    others: dict[str, dict[str, int]] = {custom.OTHER_TYPES: defaultdict(int), custom.OTHER_DEPTHS: defaultdict(int)}
     for layout, lists in seen.items():
         if layout.kind is Kind.UNSUPPORTED or layout.kind not in (kind, Kind.NULL):
             others[custom.OTHER_TYPES][layout.kind.name] += lists.present
@@ -228,7 +230,7 @@ def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: Featu
     return lists
 
 
-def _write_ranked(name: str, counts: Counter[str], entry: FeatureNameStatistics) -> None:
+def _write_ranked(name: str, counts: Mapping[str, int], entry: FeatureNameStatistics) -> None:
     if buckets := [{"label": label, "sample_count": count} for label, count in counts.items() if count]:
         entry.custom_stats.add(name=name, rank_histogram={"buckets": buckets})
 
@@ -243,7 +245,7 @@ def _write_storage(feature: FeatureSummary, kind: Kind, unit: str | None, entry:
     filled = {layout: lists for layout, lists in feature.lists.items() if lists.present} or feature.lists
     if kind is Kind.INT and all(layout.whole_decimals for layout in filled):
         entry.custom_stats.add(name=custom.WHOLE_DECIMALS, num=1)
-    shapes = Counter[str]()
+    shapes = defaultdict[str, int](int)
     for layout, lists in filled.items():
         if layout.shape is not None:
             shapes[",".join(map(str, layout.shape))] += lists.present
@@ -255,11 +257,12 @@ def _write_common(lists: Lists, depth: int, missing: int, common: CommonStatisti
     common.num_non_missing, common.num_missing = lists.present, missing
     if not lists.present:
         return
-    sizes = lists.entry_sizes
-    common.min_num_values, common.max_num_values = int(sizes.low), int(sizes.high)
+    sizes = lists.sizes
+    shortest, longest = (1, 1) if sizes is None else (int(sizes.low), int(sizes.high))
+    common.min_num_values, common.max_num_values = shortest, longest
     common.tot_num_values, common.avg_num_values = lists.values, lists.values / lists.present
-    if sizes.low == sizes.high:
-        common.num_values_histogram.CopyFrom(_equal_lengths(int(sizes.low), lists.present))
+    if sizes is None or shortest == longest:
+        common.num_values_histogram.CopyFrom(_equal_lengths(shortest, lists.present))
     else:
         Ranks(sizes).write_quantiles(common.num_values_histogram)
     slots = lists.present + missing

@@ -22,8 +22,11 @@ def read(content: bytes, message: Message) -> Remarks:
             f"this is neither text nor a whole binary {message.DESCRIPTOR.name}: "
             f"it is cut short, damaged, nested more than {fields.MAX_DEPTH} deep, or another kind of file"
         ) from None
-    notices = [_excuse(place, part.DESCRIPTOR, number) for place, part, number in _unknown(message)]
+    notices = []
     message.DiscardUnknownFields()
+    if message.ByteSize() != len(content):  # Something was discarded, or the content is not in its shortest form.
+        whole = type(message).FromString(content)
+        notices = [_excuse(place, part.DESCRIPTOR, number) for place, part, number in _unknown(whole)]
     if message.DESCRIPTOR.name == "Schema":
         _check_text(message)
     return Remarks(notices, [])

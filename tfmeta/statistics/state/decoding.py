@@ -18,7 +18,7 @@ from tfmeta.proto.statistics_state_pb2 import (
     ValuesState,
 )
 from tfmeta.statistics import custom
-from tfmeta.statistics.distinct import Counts, Distinct, Estimate
+from tfmeta.statistics.distinct import Counts, Distinct, Estimate, summed
 from tfmeta.statistics.labels import named_values
 from tfmeta.statistics.lists import Lengths, Lists
 from tfmeta.statistics.media import Images, Language, TokenCounts
@@ -117,15 +117,11 @@ def _run(state: RunState) -> Run:
 
 
 def _strings(state: StringsState, feature: StoredFeature) -> Strings:
-    known = named_values(feature.proto.string_stats.rank_histogram.buckets if state.listed else ())
-    _require(len(known.counts) == state.listed)
-    if state.unlisted:
-        offsets, words = np.append(0, _widened(state.lengths, state.unlisted).cumsum()), state.words
-        _require(offsets[-1] == len(words))
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(words)]
-        unlisted = pa.Array.from_buffers(pa.large_binary(), state.unlisted, buffers)
-        counts = np.concatenate([known.counts, _widened(state.counts, state.unlisted)])
-        known = Counts(pa.concat_arrays([known.words, unlisted]), counts)
+    parts = [_unlisted(state)] if state.unlisted else []
+    if state.listed or not parts:
+        parts.append(named_values(feature.proto.string_stats.rank_histogram.buckets if state.listed else ()))
+        _require(len(parts[-1].counts) == state.listed)
+    known = parts[0] if len(parts) == 1 else summed(parts)
     if state.HasField("estimate"):
         stored = state.estimate
         _require(stored.capacity > 1)
@@ -135,6 +131,14 @@ def _strings(state: StringsState, feature: StoredFeature) -> Strings:
         _require(known.counts.sum() == state.count)
         distinct = Distinct.of(known)
     return Strings(state.count, state.total_bytes, state.invalid_utf8, distinct)
+
+
+def _unlisted(state: StringsState) -> Counts:
+    offsets, words = np.zeros(state.unlisted + 1, np.int64), state.words
+    lengths = _widened(state.lengths, state.unlisted)
+    _require(lengths.min() >= 0 and lengths.max() <= len(words) == lengths.cumsum(out=offsets[1:])[-1])
+    array = pa.Array.from_buffers(pa.large_binary(), state.unlisted, [None, pa.py_buffer(offsets), pa.py_buffer(words)])
+    return Counts(array, _widened(state.counts, state.unlisted))
 
 
 def _language(state: LanguageState) -> Language:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tfmeta.columns import Indices, Kind
-from tfmeta.columns.strings import byte_lengths
+from tfmeta.columns.buffers import text_offsets
 from tfmeta.proto.statistics_state_pb2 import (
     EstimateState,
     FeatureState,
@@ -85,9 +85,13 @@ def _fill_strings(strings: Strings, listing: Listing | None, state: StringsState
     state.count, state.total_bytes, state.invalid_utf8 = strings.count, strings.total_bytes, strings.invalid_utf8
     settled, listing = strings.distinct.settled(), listing or Listing.empty()
     known = settled if isinstance(settled, Counts) else settled.frequent
-    state.listed = len(listing.named)
-    if settled is known and state.listed == len(known.counts):
+    if settled is known and len(listing.named) == len(known.counts):
+        if strings.distinct.size <= _UNLISTED_BYTES:  # A copy is many times quicker to read than the rank histogram.
+            _fill_unlisted(known, state)
+        else:
+            state.listed = len(listing.named)
         return
+    state.listed = len(listing.named)
     if settled is known and len(known.counts) - state.listed <= _MOST_UNLISTED:
         unlisted = _unnamed(known, np.delete(np.arange(len(known.counts)), listing.named))
         if unlisted.size <= _UNLISTED_BYTES:
@@ -104,8 +108,11 @@ def _unnamed(known: Counts, places: Indices) -> Counts:
 
 
 def _fill_unlisted(unlisted: Counts, state: StringsState) -> None:
-    state.unlisted, state.words = len(unlisted.counts), b"".join(unlisted.words.to_pylist())
-    state.lengths, state.counts = _narrowed(byte_lengths(unlisted.words)), _narrowed(unlisted.counts)
+    if not len(unlisted.counts):
+        return
+    offsets, content = text_offsets(unlisted.words), unlisted.words.buffers()[2] or b""
+    state.unlisted, state.words = len(unlisted.counts), bytes(memoryview(content)[offsets[0] : offsets[-1]])
+    state.lengths, state.counts = _narrowed(offsets[1:] - offsets[:-1]), _narrowed(unlisted.counts)
 
 
 def _fill_estimate(settled: Counts | Estimate, greatest_left_out: int, state: EstimateState) -> None:
@@ -135,5 +142,5 @@ def _fill_language(language: Language, state: LanguageState) -> None:
 
 
 def _narrowed(counts: Indices) -> bytes:
-    bits = int(counts.max(initial=0)).bit_length()
+    bits = int(np.maximum.reduce(counts)).bit_length()
     return counts.astype("u1" if bits <= 8 else "<u2" if bits <= 16 else "<u4" if bits <= 32 else "<u8").tobytes()

@@ -48,6 +48,26 @@ def test_versions(changed):
             read(changed, snapshot=version)
 
 
+def test_a_log_whose_early_commits_have_given_way_to_a_checkpoint(changed):
+    DeltaTable(changed).create_checkpoint()
+    delta(changed.parent, plays([9]))
+    for version in (0, 1):
+        _log(changed, version).unlink()
+    assert ids_in(changed) == [0, 2, 3, 4, 5, 6, 8, 9]
+    with pytest.raises(tfmeta.ReadError, match="no version 0"):
+        read(changed, snapshot=0)
+
+
+def test_a_widened_column_is_checked_as_its_new_type(tmp_path):
+    path = delta(tmp_path, pa.table({"x": pa.array([3], pa.int32())}))
+    (metadata,) = delta_actions(path, "metaData")
+    delta_commit(
+        path, {"metaData": {**metadata, "schemaString": metadata["schemaString"].replace("integer", "double")}}
+    )
+    report = tfmeta.validate(path, schema_of('feature { name: "x" type: FLOAT float_domain { max: 2 } }'))
+    assert [found.type for found in report.anomalies] == ["FLOAT_TYPE_BIG_FLOAT"]
+
+
 def test_a_snapshot_needs_one_table(changed, tmp_path):
     with pytest.raises(tfmeta.UsageError, match="the data is none"):
         read(plays([1]), snapshot=0)

@@ -102,6 +102,17 @@ def test_a_scan_keeps_its_filter_and_columns(tmp_path, options):
     assert by_id(read(table.scan(**options))) == by_id(table.scan(**options).to_arrow())
 
 
+def test_an_incremental_scan(table):
+    before = table.current_snapshot().snapshot_id
+    table.append(plays([20]))
+    assert ids_in(table.incremental_append_scan(from_snapshot_id_exclusive=before)) == [20]
+
+
+def test_an_added_column_has_its_default_in_older_files(table):
+    table.update_schema().add_column("land", types.StringType(), default_value="no").commit()
+    assert read(folder_of(table))["land"].to_pylist() == ["no"] * len(LIVE)
+
+
 def test_columns_are_found_by_id(tmp_path):
     rows = pa.table({"id": [1], "a": ["a"], "b": ["b"], "gone": [5], "n": pa.array([7], "int32"), "l": [[{"p": 1}]]})
     table = iceberg_table(tmp_path, rows.schema)

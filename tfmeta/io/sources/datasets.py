@@ -134,7 +134,8 @@ def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Sourc
         for info in infos
     ]
     check_named_files([file.location for file in files])
-    wholes, columns = [], {}
+    wholes = []
+    columns: dict[str, PartitionColumn] = {}
     partitions = typed_by_schema(_partitions(dataset, fragments, request), request)
     for file, fragment, added in zip(files, fragments, partitions, strict=True):
         keys = ds.get_partition_keys(fragment.partition_expression)

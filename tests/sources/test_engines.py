@@ -153,6 +153,41 @@ def test_the_same_rows_are_set_aside(data, engine, tmp_path):
     assert there[1]["score"] == data.good
 
 
+KEYS = schema_of("""
+    feature { name: "x" type: INT }
+    unique_key { name: "once" column: "x" }
+    foreign_key { name: "known" column: "x" reference: "xs" }
+""")
+
+
+@pytest.mark.parametrize("memory", [100, 1 << 20], ids=["spilled", "in memory"])
+def test_keys_span_the_shards_of_all_workers(tmp_path, monkeypatch, engine, memory):
+    monkeypatch.setattr("tfmeta.validation.keys.store.MEMORY_BYTES", memory)
+    files = [
+        put(tmp_path / "a.csv", "x\n1\n2\n"),
+        put(tmp_path / "b.parquet", xs(3, 2, 9)),
+        put(tmp_path / "c.parquet", xs(1, 4)),
+    ]
+    options = {"references": {"xs": xs(1, 2, 3, 4)}, "good": tmp_path / "good.parquet"}
+    report = tfmeta.validate(files, KEYS, engine=engine, **options)
+    assert read(tmp_path / "good.parquet")["x"].to_pylist() == [1, 2, 3, 4]
+    assert {
+        found.rule: [(each.row, each.first and each.first.line) for each in found.examples]
+        for found in report.anomalies
+    } == {"once": [(1, 3), (0, 2)], "known": [(2, None)]}
+    assert report.to_json() == tfmeta.validate(files, KEYS, **options).to_json()
+
+
+@pytest.mark.heavy
+def test_keys_span_the_partitions_of_a_spark_frame(spark, tmp_path):
+    frame = spark.range(0, 30, numPartitions=3).selectExpr("id % 25 as x")
+    report = tfmeta.validate(frame, KEYS, good=tmp_path / "good.parquet")
+    assert [(each.place, each.first.place) for each in report.anomalies[0].examples[:1]] == [
+        ("partition 2, row 5", "partition 0, row 0")
+    ]
+    assert read(tmp_path / "good.parquet")["x"].to_pylist() == list(range(25))
+
+
 def test_data_in_memory_goes_to_the_workers(engine):
     values = np.zeros(600_000, np.int64)
     values[[5, 599_999]] = 100

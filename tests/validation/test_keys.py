@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from fractions import Fraction
 
@@ -228,6 +229,34 @@ def test_a_validator_reads_its_reference_once_and_keeps_no_keys(memory, tmp_path
     for validator in (made, pickle.loads(pickle.dumps(made))):
         assert [validator.validate(table(k=[key])).ok for key in (1, 1, 3)] == [True, True, False]
         assert [part["n"].to_pylist() for part in validator.split(table(k=[1, 3, 1, 2]))] == [[0, 3], [1, 2]]
+
+
+def test_split_compares_times_in_the_unit_of_their_domain():
+    schema = keyed(foreign="t", t="INT time_domain { integer_format: UNIX_SECONDS }")
+    good, _ = tfmeta.Validator(schema, references={"ref": table(t=[2])}).split(
+        table(t=pa.array([1000, 2000], pa.timestamp("ms")))
+    )
+    assert good["n"].to_pylist() == [1]
+
+
+def test_logical_dates_are_keys_in_any_format(tmp_path):
+    data, schema = table(d=[date(2026, 3, 1), date(2026, 3, 2)]), keyed("d", "d", d="INT logical_type: DATE")
+    files = [save(tmp_path / name, data[start:]) for start, name in enumerate(["a.parquet", "b.csv"])]
+    report = tfmeta.validate(files, schema, references={"ref": files[1]})
+    assert {each.rule: [example.value["d"] for example in each.examples] for each in report.anomalies} == {
+        "once": ["2026-03-02"],
+        "known": ["2026-03-01"],
+    }
+
+
+def test_stored_keys_travel_with_their_state(monkeypatch):
+    """As when a worker's shard has outgrown its memory, and the driver cannot see that worker's disk."""
+    monkeypatch.setattr(store, "MEMORY_BYTES", 100)
+    with ThreadPoolExecutor(2) as pool:
+        report = tfmeta.validate(
+            [table(k=np.arange(9000) + start) for start in (0, 8999)], keyed("k", k="INT"), engine=pool
+        )
+    assert [(each.row, each.first.row) for each in report.anomalies[0].examples] == [(9000, 8999)]
 
 
 def test_good_rows_lack_a_key_whose_first_row_is_bad(memory, tmp_path):

@@ -20,10 +20,12 @@ from tfmeta.io.split import Split
 _TASKS_FOR_EACH_SLOT = 4
 
 
-def map_shards(function: Callable[[Split], Any], source: Source, engine: Any) -> Generator[Any, None, None]:
+def map_shards(
+    function: Callable[[Split], Any], source: Source, engine: Any, large_results: bool = False
+) -> Generator[Any, None, None]:
     """`function` of each shard, in order. The error of a shard is raised in its turn, as it is on one machine."""
     meter = Meter(source.size)
-    with closing(_outcomes(packed(function), source, engine)) as outcomes:
+    with closing(_outcomes(packed(function), source, engine, large_results)) as outcomes:
         for outcome in outcomes:
             meter.add(outcome.size)
             for notice in outcome.notices:
@@ -33,19 +35,19 @@ def map_shards(function: Callable[[Split], Any], source: Source, engine: Any) ->
                 raise outcome.error
 
 
-def _outcomes(work: bytes, source: Source, engine: Any) -> Generator[Outcome, None, None]:
+def _outcomes(work: bytes, source: Source, engine: Any, large_results: bool) -> Generator[Outcome, None, None]:
     is_spark = is_of(engine, "pyspark", "SparkSession")
     if isinstance(source, SparkSource):
         from tfmeta.engines import spark
 
         if not (engine is None or is_spark):
             raise UsageError("a Spark DataFrame is checked where it is, by its own session; leave `engine` out")
-        return spark.over_frame(work, source)
+        return spark.over_frame(work, source, large_results)
     if is_spark:
         from tfmeta.engines import spark
 
         slots = spark.slots(engine)
-        return spark.over_tasks(work, tasks_of(source, slots), engine, slots * _TASKS_FOR_EACH_SLOT)
+        return spark.over_tasks(work, tasks_of(source, slots), engine, slots * _TASKS_FOR_EACH_SLOT, large_results)
     if is_of(engine, "distributed", "Client"):
         return _on_dask(work, source, engine)
     if isinstance(engine, Executor):

@@ -31,10 +31,12 @@ def run(
     *,
     until: Callable[[State], bool] | None = None,
     spare_thread: bool = False,
+    large_states: bool = False,
 ) -> State:
     """The state of all the data, or of as much as it takes for `until` to hold.
 
-    `until` is asked about runs of consecutive rows, not only about all rows so far.
+    `until` is asked about runs of consecutive rows, not only about all rows so far. `large_states` says that the
+    states of shards grow with their rows, so that a driver must not be sent many at once.
     """
     if source.single is not None and engine is None:
         return job.scan(source.single)
@@ -44,7 +46,7 @@ def run(
         from tfmeta.engines.clusters import map_shards
 
         source = source.with_inferred_types(partial(map_shards, engine=engine))
-        states = map_shards(partial(_shard_state, job, source.request), source, engine)
+        states = map_shards(partial(_shard_state, job, source.request), source, engine, large_states)
     whole = job.empty()
     with closing(states):
         for state in states:

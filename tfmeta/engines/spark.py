@@ -22,11 +22,13 @@ def slots(session: Any) -> int:
         return UNKNOWN_SLOTS if is_remote else int(session.sparkContext.defaultParallelism)
 
 
-def over_tasks(work: bytes, tasks: Iterator[Task], session: Any, wave_size: int) -> Generator[Outcome, None, None]:
+def over_tasks(
+    work: bytes, tasks: Iterator[Task], session: Any, wave_size: int, large_results: bool
+) -> Generator[Outcome, None, None]:
     """One Spark job for each wave of tasks, which bounds the states that the driver holds."""
     while wave := list(_up_to(islice(tasks, wave_size), _WAVE_BYTES)):
         numbers = session.range(len(wave), numPartitions=len(wave))
-        yield from _collected(numbers, partial(_perform_numbered, work, wave))
+        yield from _collected(numbers, partial(_perform_numbered, work, wave), large_results)
 
 
 def _up_to(tasks: Iterable[Task], size: int) -> Iterator[Task]:
@@ -37,7 +39,7 @@ def _up_to(tasks: Iterable[Task], size: int) -> Iterator[Task]:
             return
 
 
-def over_frame(work: bytes, source: SparkSource) -> Generator[Outcome, None, None]:
+def over_frame(work: bytes, source: SparkSource, large_results: bool) -> Generator[Outcome, None, None]:
     frame, request = source.frame, source.request
     # `mapInArrow` parses each name as an expression, so the columns travel under plain names and get theirs back.
     names = {f"c{position}": name for position, name in enumerate(frame.columns)}
@@ -46,15 +48,21 @@ def over_frame(work: bytes, source: SparkSource) -> Generator[Outcome, None, Non
     # Partitions without rows give no batch, so the columns of a frame without rows are seen here.
     columns = [no_rows(schema) for schema in source.stored_schemas()]
     yield pickle.loads(perform_on(work, [StreamSplit(lambda: columns, None)]))
-    yield from _collected(frame, partial(_perform_partition, work, list(wanted.values())))
+    yield from _collected(frame, partial(_perform_partition, work, list(wanted.values())), large_results)
 
 
 def _collected(
-    frame: Any, function: Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+    frame: Any, function: Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]], large_results: bool
 ) -> Iterator[Outcome]:
+    """Large results are worked out all at once too, but wait on the executors, and come a partition at a time."""
     with failing("Spark"):
-        rows = frame.mapInArrow(function, "number long, outcome binary").collect()
-    return (pickle.loads(row.outcome) for row in sorted(rows, key=lambda row: row.number))
+        outcomes = frame.mapInArrow(function, "number long, outcome binary")
+        if large_results:
+            rows = outcomes.localCheckpoint().toLocalIterator()
+        else:
+            rows = sorted(outcomes.collect(), key=lambda row: row.number)
+        for row in rows:
+            yield pickle.loads(row.outcome)
 
 
 def _row(number: int, outcome: bytes) -> pa.RecordBatch:

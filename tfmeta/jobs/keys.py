@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from tfmeta.validation.rules.keys import KeyRule
 
 
+def keys_judged_last(rules: Rules) -> list["KeyRule"]:
+    """The keys whose states hold the key of every row."""
+    if not (rules.schema.unique_keys or rules.schema.foreign_keys):
+        return []
+    from tfmeta.validation.rules.keys import KeyRule
+
+    return [rule for rule in rules.dataset_rules if isinstance(rule, KeyRule) and rule.is_judged_last]
+
+
 def with_key_marks(
     rules: Rules, source: Source, engine: engines.EngineLike = None, *, announce: bool = False
 ) -> tuple[Rules, Source]:
@@ -24,17 +33,14 @@ def with_key_marks(
     Nothing is read unless some key that makes rows bad can be judged only from all of them. A stream is then spooled.
     `announce` is for a job with no report: it gives a Notice where such a key could not be checked.
     """
-    if not (rules.schema.unique_keys or rules.schema.foreign_keys):
-        return rules, source
-    from tfmeta.io.sources.spooled import repeatable
-    from tfmeta.validation.rules.keys import KeyRule
-
-    late = [rule for rule in rules.dataset_rules if isinstance(rule, KeyRule) and rule.is_judged_last]
+    late = keys_judged_last(rules)
     strict = [rule for rule in late if rule.key.min_fraction == 1 and not rules.leniency.lowers(rule.cause)]
     if not strict:
         return rules, source
-    source = repeatable(source).with_inferred_types() if engines.is_local(engine, source) else repeatable(source)
-    states = engines.run(_KeyJob(strict), _key_columns_of(source, strict), engine)
+    from tfmeta.io.sources.spooled import repeatable
+
+    source = repeatable(source)
+    states = engines.run(_KeyJob(strict), _key_columns_of(source, strict), engine, large_states=True)
     markers = []
     for rule, state in zip(strict, states, strict=True):
         markers.append(rule.marker(state))

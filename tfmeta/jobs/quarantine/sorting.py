@@ -87,7 +87,7 @@ def split(rules: Rules, data: Any, request: ReadRequest) -> tuple[Any, Any]:
             )
         frame = as_frame_table(data, request, keep_index=True)
         data = pa.RecordBatchReader.from_stream(data).read_all() if frame is None else frame.table
-    source = open_source(data) if frame is None else open_frame_table(frame, request)
+    source = open_source(data, request) if frame is None else open_frame_table(frame, request)
     rules, source = with_key_marks(rules, source)
     masks, lists = [np.zeros(0, np.bool_)], [pa.nulls(0, REASONS_TYPE)]
     for batch in source.batches():

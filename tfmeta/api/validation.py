@@ -24,8 +24,9 @@ from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.loading import SchemaLike, as_schema
 from tfmeta.statistics.recognition import is_statistics
 from tfmeta.storage import PathLike, refuse_overwriting
-from tfmeta.validation import compile_rules
+from tfmeta.validation import Rules, compile_rules
 from tfmeta.validation.bad_rows import share_of
+from tfmeta.validation.clock import NowLike, as_of, clock_rules, parse_now
 from tfmeta.validation.ids import id_paths
 
 if TYPE_CHECKING:
@@ -41,8 +42,9 @@ class Validator:
         environment: The environment that the data is in, such as "SERVING".
         group: A group of tensor representations, all of which the data must give. "" is the default group with
             the tensors that the features imply. Without it, only what the default group declares is checked.
-        warn: Findings to lower to warnings, each "TYPE" or "TYPE:FEATURE".
+        warn: Findings to lower to warnings, each "TYPE" or "TYPE:NAME" with the name of a feature, rule or key.
         references: The data that foreign keys refer to, by name. Each is read once, now, with no read options.
+        now: The time that `max_age` and `max_ahead` count from. By default, the clock is read at each call.
 
     Raises:
         SchemaError: The schema cannot be read, or never names the environment or the group.
@@ -56,6 +58,7 @@ class Validator:
         *,
         warn: Iterable[str] = (),
         references: ReferencesLike = None,
+        now: NowLike = None,
     ) -> None:
         own = Schema()
         own.CopyFrom(as_schema(schema))
@@ -63,7 +66,11 @@ class Validator:
         self._subject = subject_of(schema=schema, environment=environment)
         self._rules = compile_rules(compile_schema(own), environment, group, warn)
         self._request = ReadRequest(types=expected_types(self._rules.schema))
+        self._now, self._uses_now = parse_now(now), bool(clock_rules(self._rules))
         self._refer_to(references, None)
+
+    def _current_rules(self) -> Rules:
+        return as_of(self._rules, self._now) if self._uses_now else self._rules
 
     def _refer_to(self, references: ReferencesLike, read_options: ReadOptionsLike) -> None:
         self._rules = with_references(self._rules, references, read_options)
@@ -114,7 +121,10 @@ class Validator:
         settings = Settings(max_examples, None, fail_fast, with_statistics, engine, share, ids)
         if not (previous is None and serving is None and previous_version is None):
             settings = self._with_controls(settings, request, previous, serving, previous_version)
-        report = self._check(data, request, settings, per, good, bad, guard_cells)
+        rules = self._current_rules()
+        report = self._check(rules, data, request, settings, per, good, bad, guard_cells)
+        if self._uses_now:
+            report.now = now_used(rules, report.anomalies, report.unchecked)
         controls = {"previous": previous, "serving": serving, "previous_version": previous_version}
         report.subject = subject_of(data=data) | self._subject | subject_of(**controls)
         if sensitivity := self._rules.schema.sensitivity:
@@ -123,6 +133,7 @@ class Validator:
 
     def _check(
         self,
+        rules: Rules,
         data: DataLike,
         request: ReadRequest,
         settings: Settings,
@@ -139,7 +150,7 @@ class Validator:
                 raise UsageError("statistics do not tell how many rows are bad; validate the data itself")
             if per is not None or request.options.where or request.options.snapshot is not None:
                 raise UsageError("statistics have no partitions or snapshots to choose from; validate the data itself")
-            return self._judge_statistics(data, settings)
+            return self._judge_statistics(rules, data, settings)
         if splits:
             request = replace(request, keep_spelling=True)
         source = open_source(data, request, infer_types=settings.with_statistics or splits)
@@ -149,15 +160,13 @@ class Validator:
 
             run = partial(validate_partitions, column=per)
         if not splits:
-            return run(self._rules, source, settings)
+            return run(rules, source, settings)
 
         from tfmeta.jobs.quarantine import open_quarantine
 
         outputs: dict[str, Any] = {"good": good, "bad": bad, "filesystem": request.options.filesystem}
-        with open_quarantine(
-            source, self._rules, guard_cells=guard_cells, engine=settings.engine, **outputs
-        ) as quarantine:
-            return run(self._rules, source, settings, quarantine)
+        with open_quarantine(source, rules, guard_cells=guard_cells, engine=settings.engine, **outputs) as quarantine:
+            return run(rules, source, settings, quarantine)
 
     def split(self, batch: Any) -> tuple[Any, Any]:
         """Part a record batch or table into its good and its bad rows. The bad have one more column: their reasons.
@@ -166,7 +175,7 @@ class Validator:
         """
         from tfmeta.jobs.quarantine import split
 
-        return split(self._rules, batch, self._request)
+        return split(self._current_rules(), batch, self._request)
 
     def _with_controls(self, settings: Settings, request: ReadRequest, *controls: Any) -> Settings:
         from tfmeta.jobs.statistics import facts_of
@@ -193,11 +202,11 @@ class Validator:
                 warnings.warn(f"{message}; add one to the schema", Notice, stacklevel=3)
         return replace(settings, controls=given)
 
-    def _judge_statistics(self, statistics: DataLike | StatisticsLike, settings: Settings) -> Report:
+    def _judge_statistics(self, rules: Rules, statistics: DataLike | StatisticsLike, settings: Settings) -> Report:
         from tfmeta.statistics.loading import as_statistics
         from tfmeta.statistics.stored import judged
 
-        return validate_stored(self._rules, judged(as_statistics(statistics)), settings)
+        return validate_stored(rules, judged(as_statistics(statistics)), settings)
 
 
 def validate(
@@ -219,6 +228,7 @@ def validate(
     guard_cells: bool = False,
     with_statistics: bool = False,
     references: ReferencesLike = None,
+    now: NowLike = None,
     per: str | None = None,
     max_bad: float | str | None = None,
     id_columns: Iterable[str] = (),
@@ -236,13 +246,14 @@ def validate(
         max_examples: How many offending rows to keep for each anomaly. Counts are exact whatever it is.
         engine: A Dask client, a SparkSession or an Executor. By default, this machine's cores.
         read_options: A ReadOptions, or a dict of its fields, to override what is worked out about files.
-        warn: Findings to lower to warnings, each "TYPE" or "TYPE:FEATURE".
+        warn: Findings to lower to warnings, each "TYPE" or "TYPE:NAME" with the name of a feature, rule or key.
         fail_fast: Stop reading at the first certain error.
         good: A file for the rows that break no rule, in the format of its extension.
         bad: A file for the other rows, with their reasons and origin.
         guard_cells: In CSV outputs, keep spreadsheets from reading the data's own cells as formulas.
         with_statistics: Compute statistics in the same pass, for `report.statistics` and the HTML report's charts.
         references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
+        now: The time that `max_age` and `max_ahead` count from: a datetime, or ISO 8601 text. By default, the present.
         per: A partition column. Each of its values is judged as a data set, and compared with the one before.
         max_bad: A share, such as 0.005 or "0.5%". While no more of the rows are bad, their anomalies are warnings.
         id_columns: The columns whose values each example carries as its `id`.
@@ -251,7 +262,7 @@ def validate(
         SchemaError: The schema cannot be read, or never names the environment or the group.
         ReadError: An input is absent, damaged or ambiguous. Data that merely does not fit raises nothing.
     """
-    validator = Validator(schema, environment, group, warn=warn)
+    validator = Validator(schema, environment, group, warn=warn, now=now)
     validator._refer_to(references, read_options)
     return validator.validate(
         data,
@@ -282,6 +293,7 @@ def validate_statistics(
     previous_version: DataLike | StatisticsLike = None,
     read_options: ReadOptionsLike = None,
     warn: Iterable[str] = (),
+    now: NowLike = None,
 ) -> Report:
     """Check stored statistics, TFDV's or ours, by the same constraints as data.
 
@@ -290,7 +302,7 @@ def validate_statistics(
     """
     from tfmeta.statistics.loading import as_statistics
 
-    validator = Validator(schema, environment, warn=warn)
+    validator = Validator(schema, environment, warn=warn, now=now)
     report = validator.validate(
         as_statistics(statistics),
         previous=previous,

@@ -48,6 +48,7 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
 @options.schema()
 @options.environment
 @options.references
+@options.now
 @options.group(default=None, help="Also check that every tensor of this group can be built; '' is the default group.")
 @_control("--previous", "Earlier data or its statistics, for the drift comparators.")
 @_control("--serving", "Serving data or its statistics, for the skew comparators.")
@@ -68,9 +69,9 @@ def _control(flag: str, help: str) -> Callable[[options.Command], options.Comman
 )
 @click.option(
     "--warn",
-    metavar="TYPE[:FEATURE]",
+    metavar="TYPE[:NAME]",
     multiple=True,
-    help="Lower this type of anomaly to a warning, everywhere or for one feature. May be repeated.",
+    help="Lower this type of anomaly to a warning, everywhere or for one feature, rule or key. May be repeated.",
 )
 @click.option(
     "--max-bad", metavar="SHARE", help="Let this share of bad rows, such as 0.5%, pass: their anomalies are warnings."

@@ -19,6 +19,7 @@ class ParseFailure:
 
     With an empty `feature` the rows are malformed, and null in every column. `rows` ascends, and `raw` holds
     what was found in each, as strings or binary. `cause` completes "3 rows hold ...": "text that is no integer".
+    `type` and `rule` are those of its anomaly.
     """
 
     feature: FeaturePath
@@ -27,6 +28,7 @@ class ParseFailure:
     cause: str
     hint: str | None = None
     type: str = "UNEXPECTED_DATA_TYPE"
+    rule: str | None = None
 
     def between(self, start: int, stop: int) -> "ParseFailure":
         """The part in a range of rows, numbered from its start. It may have no rows."""

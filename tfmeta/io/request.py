@@ -33,6 +33,7 @@ class Expected:
         unit: What its times must count, if it says: "day", "s", "ms", "us" or "ns". Stored times are converted.
         logical: Its logical type.
         is_spelled: Examples and text outputs show its times in ISO 8601, and its decimals as digits.
+        takes_iso_times: It is an INT with time_constraints and no unit, so a text file may spell it in ISO 8601.
         bounds: The min and max of its int domain.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
         keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
@@ -53,6 +54,7 @@ class Expected:
     bounds: tuple[int | None, int | None] = (None, None)
     logical: LogicalType | None = None
     is_spelled: bool = False
+    takes_iso_times: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,8 @@ def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues]
     depth, single, levels = _extent(feature)
     unit = domain.unit if isinstance(domain, TimeValues) else None
     counts = isinstance(domain, IntValues) and feature.domain_name is None and not _within_zero_and_one(domain)
+    has_no_unit = feature.kind is Kind.INT and logical is None and not isinstance(domain, TimeValues)
+    takes_iso_times = has_no_unit and feature.time_constraints is not None
     return Expected(
         feature.kind or (Kind.STRUCT if children else None),
         depth,
@@ -115,7 +119,8 @@ def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues]
         unit=unit if logical is None else logical.unit,
         bounds=(domain.min, domain.max) if isinstance(domain, IntValues) else (None, None),
         logical=logical,
-        is_spelled=logical in SPELLED_TYPES or feature.decimal_constraints is not None,
+        is_spelled=logical in SPELLED_TYPES or feature.decimal_constraints is not None or takes_iso_times,
+        takes_iso_times=takes_iso_times,
     )
 
 

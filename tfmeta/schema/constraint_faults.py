@@ -7,6 +7,7 @@ from tfmeta.errors import SchemaError
 from tfmeta.findings import Anomaly
 from tfmeta.paths import dotted
 from tfmeta.schema.key_faults import key_faults
+from tfmeta.schema.limit_faults import limit_faults
 from tfmeta.schema.logical_faults import logical_faults
 from tfmeta.schema.model import CompiledSchema
 
@@ -17,7 +18,8 @@ def constraint_faults(schema: CompiledSchema) -> Iterator[Anomaly]:
     yield from _of_names(schema)
     yield from key_faults(schema)
     for path, feature in schema.checked_features.items():
-        yield from (Anomaly(path, _INVALID, message, hint=hint) for message, hint in logical_faults(feature))
+        for message, hint in (*logical_faults(feature), *limit_faults(feature)):
+            yield Anomaly(path, _INVALID, message, hint=hint)
 
 
 def refuse_faults(schema: CompiledSchema) -> None:

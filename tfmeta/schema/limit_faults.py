@@ -17,21 +17,20 @@ _INVALID = "INVALID_SCHEMA_SPECIFICATION"
 _Faults = Iterator[tuple[str, str]]
 
 
-def limit_faults(feature: CompiledFeature) -> Iterator[Anomaly]:
+def limit_faults(feature: CompiledFeature) -> _Faults:
     """The constraints that cannot be read, or that say nothing of a feature of this type."""
-    found: list[tuple[str, str]] = []
     if feature.string_constraints is not None:
-        found += _misplaced(feature, "string_constraints", Kind.BYTES)
-        found += _of_strings(feature.string_constraints)
+        yield from _misplaced(feature, "string_constraints", Kind.BYTES)
+        yield from _of_strings(feature.string_constraints)
     if feature.time_constraints is not None:
-        found += _misplaced(feature, "time_constraints", Kind.INT, Kind.BYTES)
-        found += _of_times(feature.time_constraints)
+        yield from _misplaced(feature, "time_constraints", Kind.INT, Kind.BYTES)
+        yield from _of_times(feature.time_constraints)
         if isinstance(feature.domain, TimeValues) and feature.domain.is_time_of_day:
-            found.append(("it has time_constraints, but a time of day has no date", "bound it with a rule"))
+            yield "it has time_constraints, but a time of day has no date", "bound it with a rule"
     if feature.statistic_constraints:
-        found += _misplaced(feature, "statistic_constraints", Kind.INT, Kind.FLOAT)
-        found += (fault for limits in feature.statistic_constraints for fault in _of_statistic(limits))
-    return (Anomaly(feature.path, _INVALID, message, hint=hint) for message, hint in found)
+        yield from _misplaced(feature, "statistic_constraints", Kind.INT, Kind.FLOAT)
+    for limits in feature.statistic_constraints:
+        yield from _of_statistic(limits)
 
 
 def empty_ranges(feature: CompiledFeature) -> Iterator[Anomaly]:

@@ -1,12 +1,13 @@
 """The moment that time constraints count from, in nanoseconds since 1970."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 
-from tfmeta.columns.instants import parse_iso_time
+from tfmeta.columns.instants import iso_time_text, parse_iso_time
 from tfmeta.errors import UsageError
+from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.validation.compiled import FeaturePlan, Rules
 from tfmeta.validation.rules.time_limits import TimeBounds
 
@@ -26,6 +27,13 @@ def parse_now(now: NowLike) -> int | None:
 def clock_rules(rules: Rules) -> list[TimeBounds]:
     """The rules whose verdict depends on the moment."""
     return [rule for rule in rules.feature_rules if isinstance(rule, TimeBounds) and rule.limits.uses_now]
+
+
+def now_used(rules: Rules, anomalies: Iterable[Anomaly], unchecked: Iterable[Unchecked]) -> str | None:
+    """The moment in ISO 8601, unless every rule that depends on it went unchecked."""
+    idle = {found.feature for found in unchecked if found.constraint == TimeBounds.name}
+    idle -= {anomaly.feature for anomaly in anomalies if anomaly.rule in ("max_ahead", "max_age")}
+    return next((iso_time_text(rule.now) for rule in clock_rules(rules) if rule.feature not in idle), None)
 
 
 def as_of(rules: Rules, now: int | None) -> Rules:

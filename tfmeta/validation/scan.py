@@ -174,5 +174,5 @@ class Scan:
 
         marked = np.zeros(self._evidence.rows, np.bool_)
         marked[failure.rows] = True
-        cause = Cause(failure.feature, failure.type, failure.cause, hint=failure.hint)
+        cause = Cause(failure.feature, failure.type, failure.cause, hint=failure.hint, rule=failure.rule)
         self._unreadable.append(Violation(cause, marked, raw_text))

@@ -15,7 +15,10 @@ from tfmeta.validation.rules import (
     presence,
     row_count,
     sizes,
+    statistic_limits,
+    string_limits,
     strings,
+    time_limits,
     times,
     uniques,
     units,
@@ -59,6 +62,9 @@ FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRul
     units.build,
     language.build,
     images.build,
+    string_limits.build,
+    time_limits.build,
+    statistic_limits.build,
     uniques.build,
 ]
 

@@ -75,8 +75,10 @@ class TensorNeeds(Rule):
 
     @lazy
     def _skipped_inputs(self) -> dict[FeaturePath, str]:
-        """The features that validation skips and a tensor reads. Only this rule reports their unreadable cells."""
-        skipped = [feature.path for feature in self.schema.walk() if feature.is_skipped]
+        """The features that a tensor reads, and whose unreadable cells no other rule makes an error."""
+        skipped = [
+            feature.path for feature in self.schema.walk() if feature.is_skipped or feature.severity == "WARNING"
+        ]
         return {
             path: recipe.name
             for recipe in self.recipes

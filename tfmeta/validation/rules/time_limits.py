@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.instants import Instants, instants_of_counts, iso_time_text, parse_duration, parse_iso_time
@@ -22,7 +21,7 @@ from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, RuleBatch, RuleContext, Scanned, Totals
 from tfmeta.validation.rules.environments import left_out
 from tfmeta.validation.rules.strings import listed_words
-from tfmeta.validation.violations import CUSTOM, Cause, Violation, violation
+from tfmeta.validation.violations import CUSTOM, Cause, violation
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
@@ -102,7 +101,7 @@ class TimeBounds(FeatureRule):
             return TimesSeen(obstacle=_NO_UNIT), ()
         marks, newest = self._examined(instants)
         found = [
-            _with_times_as_text(each, column, instants, marked)
+            each
             for rule, marked in marks.items()
             if marked.any()
             for each in violation(self._cause(rule), column, column.among_valid(marked))
@@ -175,18 +174,6 @@ class TimeBounds(FeatureRule):
                 yield self._staleness(newest)
             else:
                 yield Unchecked(self.feature, _FIELD, "the statistics do not show the newest time that counts")
-
-
-def _with_times_as_text(found: Violation, column: Column, instants: Instants, marked: Mask) -> Violation:
-    """Stored timestamps and dates are shown in ISO 8601, since their counts mean little and differ by format."""
-    if not pa.types.is_temporal(column.values.type):
-        return found
-
-    def first_marked(row: int) -> str:
-        start, stop = column.row_splits()[row : row + 2].tolist()
-        return _time_text(instants, start + int(marked[start:stop].argmax()))
-
-    return replace(found, value_at=first_marked)
 
 
 def _time_text(instants: Instants, slot: int) -> str:

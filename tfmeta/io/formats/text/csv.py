@@ -59,7 +59,9 @@ def _cell_type(name: str, expected: Expected | None) -> int:
     """The place in CELL_TYPES of the type to try first. It is text where a repeated header would pass for a number."""
     if expected is None or expected.depth or expected.verbatim or expected.dtype or not name.strip("+-.,0123456789eE"):
         return 0
-    return 0 if expected.logical else {Kind.INT: 1, Kind.FLOAT: 2}.get(expected.kind or Kind.NULL, 0)
+    if expected.logical or expected.takes_iso_times:
+        return 0
+    return {Kind.INT: 1, Kind.FLOAT: 2}.get(expected.kind or Kind.NULL, 0)
 
 
 def _spread(columns: list[Cells], rows: Mask) -> Iterator[Cells]:

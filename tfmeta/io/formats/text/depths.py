@@ -1,4 +1,7 @@
-"""The depth of a feature's lists, where the schema does not give it. The first block that has values decides."""
+"""What the schema leaves open of a feature: the depth of its lists, and whether its integers are times.
+
+The first block that has values decides.
+"""
 
 import threading
 from collections.abc import Mapping
@@ -8,6 +11,8 @@ import pyarrow as pa
 from tfmeta.columns.layouts import unnest
 from tfmeta.io.request import Expected
 from tfmeta.paths import FeaturePath
+
+_TIMES = -1  # In the place of a level of lists.
 
 
 class Depths:
@@ -35,6 +40,13 @@ class Depths:
 
     def has_lists(self, path: FeaturePath, level: int, here: bool | None) -> bool:
         """Whether the feature's items are lists inside `level` lists. `here` is what this block shows, if anything."""
+        return self._settled(path, level, here)
+
+    def holds_times(self, path: FeaturePath, here: bool | None) -> bool:
+        """Whether the feature is written in ISO 8601. `here` is what this block shows, if anything."""
+        return self._settled(path, _TIMES, here)
+
+    def _settled(self, path: FeaturePath, level: int, here: bool | None) -> bool:
         if (path, level) not in self._known:
             self._pass_earlier(wait=True)
         return self._known.get((path, level), False) if here is None else self._known.setdefault((path, level), here)

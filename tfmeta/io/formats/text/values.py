@@ -14,6 +14,7 @@ from tfmeta.columns.layouts import picked
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import ParseFailure
+from tfmeta.io.formats.text import time_cells
 from tfmeta.io.formats.text.depths import Depths
 from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide, items, members, some_keys
 from tfmeta.io.formats.text.json_values import ARRAY, NULL, OBJECT, STRING
@@ -171,11 +172,17 @@ class Typing:
             or self._is_deep(tokens, expected, path)
         ):
             return self._nested(tokens, expected, path, rows)
-        values, failed = scalars(tokens, expected, self._conventions.notation, path)
+        values, failed = self._scalars(tokens, expected, path)
         if failed is not None:
             hint = advice(tokens, int(failed.argmax()), expected, self._conventions.notation)
-            self.failures.append(ParseFailure(path, *_blamed(tokens, failed, rows), _cause(expected), hint))
+            self.failures.append(_untyped(path, *_blamed(tokens, failed, rows), expected, hint))
         return values
+
+    def _scalars(self, tokens: JsonTokens, expected: Expected, path: FeaturePath) -> time_cells.Typed:
+        plainly = partial(scalars, expected=expected, notation=self._conventions.notation, path=path)
+        if not expected.takes_iso_times:
+            return plainly(tokens)
+        return time_cells.times_or_integers(tokens, plainly, partial(self._depths.holds_times, path))
 
     def _is_deep(self, tokens: JsonTokens, expected: Expected, path: FeaturePath) -> bool:
         """Whether these plain values stand where earlier rows had lists of lists."""
@@ -190,7 +197,7 @@ class Typing:
         if expected.kind is Kind.STRUCT:
             fields, failed = self._conventions.fields(nest.leaves, path)
         else:
-            values, refused = scalars(nest.leaves, expected, self._conventions.notation, path)
+            values, refused = self._scalars(nest.leaves, expected, path)
             failed = np.zeros(len(nest.leaves), np.bool_) if refused is None else refused
         if (unusable := self._blame(tokens, nest, failed, expected, path, rows)).any():
             return self._nested(tokens.without(unusable), expected, path, rows)
@@ -209,7 +216,7 @@ class Typing:
             if not nest.broken[first]:
                 leaf = int((failed & (nest.owners == first)).argmax())
                 hint = advice(nest.leaves, leaf, expected, self._conventions.notation)
-            self.failures.append(ParseFailure(path, *_blamed(tokens, untyped, rows), _cause(expected), hint))
+            self.failures.append(_untyped(path, *_blamed(tokens, untyped, rows), expected, hint))
         if nest.misnested.any():
             cause = f"values that are not nested in {counted(len(nest.levels), 'level')} of lists"
             if expected.levels is None:
@@ -232,6 +239,13 @@ def _without_blanks(tokens: JsonTokens, expected: Expected) -> JsonTokens:
     if expected.kind is Kind.BYTES or not tokens.holds(STRING):
         return tokens
     return tokens.without((tokens.kinds == STRING) & (byte_lengths(tokens.texts) == 0))
+
+
+def _untyped(path: FeaturePath, rows: Indices, raw: pa.Array, expected: Expected, hint: str | None) -> ParseFailure:
+    if expected.takes_iso_times:
+        hint = hint or time_cells.ADVICE
+        return ParseFailure(path, rows, raw, "values that are no time", hint, "CUSTOM_VALIDATION", "time_format")
+    return ParseFailure(path, rows, raw, _cause(expected), hint)
 
 
 def _cause(expected: Expected) -> str:

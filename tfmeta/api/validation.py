@@ -26,7 +26,7 @@ from tfmeta.statistics.recognition import is_statistics
 from tfmeta.storage import PathLike, refuse_overwriting
 from tfmeta.validation import Rules, compile_rules
 from tfmeta.validation.bad_rows import share_of
-from tfmeta.validation.clock import NowLike, as_of, clock_rules, parse_now
+from tfmeta.validation.clock import NowLike, as_of, clock_rules, now_used, parse_now
 from tfmeta.validation.ids import id_paths
 
 if TYPE_CHECKING:

@@ -18,6 +18,7 @@ def infer_schema(
     ranges: bool = False,
     tensors: bool = False,
     drift_threshold: float | None = None,
+    logical_types: bool = False,
     read_options: ReadOptionsLike = None,
     engine: EngineLike = None,
 ) -> Schema:
@@ -28,10 +29,16 @@ def infer_schema(
         ranges: Bound each numeric feature by the least and the greatest value seen.
         tensors: Declare a dense, sparse or ragged tensor for each feature, in the default group.
         drift_threshold: Give each feature a drift comparator with this threshold, such as 0.1.
+        logical_types: Declare timestamps, dates, decimals, booleans and strings, as they are stored. Text in
+            ISO 8601 is read a second time, to see that all of it is dates or timestamps.
         read_options: A ReadOptions, or a dict of its fields, to override what is worked out about files.
         engine: A Dask client, a SparkSession or an Executor. By default, this machine's cores.
     """
-    extras = Extras(ranges, tensors, drift_threshold)
+    extras = Extras(ranges, tensors, drift_threshold, logical_types)
+    if logical_types:
+        from tfmeta.jobs.logical_facts import logical_facts
+
+        return infer(logical_facts(data_or_statistics, read_options, engine), extras)
     return infer(facts_of(data_or_statistics, None, read_options=read_options, engine=engine), extras)
 
 

@@ -15,6 +15,7 @@ from tfmeta.wording import counted
     short_help="Write a first schema from data or statistics.",
     epilog=options.examples(
         "tfmeta infer train.csv -o schema.pbtxt",
+        "tfmeta infer orders.parquet --logical-types -o schema.pbtxt",
         "# Also bound the numbers, and watch every feature for drift",
         "tfmeta infer 'logs/*.parquet' --ranges --drift-threshold 0.1 -o schema.pbtxt",
         "tfmeta infer stats.pb",
@@ -22,6 +23,9 @@ from tfmeta.wording import counted
 )
 @options.data
 @options.output("Write the schema here, as .pbtxt, .pb or .json. Default: print it.")
+@click.option(
+    "--logical-types", is_flag=True, help="Declare timestamps, dates, decimals, booleans and strings as such."
+)
 @click.option("--ranges", is_flag=True, help="Bound each numeric feature by the least and greatest value seen.")
 @click.option("--tensors", is_flag=True, help="Declare a dense, sparse or ragged tensor for each feature.")
 @click.option(

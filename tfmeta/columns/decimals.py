@@ -1,5 +1,8 @@
 """Decimals from and to doubles, integers and digits."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pyarrow as pa
 
@@ -54,3 +57,13 @@ def from_digits(texts: pa.Array) -> pa.Array:
         return texts.cast(pa.decimal256(needed, scale))
     # Room for any integer, so that most batches of a file have one type.
     return texts.cast(pa.decimal128(min(max(needed, _INTEGERS.precision + scale), _DECIMAL128_DIGITS), scale))
+
+
+def possible_values(end: float) -> tuple[Fraction, Fraction]:
+    """The range of the values that statistics would give as this double: decimals, or a narrower float's spelling."""
+    if end == 0:
+        return Fraction(0), Fraction(0)
+    possible = [Fraction(end) - Fraction(math.ulp(end)), Fraction(end) + Fraction(math.ulp(end))]
+    with np.errstate(over="ignore"):
+        possible += [Fraction(str(narrow(end))) for narrow in (np.float16, np.float32) if float(narrow(end)) == end]
+    return min(possible), max(possible)

@@ -1,14 +1,18 @@
 """A schema from statistics. The data behind the statistics fits it."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.errors import Notice, UsageError
 from tfmeta.inference.infer_domains import add_range, infer_domain
-from tfmeta.paths import dotted
+from tfmeta.inference.infer_logical import add_time_range, declare, declaring, shown_type
+from tfmeta.io.request import expected_types
+from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Feature, FeatureType, HistogramSelection, LifecycleStage, Schema, ValueCount
 from tfmeta.statistics import custom
+from tfmeta.statistics.converting import as_declared
 from tfmeta.statistics.stored import StoredDataset, StoredFeature, StoredLevel
 from tfmeta.wording import listed
 
@@ -22,6 +26,7 @@ class Extras:
     ranges: bool = False
     tensors: bool = False
     drift_threshold: float | None = None
+    logical_types: bool = False
 
     def __post_init__(self) -> None:
         if self.drift_threshold is not None and not 0 <= self.drift_threshold <= 1:
@@ -32,7 +37,10 @@ def infer(dataset: StoredDataset, extras: Extras) -> Schema:
     if not dataset.rows:
         warnings.warn("the data has no rows, so the schema says no more than its columns' types", Notice, stacklevel=2)
     schema = Schema()
-    inferrer = Inferrer(schema, dataset, extras, shapes=True)
+    shown = {path: shown_type(stored) for path, stored in dataset.features.items()} if extras.logical_types else {}
+    if logical_types := {path: logical for path, logical in shown.items() if logical is not None}:
+        dataset = as_declared(dataset, expected_types(declaring(logical_types)))
+    inferrer = Inferrer(schema, dataset, extras, shapes=True, logical_types=logical_types)
     for stored in dataset.children():
         inferrer.describe(stored, schema.feature.add())
     if extras.tensors:
@@ -45,7 +53,16 @@ def infer(dataset: StoredDataset, extras: Extras) -> Schema:
 class Inferrer:
     """Describes columns as features of `schema`, which gains their string domains."""
 
-    def __init__(self, schema: Schema, dataset: StoredDataset, extras: Extras, *, shapes: bool) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        dataset: StoredDataset,
+        extras: Extras,
+        *,
+        shapes: bool,
+        logical_types: Mapping[FeaturePath, LogicalType] | None = None,
+    ) -> None:
+        self._logical_types = logical_types or {}
         self._schema, self._dataset, self._extras, self._shapes = schema, dataset, extras, shapes
         domains = (schema.string_domain, schema.int_domain, schema.float_domain)
         self._domain_names = {domain.name for of_type in domains for domain in of_type}
@@ -63,6 +80,8 @@ class Inferrer:
             message = f"{dotted(stored.path)!r} {trouble}, so no type fits it; it is marked DEPRECATED, and not checked"
             warnings.warn(message, Notice, stacklevel=2)
             return
+        if stored.path in self._logical_types:
+            declare(self._logical_types[stored.path], feature)
         feature.presence.min_count = int(stored.present >= 1)  # Weights may add up to less.
         if stored.kind is Kind.STRUCT:
             feature.struct_domain.SetInParent()
@@ -81,8 +100,12 @@ class Inferrer:
             infer_counts(stored, feature)
         if stored.kind is Kind.STRUCT or not stored.value_count or stored.is_concealed:
             return
-        infer_domain(stored, feature, self._schema, self._domain_names)
-        if self._extras.ranges:
+        logical = self._logical_types.get(stored.path)
+        if logical is None or logical.unit is None:
+            infer_domain(stored, feature, self._schema, self._domain_names)
+        if self._extras.ranges and logical is not None and logical.unit is not None:
+            add_time_range(stored, logical, feature)
+        elif self._extras.ranges:
             add_range(stored, feature)
         if self._extras.drift_threshold is not None:
             _add_drift_comparator(stored, feature, self._extras.drift_threshold)

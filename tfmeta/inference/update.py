@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from tfmeta.findings import Anomaly
 from tfmeta.inference.infer import Extras, Inferrer, adopt_source, feature_type, infer_counts
 from tfmeta.inference.update_domains import DOMAIN_REPAIRS, Broken, fit_sequence_lengths, remove_domain
+from tfmeta.inference.update_logical import DECIMAL_RULES, drop_logical_type, widen_decimals
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, LifecycleStage, Schema, SparseFeature, WeightedFeature
 from tfmeta.schema.compiler import compile_schema
@@ -55,6 +56,8 @@ class _Repairs:
             self._excuse(feature)
         elif anomaly.type == "SCHEMA_NEW_COLUMN" and self._environment is not None:
             _move(self._environment, feature.not_in_environment, feature.in_environment)
+        elif anomaly.rule in DECIMAL_RULES and (stored := self._dataset.features.get(path)):
+            widen_decimals(anomaly, feature, stored)
         elif (repair := _REPAIRS.get(anomaly.type)) and (stored := self._dataset.features.get(path)):
             repair(Broken(self._schema, self._domains, self._dataset, feature, stored))
 
@@ -170,12 +173,13 @@ def _fit_unique(broken: Broken, field: Literal["min", "max"]) -> None:
         setattr(broken.feature.unique_constraints, field, broken.stored.unique)
 
 
-def _deprecate(broken: Broken) -> None:
-    broken.feature.lifecycle_stage = LifecycleStage.DEPRECATED
+def _fit_type(broken: Broken) -> None:
+    if not drop_logical_type(broken.feature, broken.stored):
+        broken.feature.lifecycle_stage = LifecycleStage.DEPRECATED
 
 
 _REPAIRS: dict[str, Callable[[Broken], object]] = {
-    "UNEXPECTED_DATA_TYPE": _deprecate,
+    "UNEXPECTED_DATA_TYPE": _fit_type,
     "FEATURE_TYPE_LOW_FRACTION_PRESENT": _fit_fraction,
     "FEATURE_TYPE_LOW_NUMBER_PRESENT": _fit_number_present,
     "FEATURE_TYPE_LOW_NUMBER_VALUES": _fit_counts,

@@ -16,7 +16,10 @@ from tfmeta.inference.generate.makers import Maker
 from tfmeta.inference.generate.plan import plan
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.io.batch import Batch
+from tfmeta.io.conversions import for_text_output
 from tfmeta.io.progress import Meter, reporting
+from tfmeta.io.recast import converted
+from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.writers import Target, open_writer, target_of
 from tfmeta.io.writers.folders import open_rows
@@ -71,6 +74,9 @@ def write_generated(
     style = Style(seed, extremes, target.is_columnar or target.format == "tfrecord", target.is_delimited)
     generation = Generation(compile_schema(schema), rows, style, environment, group)
     batches = generation.batches()
+    if not (target.is_columnar or target.format == "tfrecord"):
+        features = expected_types(schema)
+        batches = (converted(Batch(batch), features, for_text_output).data for batch in batches)
     first = next(batches)
     row_bytes = first.nbytes // first.num_rows + 1
     meter = Meter(rows * row_bytes)

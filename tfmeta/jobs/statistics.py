@@ -60,6 +60,12 @@ def facts_of(
     return job.facts(*_run(job, source, engine))
 
 
+def facts_of_source(source: Source, engine: engines.EngineLike) -> StoredDataset:
+    """Those of all the columns of data that was opened with no schema."""
+    job = StatisticsJob(stores_state=False)
+    return job.facts(*_run(job, source, engine))
+
+
 def stored_facts(argument: DataLike, features: Collection[FeaturePath] | None = None) -> StoredDataset | None:
     """Stored statistics or, of several, their merge. None if the argument is data. Only `features` will be read."""
     if (items := statistics_among(argument)) is None:

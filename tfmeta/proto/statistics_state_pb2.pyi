@@ -20,7 +20,7 @@ class FeatureState(_message.Message):
     def __init__(self, lists: _Optional[_Iterable[_Union[ListsState, _Mapping]]] = ..., values: _Optional[_Iterable[_Union[ValuesState, _Mapping]]] = ..., unit: _Optional[str] = ..., unreadable_rows: _Optional[int] = ..., excused: _Optional[int] = ...) -> None: ...
 
 class ListsState(_message.Message):
-    __slots__ = ("kind", "dtype", "list_levels", "unit", "whole_decimals", "is_tensor", "tensor_shape", "is_recovered", "levels", "sizes", "values", "null_values")
+    __slots__ = ("kind", "dtype", "list_levels", "unit", "whole_decimals", "is_tensor", "tensor_shape", "is_recovered", "levels", "sizes", "values", "null_values", "logical_type")
     KIND_FIELD_NUMBER: _ClassVar[int]
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     LIST_LEVELS_FIELD_NUMBER: _ClassVar[int]
@@ -33,6 +33,7 @@ class ListsState(_message.Message):
     SIZES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     NULL_VALUES_FIELD_NUMBER: _ClassVar[int]
+    LOGICAL_TYPE_FIELD_NUMBER: _ClassVar[int]
     kind: str
     dtype: str
     list_levels: int
@@ -45,7 +46,8 @@ class ListsState(_message.Message):
     sizes: NumbersState
     values: int
     null_values: int
-    def __init__(self, kind: _Optional[str] = ..., dtype: _Optional[str] = ..., list_levels: _Optional[int] = ..., unit: _Optional[str] = ..., whole_decimals: bool = ..., is_tensor: bool = ..., tensor_shape: _Optional[_Iterable[int]] = ..., is_recovered: bool = ..., levels: _Optional[_Iterable[_Union[LengthsState, _Mapping]]] = ..., sizes: _Optional[_Union[NumbersState, _Mapping]] = ..., values: _Optional[int] = ..., null_values: _Optional[int] = ...) -> None: ...
+    logical_type: str
+    def __init__(self, kind: _Optional[str] = ..., dtype: _Optional[str] = ..., list_levels: _Optional[int] = ..., unit: _Optional[str] = ..., whole_decimals: bool = ..., is_tensor: bool = ..., tensor_shape: _Optional[_Iterable[int]] = ..., is_recovered: bool = ..., levels: _Optional[_Iterable[_Union[LengthsState, _Mapping]]] = ..., sizes: _Optional[_Union[NumbersState, _Mapping]] = ..., values: _Optional[int] = ..., null_values: _Optional[int] = ..., logical_type: _Optional[str] = ...) -> None: ...
 
 class LengthsState(_message.Message):
     __slots__ = ("lists", "shortest", "longest", "items")

@@ -9,11 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.findings import Anomaly
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.bounds import UNBOUNDED, Link, Span, narrowed
+from tfmeta.schema.constraints import exact_number
 from tfmeta.schema.domains import BoolValues, FloatValues, IntValues, LanguageValues, SequenceLimits
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import source_paths
@@ -140,6 +141,12 @@ class Demands:
 
     def _add_domain(self, path: FeaturePath, feature: CompiledFeature) -> None:
         name, domain = repr(dotted(path)), feature.domain
+        if feature.logical_type is LogicalType.BOOLEAN:
+            self.limit((path, VALUE), Span(0, 1), f"{name} is a BOOLEAN")
+        if feature.kind is Kind.INT and (limits := feature.decimal_constraints) is not None:
+            least, most = (exact_number(text or "") for text in (limits.min, limits.max))
+            whole = None if least is None else math.ceil(least), None if most is None else math.floor(most)
+            self.limit((path, VALUE), span_of(*whole, INT64), f"{name} has decimal_constraints {between(*whole)}")
         if isinstance(domain, IntValues):
             reason = f"{name} has an int_domain {between(domain.min, domain.max)}"
             self.limit((path, VALUE), span_of(domain.min, domain.max, INT64), reason)

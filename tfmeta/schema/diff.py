@@ -36,6 +36,8 @@ _PLAIN_FIELDS = (
     "annotation",
     "sequence_metadata",
     "validation_derived_source",
+    "logical_type",
+    "decimal_constraints",
     "string_constraints",
     "sensitive",
     "description",

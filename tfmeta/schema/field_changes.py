@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tfmeta.columns.instants import parse_duration, parse_iso_time
-from tfmeta.proto import Severity
+from tfmeta.proto import LogicalType, Severity
 from tfmeta.schema.compiler import given
+from tfmeta.schema.constraints import exact_number
 from tfmeta.schema.forms.fields import Field, clipped, is_repeated
 from tfmeta.schema.forms.text import spelled
 from tfmeta.wording import listed
@@ -30,7 +31,7 @@ def _ceiling(unset: float = math.inf) -> Rule:
     return lambda old, new: not (unset if new is None else new) >= (unset if old is None else old)
 
 
-def _of_text(parse: Callable[[str], int | None], rule: Rule) -> Rule:
+def _of_text(parse: Callable[[str], object], rule: Rule) -> Rule:
     """The rule on what two texts spell. A text that spells nothing is refused, and so tightens."""
 
     def tightens(old: str | None, new: str | None) -> bool:
@@ -68,6 +69,11 @@ _RULES: dict[str, Rule] = {
     "pattern": lambda old, new: new is not None,
     "min_length": _floor(0),
     "max_length": _ceiling(),
+    # Without its logical type, a feature refuses cells such as 2026-03-01, and counts times in each file's unit.
+    "logical_type": lambda old, new: bool(new) or old not in (None, 0, LogicalType.STRING),
+    "DecimalConstraints.min": _of_text(exact_number, _floor(-math.inf)),
+    "DecimalConstraints.max": _of_text(exact_number, _ceiling()),
+    "scale": _ceiling(),
     "TimeConstraints.min": _of_text(parse_iso_time, _floor(-math.inf)),
     "TimeConstraints.max": _of_text(parse_iso_time, _ceiling()),
     **dict.fromkeys(["max_ahead", "max_age"], _of_text(parse_duration, _ceiling())),

@@ -1,11 +1,12 @@
 """A batch's columns in the types that SQL sees, which are the same whatever the format of the data."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, Kind, Level, Mask, to_arrow
+from tfmeta.columns import Column, Kind, Level, LogicalType, Mask, to_arrow
 from tfmeta.columns.instants import instants_of_counts
 from tfmeta.columns.layouts import fields_of
 from tfmeta.columns.strings import as_binary, is_utf8
@@ -82,6 +83,8 @@ class Inputs:
             if column.value_count:
                 self._unfit[feature.path] = "has the wrong type"
             return pa.nulls(size, _type_without_data(feature))
+        if feature.logical_type not in (None, LogicalType.STRING):
+            return self._logical(column, feature)
         if column.kind is Kind.STRUCT:
             return self._structs(column, feature)
         if holds_times(feature):
@@ -92,6 +95,16 @@ class Inputs:
             return _text(column)
         if column.kind is Kind.INT and isinstance(feature.domain, BoolValues):
             return to_arrow(column.numbers != 0, column.valid)
+        return _numbers(column)
+
+    def _logical(self, column: Column, feature: CompiledFeature) -> pa.Array:
+        if column.type.logical is not feature.logical_type:
+            if column.value_count:
+                self._unfit[feature.path] = "has the wrong type"
+            return pa.nulls(len(column.exact_values), _type_without_data(feature))
+        if feature.logical_type is LogicalType.DECIMAL and 0 <= column.exact_values.type.scale <= _MAX_DECIMAL_DIGITS:
+            with suppress(pa.ArrowInvalid):  # One width, so that arithmetic overflows alike in every format.
+                return column.exact_values.cast(pa.decimal128(_MAX_DECIMAL_DIGITS, column.exact_values.type.scale))
         return _numbers(column)
 
     def _structs(self, column: Column, feature: CompiledFeature) -> pa.Array:
@@ -115,6 +128,8 @@ def _holds_one_value(feature: CompiledFeature) -> bool:
 def _type_without_data(feature: CompiledFeature) -> pa.DataType:
     if feature.kind is Kind.STRUCT and feature.children:
         return pa.struct({name: _type_without_data(f) for name, f in first_of_each_name(feature.children).items()})
+    if feature.logical_type not in (None, LogicalType.STRING):
+        return feature.logical_type.arrow_type
     if holds_times(feature):
         return _TIMESTAMP
     if feature.kind is Kind.INT and isinstance(feature.domain, BoolValues):

@@ -6,12 +6,13 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.columns.times import ticks_in
 from tfmeta.io.request import Expected
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import FeatureNameStatistics
 from tfmeta.statistics import custom
+from tfmeta.statistics.logical import misfits
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 
 
@@ -29,7 +30,10 @@ def _expected_at(features: Mapping[str, Expected], path: FeaturePath) -> Expecte
 def _as_expected(stored: StoredFeature, expected: Expected | None) -> StoredFeature:
     if expected is None:
         return stored
-    if expected.kind is Kind.FLOAT and custom.WHOLE_DECIMALS in stored.custom:
+    if expected.logical is not None and misfits(stored, expected.logical):
+        return stored
+    are_decimals = custom.WHOLE_DECIMALS in stored.custom or expected.logical is LogicalType.DECIMAL
+    if expected.kind is Kind.FLOAT and stored.kind is Kind.INT and are_decimals:
         proto = _copy(stored.proto)
         proto.type = FeatureNameStatistics.FLOAT
         return replace(stored, proto=proto)

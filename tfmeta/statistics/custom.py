@@ -29,6 +29,8 @@ MIXED_LAYOUTS = "tfmeta.mixed_layouts"
 # What the numbers of a date, time or duration count: "day", "s", "ms", "us" or "ns". Absent for plain numbers, and
 # from files that TFDV or tfmeta's first release wrote.
 UNIT = "tfmeta.unit"
+# The rows by the logical type that they are stored in, if any are. Other rows go by their type, such as INT.
+LOGICAL_TYPES = "tfmeta.logical_types"
 # The coarser units that the column has in part of the data, with their rows. Their values were converted.
 OTHER_UNITS = "tfmeta.other_units"
 # 1 if the INT column is of decimals without a fraction, which fit a FLOAT feature too.

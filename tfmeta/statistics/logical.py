@@ -5,37 +5,41 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfmeta.columns import Kind, LogicalType
+from tfmeta.statistics import custom
 
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredFeature
 
-LOGICAL_TYPES = "tfmeta.logical_types"
-_NUMBERS = (Kind.INT.name, Kind.FLOAT.name)
+# The plain types that a logical type takes besides its own. Whether bytes are UTF-8 is counted apart.
+_ALSO_TAKEN = {LogicalType.DECIMAL: Kind.INT, LogicalType.STRING: Kind.BYTES}
+
+
+def stored_types(stored: StoredFeature) -> list[str]:
+    """The names of the logical types that the column is stored in, and those of the kinds of its other parts."""
+    return list(stored.ranked(custom.LOGICAL_TYPES)) or [stored.kind.name, *stored.other_types]
 
 
 def logical_type_of(stored: StoredFeature) -> LogicalType | None:
-    """The logical type in which all of the column's numbers are stored, if there is one."""
-    names = list(stored.ranked(LOGICAL_TYPES))
+    """The logical type in which all of the column is stored, if the statistics name one."""
+    names = stored_types(stored)
     return LogicalType.__members__.get(names[0]) if len(names) == 1 else None
 
 
 def misfits(stored: StoredFeature, logical: LogicalType) -> list[str]:
-    """The names of the column's types that a feature of this logical type surely does not take."""
-    fitting = {logical.name, Kind.NULL.name}
-    if logical is LogicalType.DECIMAL:
-        fitting.add(Kind.INT.name)
-    if logical is LogicalType.STRING:
-        fitting.add(Kind.BYTES.name)
-    found = [stored.kind.name, *stored.other_types]
-    if recorded := stored.ranked(LOGICAL_TYPES):
-        found = [*recorded, *(name for name in found if name not in _NUMBERS)]
-    else:
-        fitting.add(logical.kind.name)
-    return [name for name in found if name not in fitting]
+    """Those of the `stored_types` that a feature of this logical type surely does not take."""
+    return [name for name in stored_types(stored) if _fits(stored, name, logical) is False]
 
 
 def is_settled(stored: StoredFeature, logical: LogicalType) -> bool:
-    """Whether `misfits` is the whole truth. Files of other writers do not say how numbers are stored."""
-    if LOGICAL_TYPES in stored.custom or logical is LogicalType.STRING:
+    """Whether the statistics tell of each of the `stored_types` if it fits."""
+    return not stored.value_count or all(_fits(stored, name, logical) is not None for name in stored_types(stored))
+
+
+def _fits(stored: StoredFeature, name: str, logical: LogicalType) -> bool | None:
+    """None where it depends on what statistics do not keep."""
+    if name in (logical.name, Kind.NULL.name, _ALSO_TAKEN.get(logical, Kind.NULL).name):
         return True
-    return stored.kind is not logical.kind or not stored.value_count
+    if name == logical.kind.name:  # TFRecord's integers, a text file's numbers, or anything that TFDV measured.
+        return None
+    may_be_int96 = name == LogicalType.LOCAL_TIMESTAMP.name and stored.unit == "ns"
+    return None if may_be_int96 and logical is LogicalType.TIMESTAMP else False

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tfmeta.columns import Column, Columns, Kind
+from tfmeta.columns import Column, Columns, Kind, LogicalType
 from tfmeta.columns.decimals import as_integers
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
@@ -35,6 +35,7 @@ class ColumnLayout(NamedTuple):
     whole_decimals: bool = False
     shape: tuple[int, ...] | None = None
     is_recovered: bool = False
+    logical: LogicalType | None = None
 
     @property
     def depth(self) -> int:
@@ -151,7 +152,9 @@ class MeasurePlan:
                 column = column.with_values(integers)
         kind, unit = column.kind, stored.unit
         are_decimals = stored.whole_decimals and kind is Kind.INT
-        layout = ColumnLayout(kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape)
+        layout = ColumnLayout(
+            kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape, logical=stored.logical
+        )
         values = {Measured(kind, type(measure), unit): measure for measure in self._measure_values(column)}
         summary.features[column.path] = FeatureSummary({layout: Lists.of(column)}, values)
         for child in column.children.values():

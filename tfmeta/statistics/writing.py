@@ -236,7 +236,7 @@ def _write_ranked(name: str, counts: Mapping[str, int], entry: FeatureNameStatis
 
 
 def _write_storage(feature: FeatureSummary, kind: Kind, unit: str | None, entry: FeatureNameStatistics) -> None:
-    """What TFDV's types cannot say: units of time, decimals, and the shapes of tensors."""
+    """What TFDV's types cannot say: units of time, logical types, decimals, and the shapes of tensors."""
     if kind is Kind.INT and unit is not None:
         entry.custom_stats.add(name=custom.UNIT, str=unit)
         others = rows_by_unit(feature)
@@ -245,6 +245,12 @@ def _write_storage(feature: FeatureSummary, kind: Kind, unit: str | None, entry:
     filled = {layout: lists for layout, lists in feature.lists.items() if lists.present} or feature.lists
     if kind is Kind.INT and all(layout.whole_decimals for layout in filled):
         entry.custom_stats.add(name=custom.WHOLE_DECIMALS, num=1)
+    if any(layout.logical for layout in filled):
+        types = defaultdict[str, int](int)
+        for layout, lists in filled.items():
+            types[(layout.logical or layout.kind).name] += lists.present
+        types.pop(Kind.NULL.name, None)
+        _write_ranked(custom.LOGICAL_TYPES, types, entry)
     shapes = defaultdict[str, int](int)
     for layout, lists in filled.items():
         if layout.shape is not None:

@@ -6,6 +6,7 @@ from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly, Example, Finding, Unchecked
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.model import CompiledFeature
+from tfmeta.statistics.logical import misfits
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.validation.compiled import FeaturePlan, Rules
 from tfmeta.validation.concealing import CONCEALED_STATISTICS
@@ -22,7 +23,7 @@ def judge_statistics(rules: Rules, dataset: StoredDataset) -> list[Finding]:
     findings: list[Finding] = list(rules.contradictions_among(lambda feature: feature in dataset.features))
     if dataset.malformed_rows:
         findings.append(Cause((), WRONG_TYPE, "text that cannot be parsed").in_statistics(rows=dataset.malformed_rows))
-    findings += _among(rules.plans, (), dataset)
+    findings += _among(rules, rules.plans, (), dataset)
     for feature in rules.schema.walk():
         if feature.path in rules.by_path and feature.path in dataset.features:
             findings += _annotations(feature, dataset.features[feature.path])
@@ -31,7 +32,9 @@ def judge_statistics(rules: Rules, dataset: StoredDataset) -> list[Finding]:
     return findings
 
 
-def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset: StoredDataset) -> list[Finding]:
+def _among(
+    rules: Rules, plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset: StoredDataset
+) -> list[Finding]:
     """The findings on the top-level features, or on the children of one struct."""
     columns = {stored.path[-1]: stored for stored in dataset.children(parent)}
     findings: list[Finding] = []
@@ -43,6 +46,8 @@ def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset
             cause = Cause(plan.path, WRONG_TYPE, "values that cannot be typed")
             findings.append(cause.in_statistics(rows=stored.unreadable_rows))
         is_typed = stored is not None and stored.kind in (plan.kind, Kind.NULL)
+        if stored is not None and plan.path in rules.logical_types and misfits(stored, rules.logical_types[plan.path]):
+            is_typed = False
         is_concealed = stored is not None and stored.is_concealed and stored.present
         for rule in plan.rules:
             if is_typed and is_concealed and rule.reads_values and not isinstance(rule, OneUnit | Uniques):
@@ -50,7 +55,7 @@ def _among(plans: Mapping[str, FeaturePlan | None], parent: FeaturePath, dataset
             elif is_typed or not rule.reads_values:
                 findings += rule.judge_statistics(dataset)
         if stored is not None and stored.kind is plan.kind is Kind.STRUCT:
-            findings += _among(plan.children, plan.path, dataset)
+            findings += _among(rules, plan.children, plan.path, dataset)
     unknown: dict[FeaturePath, tuple[Example, ...]] = {(*parent, name): () for name in columns if name not in plans}
     return with_unknown_columns(findings, unknown, [(*parent, name) for name in plans if name not in columns])
 

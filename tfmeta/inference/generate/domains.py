@@ -9,6 +9,7 @@ from tfmeta.columns import Kind, to_arrow
 from tfmeta.errors import Notice
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.images import image_pool
+from tfmeta.inference.generate.logical import counted_pool, decimal_pool
 from tfmeta.inference.generate.pools import Pool
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.inference.generate.times import time_pool
@@ -48,6 +49,10 @@ class Pools:
     def _special(self, feature: CompiledFeature) -> Pool | None:
         path, domain = feature.path, feature.domain
         count, as_text = distinct_span(feature).least, feature.kind is Kind.BYTES
+        if feature.kind is Kind.INT and feature.logical_type is not None:
+            return counted_pool(feature, self._demands.span((path, VALUE)), count)
+        if feature.kind is Kind.FLOAT and (feature.logical_type or feature.decimal_constraints):
+            return decimal_pool(feature, count)
         if isinstance(domain, StringValues) and domain.values:
             return self._strings(domain, count)
         if isinstance(domain, BoolValues) and as_text:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from tfmeta.columns import LogicalType
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import UsageError
 from tfmeta.io.files import InputFile
@@ -133,4 +134,9 @@ def open_files(data: Any, request: ReadRequest, infer_types: bool) -> FileSource
 def source_of(inventory: Inventory, request: ReadRequest, infer_types: bool = False) -> FileSource:
     if request.options.filesystem is not None:  # Each file has it now, so the request need not carry it to workers.
         request = replace(request, options=replace(request.options, filesystem=None))
+    keys = {name: request.types[name] for name in inventory.partition_columns if name in request.types}
+    if keys := {name: own for name, own in keys.items() if own.logical not in (None, LogicalType.STRING)}:
+        from tfmeta.io.sources.tables.splits import with_string_keys
+
+        inventory = with_string_keys(inventory, keys)
     return FileSource(replace(inventory, wholes=sized(inventory.wholes)), request, infer_types)

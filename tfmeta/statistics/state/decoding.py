@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Kind
+from tfmeta.columns import Indices, Kind, LogicalType
 from tfmeta.columns.times import UNIT_NAMES
 from tfmeta.proto.statistics_state_pb2 import (
     LanguageState,
@@ -67,6 +67,7 @@ def _lists(state: ListsState) -> tuple[ColumnLayout, Lists]:
         state.whole_decimals,
         tuple(state.tensor_shape) if state.is_tensor else None,
         state.is_recovered,
+        LogicalType[state.logical_type] if state.logical_type else None,
     )
     sizes = _numbers(state.sizes) if state.HasField("sizes") else None
     return layout, Lists(tuple(map(_lengths, state.levels)), sizes, state.values, state.null_values)

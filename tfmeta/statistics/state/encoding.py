@@ -55,6 +55,8 @@ def _fill_lists(layout: ColumnLayout, lists: Lists, state: ListsState) -> None:
         state.dtype = layout.dtype.str
     if layout.unit is not None:
         state.unit = layout.unit
+    if layout.logical is not None:
+        state.logical_type = layout.logical.name
     if layout.shape is not None:
         state.is_tensor = True
         state.tensor_shape.extend(layout.shape)

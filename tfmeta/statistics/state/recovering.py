@@ -16,6 +16,7 @@ from tfmeta.statistics import custom
 from tfmeta.statistics.distinct import Counts, Distinct, Estimate
 from tfmeta.statistics.labels import PLACEHOLDERS, named_values
 from tfmeta.statistics.lists import Lengths, Lists
+from tfmeta.statistics.logical import logical_type_of
 from tfmeta.statistics.media import Images
 from tfmeta.statistics.numbers import Moments, Numbers
 from tfmeta.statistics.quantiles import Quantiles, Run
@@ -48,8 +49,11 @@ def _lists(feature: StoredFeature) -> dict[ColumnLayout, Lists]:
     ]
     whole_decimals, shape = custom.WHOLE_DECIMALS in feature.custom, shapes[0] if shapes else None
     layout = ColumnLayout(feature.kind, None, len(levels), feature.unit, whole_decimals, shape, is_recovered=True)
+    layout = layout._replace(logical=logical_type_of(feature))
     # Of the rows with another type or depth only the number is known, so their lengths stay with the main layout.
-    others = {layout._replace(kind=Kind[name], unit=None): rows for name, rows in feature.other_types.items()}
+    others = {
+        layout._replace(kind=Kind[name], unit=None, logical=None): rows for name, rows in feature.other_types.items()
+    }
     others |= {layout._replace(levels=depth): rows for depth, rows in feature.other_depths.items()}
     found = {}
     for other, rows in others.items():

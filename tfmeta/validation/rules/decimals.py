@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta.columns import Column, Kind, Mask, to_arrow, to_mask, to_numpy
-from tfmeta.columns.decimals import unscaled
+from tfmeta.columns.decimals import possible_values, unscaled
 from tfmeta.findings import Finding
 from tfmeta.lazy import lazy
 from tfmeta.schema.constraints import exact_number
@@ -106,7 +106,7 @@ class DecimalBound(FeatureRule):
         elif math.isinf(end):
             verdicts = {(end > 0) == self.is_max}
         else:
-            verdicts = {self._is_beyond(possible) for possible in _true_extremes(end)}
+            verdicts = {self._is_beyond(possible) for possible in possible_values(end)}
         if verdicts == {True}:
             yield self.cause.in_statistics(f"one is {end}")
         elif True in verdicts:
@@ -117,16 +117,6 @@ class DecimalBound(FeatureRule):
             last = self._last_integer(0)
             screen.limit_integers(*((None, last) if self.is_max else (last, None)))
         return self.of_integers and abs(self.bound) < 2**63 - 1
-
-
-def _true_extremes(end: float) -> tuple[Fraction, Fraction]:
-    """The range of the values that statistics would give as this double: decimals, or a narrower float's spelling."""
-    if end == 0:
-        return Fraction(0), Fraction(0)
-    possible = [Fraction(end) - Fraction(math.ulp(end)), Fraction(end) + Fraction(math.ulp(end))]
-    with np.errstate(over="ignore"):
-        possible += [Fraction(str(narrow(end))) for narrow in (np.float16, np.float32) if float(narrow(end)) == end]
-    return min(possible), max(possible)
 
 
 @dataclass(frozen=True)

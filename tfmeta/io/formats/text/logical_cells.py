@@ -25,8 +25,11 @@ _EXAMPLES = {
 }
 
 
-def times(texts: pa.Array, logical: LogicalType, feature: str) -> pa.Array:
-    """The timestamps or dates that the texts spell in ISO 8601, and null for any other text."""
+def times(texts: pa.Array, logical: LogicalType, feature: str | None = None) -> pa.Array:
+    """The timestamps or dates that the texts spell in ISO 8601, and null for any other text.
+
+    Digits that are finer than microseconds are dropped, with a notice if the `feature` is named.
+    """
     texts = pc.ascii_trim_whitespace(texts)
     instants = parse_iso_times(texts)
     valid = instants.valid
@@ -35,7 +38,7 @@ def times(texts: pa.Array, logical: LogicalType, feature: str) -> pa.Array:
         return to_arrow(days, valid & (byte_lengths(texts) == _DATE_LENGTH)).view(pa.date32())
     if logical is LogicalType.LOCAL_TIMESTAMP:
         valid = valid & ~matches(texts, _ZONE)
-    if instants.nanoseconds is not None and instants.nanoseconds[valid].any():
+    if feature is not None and instants.nanoseconds is not None and instants.nanoseconds[valid].any():
         warn_of_nanoseconds(feature)
     return to_arrow(instants.microseconds, valid).view(logical.arrow_type)
 

@@ -1,7 +1,7 @@
 """A table's data file, read as the table has it: with the table's columns, and without its deleted rows."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,14 @@ from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats import parquet
 from tfmeta.io.formats.parquet.footer import Footer
-from tfmeta.io.request import ReadRequest
+from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
+from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.partitions import Partition, with_partitions
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.sources.tables.columns import TableColumn, projected
 from tfmeta.io.sources.tables.layout import Match, TableLayout
+from tfmeta.io.sources.tables.string_keys import strings_among, typed_column, typed_schema, with_typed_keys
 from tfmeta.io.sources.where import PartitionColumn
 from tfmeta.io.subsets import subset
 from tfmeta.storage.filetypes import PARQUET, Format
@@ -39,12 +41,14 @@ class TableSplit(FileSplit):
         stored_rows: How many rows it stores, deleted ones too, if the log knows.
         constants: The values of the columns by which it is partitioned, each as an array of one.
         deleted: Gives the numbers of its deleted rows, ascending.
+        string_keys: The partition columns of strings that are read as their features' logical types.
     """
 
     layout: TableLayout
     stored_rows: int | None
     constants: Mapping[str, pa.Array]
     deleted: Callable[[], Indices] | None
+    string_keys: Mapping[str, Expected] = field(default_factory=dict, compare=False)
 
     @property
     def drops_rows(self) -> bool:
@@ -61,7 +65,11 @@ class TableSplit(FileSplit):
             )
 
     def declared_schema(self, request: ReadRequest) -> pa.Schema:
-        return chosen_schema(self.layout.schema, chosen_columns(self.layout.schema, request, self.file.name))
+        schema = chosen_schema(self.layout.schema, chosen_columns(self.layout.schema, request, self.file.name))
+        return typed_schema(self.string_keys, schema, self.constants)
+
+    def completed(self, batch: Batch) -> Batch:
+        return FileSplit.completed(self, with_typed_keys(self.string_keys, batch) if self.string_keys else batch)
 
     def inference_tasks(self, request: ReadRequest) -> Iterator[Callable[[], Any]]:
         return iter(())
@@ -120,6 +128,20 @@ class TableSplit(FileSplit):
             for column, own in columns
         ]
         return pa.record_batch(arrays, [column.name for column, _ in columns]) if arrays else batch.data.select([])
+
+
+def with_string_keys(inventory: Inventory, keys: Mapping[str, Expected]) -> Inventory:
+    """The files, with those of these partition columns that tables hold as strings in their logical types."""
+    columns, wholes = dict(inventory.partition_columns), []
+    for whole in inventory.wholes:
+        if isinstance(whole, TableSplit) and (own := strings_among(keys, whole.layout.schema)):
+            columns |= {name: typed_column(columns[name], expected) for name, expected in own.items()}
+            values = whole.partition_values
+            typed = {name: columns[name].value_of(values[name]) for name in own if name in values}
+            wholes.append(replace(whole, string_keys=own, partition_values={**values, **typed}))
+        else:
+            wholes.append(whole)
+    return replace(inventory, wholes=wholes, partition_columns=columns)
 
 
 def _finished(block: Block, finish: Callable[[Batch], Batch]) -> Iterator[Batch]:

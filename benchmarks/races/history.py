@@ -18,7 +18,7 @@ def one_day(number: int) -> Any:
     import pyarrow as pa
 
     random, words = np.random.default_rng(number), pa.array([f"word-{word}" for word in range(300)])
-    columns = [random.lognormal(number / DAYS, 1, ROWS) for _ in range(40)]
+    columns: list[Any] = [random.lognormal(number / DAYS, 1, ROWS) for _ in range(40)]
     columns += [random.integers(0, 10 ** (1 + column % 6), ROWS) for column in range(30)]
     columns += [words.take(random.integers(0, 12 * (column + 1), ROWS)) for column in range(25)]
     columns += [pa.array(np.arange(ROWS) + (number * 5 + column) * ROWS).cast(pa.string()) for column in range(5)]

@@ -134,7 +134,9 @@ class MergedDataset:
             self._summary.features[path], kind = feature.finished(path)
             if kind is not None:
                 self._declared.kinds[path] = kind
-        all_counts = write_dataset(self._summary, self._declared, dataset, whole and whole._summary, state=state)
+        all_counts = write_dataset(
+            self._summary, self._declared, dataset, whole._summary if whole else None, state=state
+        )
         entries = {tuple(entry.path.step): entry for entry in dataset.features}
         for path, entry in entries.items():
             for flag in sorted(self._features[path].flags - {each.name for each in entry.custom_stats}):

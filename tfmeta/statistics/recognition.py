@@ -63,8 +63,8 @@ def _leads_to_statistics(item: Any) -> bool:
         return is_statistics(item)
     path = os.fspath(item)
     if os.path.isdir(path):
-        path = os.path.join(glob.escape(path), "[!_]*")
-    elif "://" in path or not _is_glob(path) or _uncompressed(path.lower()).endswith(_DATA_SUFFIXES):
+        return is_statistics(min(glob.iglob(os.path.join(glob.escape(path), "[!_]*")), default=None))
+    if "://" in path or not _is_glob(path) or _uncompressed(path.lower()).endswith(_DATA_SUFFIXES):
         return is_statistics(path)
     return is_statistics(next(glob.iglob(path, recursive=True), None))
 

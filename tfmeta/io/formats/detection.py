@@ -29,7 +29,7 @@ def format_of(file: InputFile, options: ReadOptions) -> Format:
     if (named in (None, TFRECORD) or file.suffix == ".json") and statistics_form(head):
         raise ReadError(
             f"{file.name}: this is a file of statistics, which has no rows; where statistics will do, "
-            "pass one such file by itself, and not a list, a directory or a glob"
+            "pass one such file by itself, or merge several with `tfmeta stats FILES -o FILE`"
         )
     signed = filetypes.format_signed(head)
     if signed and (signed is named or looks_binary(head)):  # A signature may also be the name of a CSV column.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from tfmeta.columns import Mask, to_mask, to_numpy
 from tfmeta.errors import DataError, SchemaError
@@ -15,12 +16,13 @@ from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.constraints import CompiledRule
 from tfmeta.schema.model import CompiledSchema
-from tfmeta.sql.connection import MEMORY_LIMIT, borrowed_connection, load_duckdb
+from tfmeta.sql.connection import MEMORY_LIMIT, load_duckdb
 from tfmeta.sql.expression import Expression, parse_expression
 from tfmeta.sql.growth import take_refusal
 from tfmeta.sql.inputs import Inputs
+from tfmeta.sql.sessions import borrowed_session
 
-_FALSE, _PASSED, _OUT_OF_SCOPE = 0, 1, 2
+_FALSE, _OUT_OF_SCOPE, _FAILED = 0, 2, 3  # The codes of rows. One that passes has 1.
 _MAX_UNCAUGHT_FAILURES = 200  # In one batch. Each takes a few queries to find.
 _MAX_GUESSES = 256  # At the types of the columns that hold only nulls.
 
@@ -84,23 +86,14 @@ def verdicts_of(conditions: Sequence[Condition], inputs: Inputs) -> list[Verdict
     needed = [_columns_for(condition.expressions, inputs, must_be_boolean=True) for condition in conditions]
     shared = {name: array for columns in needed for name, array in columns.items()}
     codes = None
-    if len(conditions) > 1 and all(array.type == shared[name].type for each in needed for name, array in each.items()):
-        codes = _together([condition.outcome for condition in conditions], _batch_of(shared, inputs.rows))
+    if conditions and all(array.type == shared[name].type for each in needed for name, array in each.items()):
+        codes = _together(conditions, _batch_of(shared, inputs.rows))
     if codes is None:
         codes = [
-            _run(condition.outcome, _batch_of(columns, inputs.rows), condition.sql.owner)
+            to_numpy(_run(condition.outcome, _batch_of(columns, inputs.rows), condition.sql.owner).fill_null(_FAILED))
             for condition, columns in zip(conditions, needed, strict=True)
         ]
-    return [_verdicts(each) for each in codes]
-
-
-def _verdicts(codes: pa.Array) -> Verdicts:
-    numbers = to_numpy(codes)
-    failed = np.zeros(len(codes), np.bool_)
-    if codes.null_count:
-        failed = to_mask(codes.is_null())
-        numbers = np.where(failed, _PASSED, numbers)
-    return Verdicts(numbers != _OUT_OF_SCOPE, numbers == _FALSE, failed)
+    return [Verdicts(each != _OUT_OF_SCOPE, each == _FALSE, each == _FAILED) for each in codes]
 
 
 def _columns_for(expressions: tuple[Expression, ...], inputs: Inputs, must_be_boolean: bool) -> dict[str, pa.Array]:
@@ -129,9 +122,8 @@ def _accepted_types(
 
 def _complaint(expression: Expression, empty: pa.RecordBatch, must_be_boolean: bool) -> str | None:
     try:
-        with borrowed_connection() as connection:
-            connection.register("batch", empty)
-            found = str(connection.sql(f"SELECT TRY({expression.sql}) FROM batch").types[0])
+        with borrowed_session() as session:
+            found = session.type_of(f"TRY({expression.sql})", empty)
     except load_duckdb().Error as error:
         return f"{expression.owner} does not fit its columns: {_first_line(error)}"
     if must_be_boolean and found not in ("BOOLEAN", '"NULL"'):
@@ -145,25 +137,22 @@ def _batch_of(columns: Mapping[str, pa.Array], rows: int) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
-def _select(selected: Sequence[str], batch: pa.RecordBatch) -> list[pa.Array]:
-    named = ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected))
+def _together(conditions: Sequence[Condition], batch: pa.RecordBatch) -> list[NDArray[np.int8]] | None:
+    """The codes of all conditions from one query, the quick way. None if any has trouble, which `_run` then names."""
+    selected = [f"coalesce({condition.outcome}, {_FAILED}::TINYINT)" for condition in conditions]
     take_refusal()
-    with borrowed_connection() as connection:
-        connection.register("batch", batch)
-        try:
-            table = connection.sql(f"SELECT {named} FROM batch").to_arrow_table(max(batch.num_rows, 1))
-        finally:
-            connection.unregister("batch")
-    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-
-
-def _together(selected: Sequence[str], batch: pa.RecordBatch) -> list[pa.Array] | None:
-    """Several results from one query, which saves a millisecond for each. None if any has trouble."""
     try:
-        results = _select(selected, batch)
-    except load_duckdb().Error:
+        with borrowed_session() as session:
+            codes = session.select_numbers(selected, batch)
+    except (load_duckdb().Error, MemoryError):
         return None
-    return None if take_refusal() else results
+    return None if take_refusal() else codes
+
+
+def _select(sql: str, batch: pa.RecordBatch) -> pa.Array:
+    take_refusal()
+    with borrowed_session() as session:
+        return session.select_array(sql, batch)
 
 
 def _run(sql: str, batch: pa.RecordBatch, owner: str) -> pa.Array:
@@ -175,7 +164,7 @@ def _run(sql: str, batch: pa.RecordBatch, owner: str) -> pa.Array:
     while waiting:
         rows = waiting.pop()
         try:
-            pieces += _select([sql], rows)
+            pieces.append(_select(sql, rows))
         except (duckdb.OutOfMemoryException, MemoryError):
             raise _too_much(owner, f"it needs more than {MEMORY_LIMIT} of memory") from None
         except duckdb.Error as error:
@@ -191,7 +180,7 @@ def _run(sql: str, batch: pa.RecordBatch, owner: str) -> pa.Array:
             raise _too_much(owner, refusal)
     if not failures and len(pieces) == 1:
         return pieces[0]
-    null = pa.nulls(1, _select([sql], batch.slice(0, 0))[0].type)
+    null = pa.nulls(1, _select(sql, batch.slice(0, 0)).type)
     return pa.concat_arrays([null if piece is None else piece for piece in pieces])
 
 

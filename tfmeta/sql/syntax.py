@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from tfmeta.sql.connection import borrowed_connection
+from tfmeta.sql.sessions import borrowed_session
 
 Node = dict[str, Any]
 
@@ -49,8 +49,8 @@ def tree_of(text: str) -> Node:
 
 
 def _parsed(statement: str) -> Node:
-    with borrowed_connection() as connection:
-        serialized = connection.execute(_SERIALIZE, [statement]).fetchall()[0][0]
+    with borrowed_session() as session:
+        serialized = session.connection.execute(_SERIALIZE, [statement]).fetchall()[0][0]
     parsed: Node = json.loads(serialized)
     return parsed
 
@@ -84,7 +84,7 @@ def catalog() -> dict[str, list[Overload]]:
         WHERE database_name = 'system' AND function_type IN ('scalar', 'macro', 'aggregate')
     """
     functions: dict[str, list[Overload]] = {}
-    with borrowed_connection() as connection:
-        for name, *overload in connection.execute(query).fetchall():
+    with borrowed_session() as session:
+        for name, *overload in session.connection.execute(query).fetchall():
             functions.setdefault(name, []).append(Overload(*overload))
     return functions

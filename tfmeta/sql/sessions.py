@@ -1,0 +1,107 @@
+"""Connections that evaluate expressions on batches, and the pool from which threads borrow them."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tfmeta.sql.connection import connect
+from tfmeta.sql.growth import limit_functions
+
+_STATEMENTS_KEPT = 64
+
+
+class _CurrentBatch:
+    """A table that has the rows of whichever batch is being evaluated, since registering each one takes long."""
+
+    def __init__(self, schema: pa.Schema) -> None:
+        self.schema = schema
+        self.batch: pa.RecordBatch | None = None
+
+    def __arrow_c_schema__(self) -> Any:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        batches = [] if self.batch is None else [self.batch]
+        return pa.Table.from_batches(batches, self.schema).__arrow_c_stream__()
+
+
+class Session:
+    """A connection for one thread at a time. Its methods take SQL expressions over the columns of a batch."""
+
+    def __init__(self, connection: Any) -> None:
+        self.connection = connection
+        self._table: _CurrentBatch | None = None
+        self._parsed = lru_cache(_STATEMENTS_KEPT)(connection.extract_statements)
+
+    def type_of(self, sql: str, batch: pa.RecordBatch) -> str:
+        """The name of an expression's type. Nothing is evaluated."""
+        with self._reading(batch):
+            return str(self.connection.sql(_query([sql])).types[0])
+
+    def select_array(self, sql: str, batch: pa.RecordBatch) -> pa.Array:
+        with self._reading(batch):
+            (column,) = self.connection.sql(_query([sql])).to_arrow_table(max(batch.num_rows, 1)).columns
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+    def select_numbers(self, selected: Sequence[str], batch: pa.RecordBatch) -> list[NDArray[Any]]:
+        """For numbers that are never null. On a small batch it takes a third of the time of `select_array`."""
+        with self._reading(batch):
+            (statement,) = self._parsed(_query(selected))
+            return list(self.connection.execute(statement).fetchnumpy().values())
+
+    @contextmanager
+    def _reading(self, batch: pa.RecordBatch) -> Iterator[None]:
+        if (table := self._table) is None or table.schema != batch.schema:
+            table = _CurrentBatch(batch.schema)
+            self._table = None
+            self.connection.register("batch", table)
+            self._table = table
+        table.batch = batch
+        try:
+            yield
+        finally:
+            table.batch = None
+
+
+def _query(selected: Sequence[str]) -> str:
+    return "SELECT " + ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected)) + " FROM batch"
+
+
+class _Pool:
+    """The database that evaluates expressions, and those of its sessions that no thread is using."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._database: Any = None
+        self._idle: list[Session] = []
+
+    def take(self) -> Session:
+        with self._lock:
+            if self._database is None:
+                # The optimizer rewrites `a + 1 > 4` to `a > 3`, and the like, which changes the rows that fail.
+                database = connect(setup=["SET GLOBAL enable_optimizer = false"])
+                limit_functions(database)
+                self._database = database
+            return self._idle.pop() if self._idle else Session(self._database.cursor())
+
+    def give_back(self, session: Session) -> None:
+        self._idle.append(session)
+
+
+# By process id. A forked child makes its own, and never closes its parent's, whose locks may be held.
+_POOLS: dict[int, _Pool] = {}
+
+
+@contextmanager
+def borrowed_session() -> Iterator[Session]:
+    """A session that no other thread has until the block ends. After an error it is dropped: a query may be open."""
+    pool = _POOLS.get(os.getpid()) or _POOLS.setdefault(os.getpid(), _Pool())
+    session = pool.take()
+    yield session
+    pool.give_back(session)

@@ -16,7 +16,7 @@ from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.constraints import CompiledRule
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.sql import Condition, Inputs, UnfitColumn, Verdicts, condition_of, verdicts_of
-from tfmeta.sql.samples import values_read
+from tfmeta.sql.samples import RowValues
 from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
 from tfmeta.validation.violations import CUSTOM, Cause, Tally, Violation
 from tfmeta.wording import counted, percent
@@ -68,8 +68,8 @@ class SqlCheck:
             Cause((), CUSTOM, f"the SQL of the rule {name!r} fail", expected, hint, verb="make", rule=name),
         )
 
-    def violations(self, verdicts: Verdicts, well_formed: Mask | None, inputs: Inputs) -> list[Violation]:
-        value_at = partial(values_read, inputs, self.condition.reads)
+    def violations(self, verdicts: Verdicts, well_formed: Mask | None, values: RowValues) -> list[Violation]:
+        value_at = partial(values.of, self.condition.reads)
         marked = [rows if well_formed is None else rows & well_formed for rows in (verdicts.false, verdicts.failed)]
         return [Violation(cause, rows, value_at) for cause, rows in zip(self.causes, marked, strict=True) if rows.any()]
 
@@ -111,10 +111,10 @@ class SqlRules(Rule):
                 checks.append(check)
             except UnfitColumn as unfit:
                 states[check.rule.name] = SqlState(unfit={str(unfit): source.file})
-        well_formed = _well_formed_rows(batch)
+        well_formed, values = _well_formed_rows(batch), RowValues(inputs, batch.columns)
         bad: list[Violation] = []
         for check, verdicts in zip(checks, verdicts_of([check.condition for check in checks], inputs), strict=True):
-            violations = check.violations(verdicts, well_formed, inputs)
+            violations = check.violations(verdicts, well_formed, values)
             if check.rule.min_fraction == 1:
                 bad += violations
             else:

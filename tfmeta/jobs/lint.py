@@ -1,5 +1,8 @@
 """All that can be found wrong with a schema and its tensors, without data."""
 
+from collections.abc import Iterator
+
+from tfmeta.errors import MissingExtraError, SchemaError
 from tfmeta.findings import Anomaly
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.constraint_faults import constraint_faults
@@ -13,7 +16,7 @@ from tfmeta.tensors import schema_specs
 
 def lint(schema: CompiledSchema) -> list[Anomaly]:
     """The schema's faults: errors first, and otherwise in the order of the schema."""
-    found = [*duplicates(schema), *faults(schema), *constraint_faults(schema)]
+    found = [*duplicates(schema), *faults(schema), *constraint_faults(schema), *_sql_faults(schema)]
     found += [fault for feature in schema.checked_features.values() for fault in empty_ranges(feature)]
     # A fault of one constraint would show again as a conflict with every other.
     blamed = {fault.feature for fault in found if fault.severity == "ERROR"}
@@ -25,6 +28,20 @@ def lint(schema: CompiledSchema) -> list[Anomaly]:
         found += [fault for fault in unbuildable if fault.feature not in blamed]
         found += Demands(schema, features, always_checked | tensors).conflicts()
     return sorted(dict.fromkeys(found), key=lambda fault: fault.severity != "ERROR")
+
+
+def _sql_faults(schema: CompiledSchema) -> Iterator[Anomaly]:
+    for rule in schema.rules:
+        from tfmeta.sql import condition_of  # Most schemas have no rule.
+
+        try:
+            condition_of(rule, schema)
+        except MissingExtraError as error:
+            message = f"the SQL of the rules is not checked: {error}"
+            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, "WARNING")
+            return
+        except SchemaError as error:
+            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", str(error), rule=rule.name)
 
 
 def groups_of(schema: CompiledSchema) -> list[str]:

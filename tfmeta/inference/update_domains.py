@@ -54,6 +54,11 @@ def _remove(broken: Broken) -> None:
     remove_domain(broken.feature, broken.schema)
 
 
+def _notice_sensitive(broken: Broken, constraint: str) -> None:
+    message = f"{dotted(broken.stored.path)!r} is sensitive, so its {constraint} goes instead of taking on its values"
+    warnings.warn(message, Notice, stacklevel=3)
+
+
 def _widen(broken: Broken, field: str) -> None:
     """Move the bound to the value seen. A time domain has no bound to move, so it is removed."""
     if not isinstance(domain := broken.domain, IntDomain | FloatDomain):
@@ -61,6 +66,8 @@ def _widen(broken: Broken, field: str) -> None:
         return
     ends = seen_range(broken.stored, integers=isinstance(domain, IntDomain))
     end = None if ends is None else ends[field == "max"]
+    if broken.stored.is_concealed and domain.HasField(field):
+        _notice_sensitive(broken, field)
     # Another feature may have moved a shared domain further already.
     bound = getattr(domain, field)
     if end is None or (domain.HasField(field) and (end < bound if field == "min" else end > bound)):
@@ -86,6 +93,10 @@ def _add_values(broken: Broken) -> None:
     """Add the values seen to a string domain. A time format gives the same type of anomaly, and is removed."""
     stored, domain = broken.stored, broken.domain
     if not isinstance(domain, StringDomain) or stored.invalid_utf8_count:
+        _remove(broken)
+        return
+    if stored.is_concealed:
+        _notice_sensitive(broken, "domain")
         _remove(broken)
         return
     words = dict(stored.counts)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import DataError
+from tfmeta.findings import CONCEALED
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.far_times import without_overflow
 from tfmeta.io.fitting import fit
@@ -19,6 +20,7 @@ from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import filled, shown_type, unify
 from tfmeta.io.valueless import without_idle_types
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
+from tfmeta.schema.sensitivity import Sensitivity
 from tfmeta.storage import cause_of
 
 
@@ -83,7 +85,7 @@ def place_of(batch: Batch, row: int) -> str:
     return where if example.file is None else f"{example.file}, {where}"
 
 
-def raise_failures(batch: Batch) -> None:
+def raise_failures(batch: Batch, sensitivity: Sensitivity) -> None:
     """Raise a DataError for the first cell or row of the batch that could not be read, if there is one."""
     failures = [failure for failure in batch.failures if len(failure.rows)]
     if not failures:
@@ -93,11 +95,11 @@ def raise_failures(batch: Batch) -> None:
     raw = failure.raw[0].as_py()
     with suppress(UnicodeDecodeError):
         raw = raw.decode() if isinstance(raw, bytes) else raw
-    found = repr(raw)
+    found, hint = (str(CONCEALED), None) if sensitivity.touches(failure.feature) else (repr(raw), failure.hint)
     raise DataError(
         f"{place_of(batch, int(failure.rows[0]))}: {holder} holds {failure.cause}: "
         f"{found[:80]}{'...' * (len(found) > 80)}"
-        f"; {failure.hint or 'validate the data to find every such row, or to set them aside'}"
+        f"; {hint or 'validate the data to find every such row, or to set them aside'}"
     )
 
 

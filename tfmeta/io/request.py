@@ -14,6 +14,7 @@ from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.domains import BoolValues, IntValues, StringValues, TimeValues
 from tfmeta.schema.model import CompiledFeature, CompiledSchema, first_of_each_name
+from tfmeta.schema.sensitivity import Sensitivity
 
 _ARRAY_START = re.compile(r"""\0\[(["'\[\] ]|null)""")
 
@@ -34,6 +35,7 @@ class Expected:
         logical: Its logical type.
         is_spelled: Examples and text outputs show its times in ISO 8601, and its decimals as digits.
         takes_iso_times: It is an INT with time_constraints and no unit, so a text file may spell it in ISO 8601.
+        is_sensitive: No message may quote its cells.
         bounds: The min and max of its int domain.
         dtype: Never from a schema: type inference says "bool" of JSON's booleans.
         keep_spelling: It has no kind and is only copied, so it stays text if a number would be spelled differently.
@@ -54,6 +56,7 @@ class Expected:
     bounds: tuple[int | None, int | None] = (None, None)
     logical: LogicalType | None = None
     is_spelled: bool = False
+    is_sensitive: bool = False
     takes_iso_times: bool = False
 
 
@@ -73,6 +76,10 @@ class ReadRequest:
 
     def wants(self, column: str) -> bool:
         return self.keep_others or column in self.types
+
+    def sensitivity(self) -> Sensitivity:
+        features = dict(each_expected(self.types))
+        return Sensitivity(frozenset(path for path in features if features[path].is_sensitive), frozenset(features))
 
 
 def each_expected(features: Mapping[str, Expected], parent: FeaturePath = ()) -> Iterator[tuple[FeaturePath, Expected]]:
@@ -119,6 +126,7 @@ def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues]
         unit=unit if logical is None else logical.unit,
         bounds=(domain.min, domain.max) if isinstance(domain, IntValues) else (None, None),
         logical=logical,
+        is_sensitive=feature.is_sensitive,
         is_spelled=logical in SPELLED_TYPES or feature.decimal_constraints is not None or takes_iso_times,
         takes_iso_times=takes_iso_times,
     )

@@ -40,9 +40,10 @@ def _are_all_typed(features: Mapping[str, Expected]) -> bool:
 
 
 def _conformed(source: Source, schema: pa.Schema, keep_all: bool) -> Iterator[pa.RecordBatch]:
+    sensitivity = source.request.sensitivity()
     with closing(source.batches()) as batches:
         for batch in batches:
-            raise_failures(batch)
+            raise_failures(batch, sensitivity)
             if keep_all and not source.rereadable:
                 _refuse_late_columns(batch, schema)
             if batch.data.num_rows:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tfmeta.findings import NULL_PARTITION
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.concealing import numbered
-from tfmeta.io.sources.where import Condition, condition_in
+from tfmeta.io.sources.where import Condition, condition_in, sensitive_keys
 from tfmeta.schema.sensitivity import Sensitivity
 
 # One stray date, such as 0001-01-01, must not fill the report with the days up to the next.
@@ -27,7 +27,7 @@ class NamedPartition(NamedTuple):
 def partition_series(source: Source, column: str, sensitivity: Sensitivity) -> list[NamedPartition]:
     """The values of a sensitive column are named by their positions: "#2", and "#2+1" for the day after that."""
     partitions = source.partitions(column)
-    is_sensitive = sensitivity.covers((column,)) or sensitivity.covers((source.partition_columns[column].source,))
+    is_sensitive = column in sensitive_keys(source.partition_columns, sensitivity)
     days = _days([value for value, _ in partitions if value is not None])
     conditions = [condition_in(text, source.partition_columns) for text in source.request.options.where or ()]
     conditions = [condition for condition in conditions if condition.column.name == column]

@@ -14,6 +14,7 @@ from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
+from tfmeta.statistics.concealing import concealed
 from tfmeta.statistics.job import StatisticsJob
 from tfmeta.statistics.stored import StoredDataset
 from tfmeta.validation import Rules, compile_rules
@@ -34,7 +35,9 @@ def update(
     examine = _examiner(data_or_statistics, read_options, engine)
     chosen = None
     while True:
-        anomalies, dataset = examine(compile_rules(compile_schema(schema), environment))
+        rules = compile_rules(compile_schema(schema), environment)
+        anomalies, dataset = examine(rules)
+        dataset = concealed(dataset, rules.schema.sensitivity)  # A repair would write their values into the schema.
         if not dataset.rows:
             raise DataError("the data has no rows, so no schema can be fitted to it; check the path")
         if features is not None:

@@ -144,10 +144,12 @@ def examine(
     rules: Rules, source: Source, settings: Settings, others: Mapping[str, Job[Any]], quarantine: Quarantine | None
 ) -> Examination:
     """The pass over the data, and the verdict of every rule."""
-    if settings.id_columns and (rules.schema.unique_keys or rules.schema.foreign_keys):
-        from tfmeta.io.sources.spooled import repeatable
+    if settings.id_columns:
+        rules = replace(rules, id_columns=settings.id_columns)
+        if rules.schema.unique_keys or rules.schema.foreign_keys:  # Their examples get their ids after the pass.
+            from tfmeta.io.sources.spooled import repeatable
 
-        source = repeatable(source)
+            source = repeatable(source)
     counts_bad_rows = settings.max_bad is not None
     if quarantine is not None or counts_bad_rows:
         rules, source = with_key_marks(rules, source, settings.engine)

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from tfmeta.findings import CONCEALED
 from tfmeta.paths import FeaturePath, dotted
 
-_FOLDER = r"([^/\\=]+)=[^/]*"
-
 
 @dataclass(frozen=True, slots=True)
 class Sensitivity:
@@ -52,7 +50,9 @@ class Sensitivity:
 
     def concealed_folders(self, text: str) -> str:
         """Paths in which a folder such as user=ann is named user=# if that column is sensitive."""
-        return re.sub(_FOLDER, lambda found: f"{found[1]}=#" if self.covers((found[1],)) else found[0], text)
+        for name in (path[0] for path in self.marked if len(path) == 1):
+            text = re.sub(rf"(?<!\w)({re.escape(name)}=)(?!#)[^/]*", r"\1#", text)
+        return text
 
     def _below(self, parent: FeaturePath, key: str) -> FeaturePath:
         """In an object of columns, a nested one has its dotted name."""

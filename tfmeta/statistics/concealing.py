@@ -6,8 +6,10 @@ from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredDataset, read_dataset
 
 # What is known to tell no value. Anything else goes, whichever program wrote it.
-_KEPT_FIELDS = {"common_stats", "unique", "invalid_utf8_count"}
+_IMAGE_SIZES = {"min_num_bytes", "avg_num_bytes", "max_num_bytes", "max_num_bytes_int"}
+_KEPT_FIELDS = {"common_stats", "unique", "invalid_utf8_count", *_IMAGE_SIZES}
 _KEPT_CUSTOM = {
+    custom.IMAGE_FORMATS,
     custom.JSON_TEXT,
     custom.MALFORMED_ROWS,
     custom.MIXED_LAYOUTS,

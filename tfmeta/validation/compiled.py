@@ -49,6 +49,7 @@ class Rules:
         unchecked: What the schema asks for and no rule can check.
         in_data: Whether the data has a feature anywhere, which decides what its nulls mean. See `lookahead`.
         spares_shape_nulls: No row is bad for a null under a fixed shape.
+        id_columns: The columns whose values go with each example.
         markers: Each gives the violations in a batch of a key whose offenders an earlier pass has found.
     """
 
@@ -61,6 +62,7 @@ class Rules:
     leniency: Leniency
     in_data: Mapping[FeaturePath, bool] = field(default_factory=dict)
     spares_shape_nulls: bool = False
+    id_columns: tuple[FeaturePath, ...] = ()
     markers: tuple[Callable[[Batch], list[Violation]], ...] = ()
 
     @lazy
@@ -116,7 +118,8 @@ class Rules:
             name: None if plan is None else (plan.feature_index, plan.kind, plan.rules)
             for name, plan in self.plans.items()
         }
-        return Prefilter(features, {path[0] for rule in self.dataset_rules for path in rule.columns if path})
+        read = [*self.id_columns, *(path for rule in self.dataset_rules for path in rule.columns)]
+        return Prefilter(features, {path[0] for path in read if path})
 
     def contradictions_among(self, has_column: Callable[[FeaturePath], bool]) -> Iterator[Anomaly | Unchecked]:
         """As in TFDV, a feature's own contradiction fails only data that has its column."""

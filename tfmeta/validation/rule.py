@@ -12,12 +12,13 @@ import pyarrow as pa
 
 from tfmeta._native.screen import Screen, WordSet
 from tfmeta.columns import Column, Columns, ColumnType, Indices, Kind, LogicalType
-from tfmeta.findings import Anomaly, Finding
+from tfmeta.findings import Anomaly, Example, Finding
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.domains import StringValues
 from tfmeta.schema.model import CompiledSchema
+from tfmeta.validation.ids import with_ids
 from tfmeta.validation.severity import Leniency
 from tfmeta.validation.violations import AnomalyKey, Tallies, Tally, Violation, add_tallies
 
@@ -151,6 +152,7 @@ class RuleBatch:
     among: Indices | None = None
     opened: dict[FeaturePath, Column] = field(default_factory=dict)
     logical_types: Mapping[FeaturePath, LogicalType] = field(default_factory=dict, kw_only=True)
+    id_columns: Sequence[FeaturePath] = field(default=(), kw_only=True)
 
     def column(self, path: FeaturePath) -> Column:
         """The column at a path. One that the batch lacks is null in every row."""
@@ -199,7 +201,10 @@ class RuleBatch:
         values = [next(found for found in violations if found.rows[row]).value_at(row) for row in first.tolist()]
         if violations[0].among is not None:
             first = violations[0].among[first]
-        examples = tuple(zip(first.tolist(), self.source.examples(first, values), strict=True))
+        shown: Sequence[Example] = self.source.examples(first, values)
+        if self.id_columns:
+            shown = with_ids(shown, first, self.source, self.columns, self.id_columns)
+        examples = tuple(zip(first.tolist(), shown, strict=True))
         causes = frozenset(found.cause for found in violations)
         return Tally(causes, len(rows), sum(found.amount for found in violations), examples, self.max_examples)
 

@@ -12,6 +12,7 @@ from tfmeta.columns.samples import plain_text
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.compiled import FeaturePlan, Rules
+from tfmeta.validation.concealing import concealed_mark
 from tfmeta.validation.rule import FeatureCounts, Rule, RuleBatch, RuleId
 from tfmeta.validation.violations import (
     BAD_SHAPE,
@@ -80,7 +81,12 @@ class Scan:
         if not (in_full or suspects or rules.dataset_rules or batch.failures) and cleared.all():
             return
         self._batch = whole = RuleBatch(
-            batch, batch.columns(), rules.kinds, max_examples, logical_types=rules.logical_types
+            batch,
+            batch.columns(),
+            rules.kinds,
+            max_examples,
+            logical_types=rules.logical_types,
+            id_columns=rules.id_columns,
         )
         for failure in batch.failures:
             self._note_failure(failure)
@@ -108,7 +114,9 @@ class Scan:
             cause = self._for_null_rows(found.cause) if found.cause.is_null else found.cause
             if cause is not None and not self._rules.leniency.lowers(cause):
                 marks.append(replace(found.over_all(self._evidence.rows), cause=cause))
-        return marks + [found for marker in self._rules.markers for found in marker(self._source)]
+        marks += [found for marker in self._rules.markers for found in marker(self._source)]
+        schema = self._rules.schema
+        return [concealed_mark(mark, schema) for mark in marks] if schema.sensitivity else marks
 
     def _for_null_rows(self, cause: Cause) -> Cause | None:
         """The cause to give rows that are null, or None if they are not bad."""
@@ -174,5 +182,6 @@ class Scan:
 
         marked = np.zeros(self._evidence.rows, np.bool_)
         marked[failure.rows] = True
-        cause = Cause(failure.feature, failure.type, failure.cause, hint=failure.hint, rule=failure.rule)
+        hint = None if self._rules.schema.sensitivity.covers(failure.feature) else failure.hint  # It may quote a cell.
+        cause = Cause(failure.feature, failure.type, failure.cause, hint=hint, rule=failure.rule)
         self._unreadable.append(Violation(cause, marked, raw_text))

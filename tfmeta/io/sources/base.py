@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -92,6 +92,10 @@ class Source(ABC):
         """
         column_named(name, self.partition_columns)
         return []
+
+    def concealing(self, keys: Collection[str]) -> "Source":
+        """The same data, with the values of these partition columns left out of the names of its files."""
+        return self
 
     def holds_only(self, file_format: Format) -> bool:
         """Whether the data is files, and all of this format."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.files import HEAD_BYTES, InputFile
+from tfmeta.schema.sensitivity import Sensitivity
 from tfmeta.storage import Entry
 from tfmeta.storage.filetypes import looks_binary
 from tfmeta.wording import listed
@@ -23,7 +24,7 @@ _MANIFEST = re.compile(r"(state|dataset_infos?|dataset_dict|features|datapackage
 _HUGGING_FACE_CACHE = re.compile(r"cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow")
 
 
-def without_companions(entries: Sequence[Entry]) -> list[Entry]:
+def without_companions(entries: Sequence[Entry], sensitivity: Sensitivity) -> list[Entry]:
     """The entries that are data, with a notice of the others. A file that is named by itself is always data."""
     if len(entries) == 1 and not entries[0].depth:
         return list(entries)
@@ -33,14 +34,16 @@ def without_companions(entries: Sequence[Entry]) -> list[Entry]:
             f"{entries[0].location.name}: by its name this file is still being written, and there is no other; "
             "name it in full to read it all the same"
         )
-    finished = _leave_out(entries, unfinished, "still being written")
-    return _leave_out(finished, _descriptions(finished), "no data")
+    finished = _leave_out(entries, unfinished, "still being written", sensitivity)
+    return _leave_out(finished, _descriptions(finished), "no data", sensitivity)
 
 
-def _leave_out(entries: Sequence[Entry], unwanted: Sequence[Entry], reason: str) -> list[Entry]:
+def _leave_out(
+    entries: Sequence[Entry], unwanted: Sequence[Entry], reason: str, sensitivity: Sensitivity
+) -> list[Entry]:
     if not unwanted or len(unwanted) == len(entries):
         return list(entries)
-    names = listed([entry.location.name for entry in unwanted], 3)
+    names = listed([sensitivity.concealed_folders(entry.location.name) for entry in unwanted], 3)
     warnings.warn(f"skipped as {reason}: {names}; to read such a file, pass it by itself", Notice, stacklevel=2)
     skipped = set(unwanted)
     return [entry for entry in entries if entry not in skipped]

@@ -1,7 +1,7 @@
 """A source of files."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import groupby
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tfmeta.columns import LogicalType
 from tfmeta.concurrency import ordered_map
-from tfmeta.errors import UsageError
+from tfmeta.errors import Error, UsageError
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.detection import format_named
 from tfmeta.io.progress import Meter
@@ -19,6 +19,7 @@ from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.base import ShardMap, Source
 from tfmeta.io.sources.choosing import by_value, matching
+from tfmeta.io.sources.concealing import with_concealed_folders
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.listing import take_inventory
 from tfmeta.io.sources.shards import FileSplit, sized
@@ -50,6 +51,9 @@ class FileSource(Source):
         typed = self.with_inferred_types()  # Once, so that a column of text has one type in all of them.
         assert isinstance(typed, FileSource)
         return [(value, typed._of(wholes, infer_types=False)) for value, wholes in groups]
+
+    def concealing(self, keys: Collection[str]) -> Source:
+        return self._of(with_concealed_folders(self._wholes, keys), infer_types=self._typed is not self)
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         for whole in self._wholes:
@@ -128,7 +132,12 @@ def open_files(data: Any, request: ReadRequest, infer_types: bool) -> FileSource
         paths.sort(key=os.fspath)
     if sum(path == "-" for path in paths) > 1:
         raise UsageError("standard input (-) is named twice, but has its data only once")
-    return source_of(take_inventory(paths, request), request, infer_types)
+    try:
+        return source_of(take_inventory(paths, request), request, infer_types)
+    except Error as error:
+        if (message := request.sensitivity().concealed_folders(str(error))) == str(error):
+            raise
+        raise type(error)(message) from None
 
 
 def source_of(inventory: Inventory, request: ReadRequest, infer_types: bool = False) -> FileSource:

@@ -27,7 +27,7 @@ def take_inventory(paths: Sequence[storage.PathLike], request: ReadRequest) -> I
         found = [_STANDARD_INPUT] if path == "-" else storage.expand(storage.locate(path, request.options.filesystem))
         entries += [entry._replace(table="Iceberg") if _is_iceberg_metadata(entry) else entry for entry in found]
     check_named_files([entry.location for entry in entries if not (entry.depth or entry.table or entry.size is None)])
-    entries = without_companions(entries)
+    entries = without_companions(entries, request.sensitivity())
     if request.options.snapshot is not None and (tables := sum(bool(entry.table) for entry in entries)) > 1:
         raise UsageError(f"a snapshot is a version of one table, but the data has {counted(tables, 'table')}")
 

@@ -13,7 +13,7 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.base import Source, is_of
-from tfmeta.io.sources.where import condition_in
+from tfmeta.io.sources.where import condition_in, sensitive_keys
 from tfmeta.proto import Schema
 
 __all__ = ["DataLike", "Source", "open_source"]
@@ -78,11 +78,15 @@ def open_source(
     source = _opener(name)(data, request, infer_types)
     if request.options.snapshot is not None and source.snapshot is None:
         raise UsageError("a snapshot is a version of a Delta or Iceberg table, but the data is none")
-    return _matching(source, request.options.where) if request.options.where else source
+    if request.options.where:
+        source = _matching(source, request.options.where)
+    keys = sensitive_keys(source.partition_columns, request.sensitivity()) if source.partition_columns else ()
+    return source.concealing(keys) if keys else source
 
 
 def _matching(source: Source, expressions: Sequence[str]) -> Source:
     chosen = source.where([condition_in(expression, source.partition_columns) for expression in expressions])
     if not chosen.files:
-        warnings.warn(f"no partition has {' and '.join(expressions)}, so there is no data", Notice, stacklevel=2)
+        wanted = " and ".join(map(source.request.sensitivity().concealed_folders, expressions))
+        warnings.warn(f"no partition has {wanted}, so there is no data", Notice, stacklevel=2)
     return chosen

@@ -15,6 +15,7 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask
 from tfmeta.errors import UsageError
 from tfmeta.io.unify import item_type
+from tfmeta.schema.sensitivity import Sensitivity
 from tfmeta.wording import listed, suggestion
 
 _OPERATORS = {
@@ -98,6 +99,12 @@ class Condition:
     def rows_in(self, data: pa.RecordBatch) -> Mask:
         values, positions = self.column.values_in(data)
         return np.array([self.holds(value) for value in values], np.bool_)[positions]
+
+
+def sensitive_keys(columns: Mapping[str, PartitionColumn], sensitivity: Sensitivity) -> list[str]:
+    """The partition columns that are sensitive, or that a table derives from a sensitive column."""
+    sources = {name: {(name,), (column.source,), tuple(column.source.split("."))} for name, column in columns.items()}
+    return [name for name, paths in sources.items() if any(map(sensitivity.covers, paths))]
 
 
 def condition_in(expression: str, columns: Mapping[str, PartitionColumn]) -> Condition:

@@ -97,9 +97,12 @@ class FirstRows:
         if cell[-4:-3] in (".", ",") and notation.is_ambiguous(cell):
             line = self._lines_before + count_lines(self._text[: row.start]) + 1
             fraction, thousands = cell.replace(",", "."), re.sub("[.,]", "", cell)
+            doubt = f"{cell!r} in column {name!r} may mean {fraction} or {thousands}"
+            if self._types[name].is_sensitive:
+                doubt = f"the number in column {name!r} may have a decimal mark or one for thousands"
             raise ReadError(
-                f"{self._file}, line {line}: {cell!r} in column {name!r} may mean {fraction} or {thousands}, and the "
-                "first rows do not show which; name the decimal mark with --decimal . or --decimal ,"
+                f"{self._file}, line {line}: {doubt}, and the first rows do not show which; "
+                "name the decimal mark with --decimal . or --decimal ,"
             )
 
     def list_columns(self) -> frozenset[str]:

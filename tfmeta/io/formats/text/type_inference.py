@@ -25,6 +25,7 @@ from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.limits import MAX_COLUMNS, MAX_NESTING
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.paths import FeaturePath, dotted
+from tfmeta.schema.sensitivity import Sensitivity
 
 _AS_JSON_TEXT = Expected(Kind.BYTES, single=True, verbatim=True)
 
@@ -243,22 +244,27 @@ def _has_leading_zeros(texts: pa.Array) -> bool:
 
 def settle(request: ReadRequest, seen: SeenValues) -> ReadRequest:
     """The request with a type for every column seen, under which all of its values can be read."""
-    return replace(request, types=_settled(request.types, seen, ()))
+    return replace(request, types=_settled(request.types, seen, (), request.sensitivity()))
 
 
-def _settled(types: Mapping[str, Expected], seen: SeenValues, parent: FeaturePath) -> dict[str, Expected]:
-    found = {name: _expectation(types.get(name), child, (*parent, name)) for name, child in seen.children.items()}
-    return {**types, **found}
+def _settled(
+    types: Mapping[str, Expected], seen: SeenValues, parent: FeaturePath, sensitivity: Sensitivity
+) -> dict[str, Expected]:
+    settled = dict(types)
+    for name, child in seen.children.items():
+        found = _expectation(types.get(name), child, (*parent, name), sensitivity)
+        settled[name] = replace(found, is_sensitive=True) if sensitivity.covers((*parent, name)) else found
+    return settled
 
 
-def _expectation(stated: Expected | None, seen: SeenValues, path: FeaturePath) -> Expected:
+def _expectation(stated: Expected | None, seen: SeenValues, path: FeaturePath, sensitivity: Sensitivity) -> Expected:
     depth = seen.depth or None
     if stated is not None and stated.kind is not None:
-        return replace(stated, children=_settled(stated.children, seen, path))
+        return replace(stated, children=_settled(stated.children, seen, path, sensitivity))
     if _is_irregular(seen):
         return _AS_JSON_TEXT
     if seen.forms == ValueForm.OBJECT:
-        return Expected(Kind.STRUCT, depth, _settled({}, seen, path))
+        return Expected(Kind.STRUCT, depth, _settled({}, seen, path, sensitivity))
     if seen.forms == ValueForm.TRUTH:
         return Expected(Kind.INT, depth, dtype="bool")
     if not seen.forms:
@@ -268,7 +274,7 @@ def _expectation(stated: Expected | None, seen: SeenValues, path: FeaturePath) -
     if seen.forms in _FLOATS:
         return Expected(Kind.FLOAT, depth)
     numeric = _FLOATS if ValueForm.FRACTION in seen.forms else _INTEGERS
-    if seen.forms in numeric | ValueForm.DOUBT and seen.doubt:
+    if seen.forms in numeric | ValueForm.DOUBT and seen.doubt and not sensitivity.covers(path):
         _note_doubt(path, seen.doubt, bool(seen.forms & numeric))
     if depth and seen.loose:  # Under an inferred schema, too few of its cells might look like lists of strings.
         return _AS_JSON_TEXT

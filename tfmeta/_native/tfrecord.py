@@ -124,7 +124,7 @@ def fallback_decode_examples(
     data: Bytes, offsets: Offsets, kinds: Mapping[Key, int], keep_others: bool, max_columns: int, max_cells: int
 ) -> Examples:
     rows, malformed = 0, []
-    cells: dict[Key, _Cells] = {}
+    cells: dict[Key, _FeatureCells] = {}
     for record in _parsed(data, offsets):
         if record is None:
             malformed.append(rows)
@@ -134,7 +134,7 @@ def fallback_decode_examples(
             if key not in cells and (keep_others or key in kinds):
                 if len(cells) == max_columns:
                     return Examples(rows + 1, None, None)
-                cells[key] = _Cells(kinds.get(key, 0))
+                cells[key] = _FeatureCells(kinds.get(key, 0))
             if key in cells:
                 cells[key].add(rows, steps)
         rows += 1
@@ -185,7 +185,7 @@ def _steps_by_key(record: Any) -> dict[Key, Any]:
     return context | {(True, entry.key): entry.value.step for entry in record.feature_lists.entry}
 
 
-class _Cells:
+class _FeatureCells:
     """One feature as Python values."""
 
     def __init__(self, kind: int) -> None:

@@ -11,7 +11,7 @@ from tfmeta.cli.binding import binding_options
 from tfmeta.wording import counted, listed
 
 if TYPE_CHECKING:
-    from tfmeta.graph.summary import Summary
+    from tfmeta.graph.summary import ModelSummary
 
 
 @click.group(
@@ -43,7 +43,7 @@ def show(models: tuple[str, ...]) -> None:
         _print_ops(sum((summary.ops for summary in summaries), Counter()), refused)
 
 
-def _print_model(gap: str, summary: "Summary") -> None:
+def _print_model(gap: str, summary: "ModelSummary") -> None:
     from tfmeta.graph.loading import RUNTIME_HINT
 
     sizes = f"{counted(summary.ops.total(), 'node')}, {counted(summary.weights, 'weight')}"

@@ -10,7 +10,7 @@ import numpy as np
 from tfmeta.errors import OpError
 from tfmeta.graph.onnx_file import OnnxFile
 from tfmeta.graph.operation import Operation
-from tfmeta.graph.patterns import Capture, Constant, Matcher, OneOf, Op, either, op
+from tfmeta.graph.patterns import Capture, ConstantThat, Matcher, OneOf, Op, either, op
 from tfmeta.ops import bags
 from tfmeta.ops.operands import dense, integers, row_splits
 from tfmeta.tensors import unchecked_ragged
@@ -19,7 +19,7 @@ from tfmeta.tensors.arrays import Array
 # In the order of the parameters of `embedding_bag`.
 _INPUTS = ("table", "ids", "starts", "count", "ends", "weights")
 _TABLE, _IDS, _STARTS, _COUNT, _ENDS, _WEIGHTS = map(Capture, _INPUTS)
-_ZEROS = either(Constant(lambda value: not value.any()), op("Expand", either(0, [0]), Capture("row shape")))
+_ZEROS = either(ConstantThat(lambda value: not value.any()), op("Expand", either(0, [0]), Capture("row shape")))
 _WEIGHTED_ROWS = op("Mul", op("Gather", _TABLE, _IDS), op("Unsqueeze", _WEIGHTS, [1]))
 _TO_BOOL = 9
 
@@ -67,7 +67,7 @@ def _scripted_bag_with_padding(bag: Any) -> Op:
     def listing(step: Any, go_on: Any, places: Any, place: Any) -> list[Any]:
         given = op("Gather", _IDS, place)
         own = _if(op("Less", given, 0), op("Add", given, Capture("table rows")), given)
-        is_kept = op("Not", op("Equal", own, Constant(lambda value: value.ndim == 0, "padding")))
+        is_kept = op("Not", op("Equal", own, ConstantThat(lambda value: value.ndim == 0, "padding")))
         following = op("Add", place, 1)
         more = op("Concat", places, op("Reshape", place, [-1]))
         return [op("Less", following, end), _if(is_kept, more, places), following]

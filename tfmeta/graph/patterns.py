@@ -37,7 +37,7 @@ class Capture:
 
 
 @dataclass(frozen=True)
-class Constant:
+class ConstantThat:
     """A constant that passes `test`. With a `role`, it is captured."""
 
     test: Callable[[np.ndarray[Any, Any]], Any]
@@ -94,7 +94,7 @@ class Matcher:
                 return self._match_node(pattern, name, captured)
         if (value := self._constant(name)) is None:
             return None
-        if isinstance(pattern, Constant):
+        if isinstance(pattern, ConstantThat):
             return _with(captured, pattern.role, value.tolist()) if pattern.test(value) else None
         return captured if value.tolist() == pattern else None
 

@@ -10,7 +10,7 @@ from tfmeta.graph.operation import Operation
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class ModelSummary:
     """`inputs` and `outputs` give each port's type. `refused` gives, for an op, why one of its nodes cannot run."""
 
     name: str
@@ -29,14 +29,14 @@ class Summary:
         return not self.refused and not self.obstacles
 
 
-def summarize(model: ModelLike) -> Summary:
+def summarize(model: ModelLike) -> ModelSummary:
     file = OnnxFile(model)
     nodes, graph = list(decoded_nodes(file)), file.graph
     inputs, outputs = (
         {port.name: file.foreign_type(value) or port.type for port, value in zip(ports, values, strict=True)}
         for ports, values in ((file.inputs, graph.input), (file.outputs, graph.output))
     )
-    return Summary(
+    return ModelSummary(
         name=file.name,
         opset=file.opsets.get(""),
         inputs=inputs,

@@ -22,7 +22,7 @@ from tfmeta.paths import dotted
 Converted = tuple[pa.Array, Mask | None]
 
 
-class Conversion(NamedTuple):
+class ExactCast(NamedTuple):
     """`cause` and `hint` are those of the parse failure for values that do not fit."""
 
     convert: Callable[[Column], Converted]
@@ -31,10 +31,10 @@ class Conversion(NamedTuple):
 
 
 # Gives the conversion for a column that is no struct, or None if its values stay as they are.
-ConversionChoice = Callable[[ColumnType, Expected], Conversion | None]
+ConversionChoice = Callable[[ColumnType, Expected], ExactCast | None]
 
 
-def for_stored(stored: ColumnType, expected: Expected) -> Conversion | None:
+def for_stored(stored: ColumnType, expected: Expected) -> ExactCast | None:
     """For data that declares its types. A type that does not fit the feature is left for validation to report."""
     if expected.logical is not None:
         return _to_logical(stored, expected.logical)
@@ -42,7 +42,7 @@ def for_stored(stored: ColumnType, expected: Expected) -> Conversion | None:
         return None
     if stored.whole_decimals:
         hint = "make the feature FLOAT if it is an amount, or store it as text if it is an id"
-        return Conversion(lambda column: as_integers(column.exact_values), PAST_INT64, hint)
+        return ExactCast(lambda column: as_integers(column.exact_values), PAST_INT64, hint)
     if stored.unit is None or expected.unit in (None, stored.unit):
         return None
     assert expected.unit is not None
@@ -50,55 +50,55 @@ def for_stored(stored: ColumnType, expected: Expected) -> Conversion | None:
     return _to_unit(stored.unit, expected.unit, hint + "name the column's own unit there, or correct the times")
 
 
-def for_examples(stored: ColumnType, expected: Expected) -> Conversion | None:
+def for_examples(stored: ColumnType, expected: Expected) -> ExactCast | None:
     """For TFRecord, which has only integers to hold timestamps, dates and booleans in."""
     if stored.kind is not Kind.INT:
         return None
     match expected.logical:
         case LogicalType.TIMESTAMP:
-            return Conversion(lambda column: (column.values.view(LogicalType.TIMESTAMP.arrow_type), None))
+            return ExactCast(lambda column: (column.values.view(LogicalType.TIMESTAMP.arrow_type), None))
         case LogicalType.DATE:
-            return Conversion(_as_dates, "an integer too large to count days", "a DATE counts days since 1970")
+            return ExactCast(_as_dates, "an integer too large to count days", "a DATE counts days since 1970")
         case LogicalType.BOOLEAN:
-            return Conversion(_as_booleans, "an integer other than 0 and 1")
+            return ExactCast(_as_booleans, "an integer other than 0 and 1")
     return None
 
 
-def for_digits(stored: ColumnType, expected: Expected) -> Conversion | None:
+def for_digits(stored: ColumnType, expected: Expected) -> ExactCast | None:
     """For a text file, whose reader has checked each DECIMAL and left it as plain digits."""
     if expected.logical is LogicalType.DECIMAL and stored.kind is Kind.BYTES:
-        return Conversion(lambda column: (from_digits(column.values), None))
+        return ExactCast(lambda column: (from_digits(column.values), None))
     return None
 
 
-def for_text_output(stored: ColumnType, expected: Expected) -> Conversion | None:
+def for_text_output(stored: ColumnType, expected: Expected) -> ExactCast | None:
     """For writing CSV and JSON Lines. A string under DECIMAL is taken for the digits that a text reader kept."""
     if expected.logical is LogicalType.DECIMAL and stored.kind is Kind.BYTES:
-        return Conversion(lambda column: (_as_digits(_plain_strings(column)), None))
+        return ExactCast(lambda column: (_as_digits(_plain_strings(column)), None))
     if not expected.is_spelled or stored.logical not in SPELLED_TYPES:
         return None
     if stored.logical is LogicalType.DECIMAL:
-        return Conversion(lambda column: (_as_digits(spelled(column.exact_values)), None))
-    return Conversion(lambda column: (spelled(column.values), None))
+        return ExactCast(lambda column: (_as_digits(spelled(column.exact_values)), None))
+    return ExactCast(lambda column: (spelled(column.values), None))
 
 
-def _to_logical(stored: ColumnType, logical: LogicalType) -> Conversion | None:
+def _to_logical(stored: ColumnType, logical: LogicalType) -> ExactCast | None:
     if logical is LogicalType.DECIMAL and stored.fits(logical) and stored.kind is Kind.INT:
-        return Conversion(lambda column: (from_integers(column.values), None))
+        return ExactCast(lambda column: (from_integers(column.values), None))
     if logical is LogicalType.STRING and stored.kind is Kind.BYTES and stored.logical is None:
-        return Conversion(_as_strings, "bytes that are not UTF-8", "for other bytes, leave out the logical_type")
+        return ExactCast(_as_strings, "bytes that are not UTF-8", "for other bytes, leave out the logical_type")
     if stored.logical is None or logical.unit is None or stored.logical.unit != logical.unit:
         return None
     if stored.unit == "ns":
-        return Conversion(_without_nanoseconds)
+        return ExactCast(_without_nanoseconds)
     assert stored.unit is not None
     return None if stored.unit == logical.unit else _to_unit(stored.unit, logical.unit, "correct the times")
 
 
-def _to_unit(own: str, unit: str, hint: str) -> Conversion:
+def _to_unit(own: str, unit: str, hint: str) -> ExactCast:
     trouble = "is too far off to count in" if ticks_in(own, unit) else "is no whole number of"
     cause = f"a time in {UNIT_NAMES[own]} that {trouble} {UNIT_NAMES[unit]}"
-    return Conversion(partial(_in_unit, unit), cause, hint)
+    return ExactCast(partial(_in_unit, unit), cause, hint)
 
 
 def _in_unit(unit: str, column: Column) -> Converted:

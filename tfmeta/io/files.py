@@ -28,7 +28,7 @@ class InputFile:
 
     location: storage.Location
     size: int
-    spooled: "_Spool | None" = field(default=None, compare=False)
+    spooled: "_TemporaryFile | None" = field(default=None, compare=False)
     content: pa.Buffer | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -225,7 +225,7 @@ class _Stream(io.RawIOBase):
         super().close()
 
 
-class _Spool:
+class _TemporaryFile:
     """A temporary file that lasts as long as this object."""
 
     def __init__(self) -> None:
@@ -245,7 +245,7 @@ def _spooled(stream: IO[bytes], name: str) -> InputFile:
     import shutil
 
     try:
-        spool = _Spool()
+        spool = _TemporaryFile()
         with open(spool.descriptor, "wb") as copy:
             shutil.copyfileobj(stream, copy, 1 << 20)
             size = copy.tell()

@@ -15,7 +15,7 @@ from tfmeta.columns import Column, ColumnType, Kind, Level, Mask, column_type, t
 from tfmeta.columns.layouts import fields_of
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.batch import Batch, ParseFailure
-from tfmeta.io.conversions import Conversion, ConversionChoice, for_stored
+from tfmeta.io.conversions import ConversionChoice, ExactCast, for_stored
 from tfmeta.io.fitting import fit
 from tfmeta.io.request import Expected, each_expected
 from tfmeta.io.unify import decoded_type, item_type
@@ -166,7 +166,7 @@ def _without_entries(outermost: Level, column: Column, unfit: Mask) -> Level:
     return Level(outermost.splits, present)
 
 
-def _failure(column: Column, conversion: Conversion, unfit: Mask) -> ParseFailure:
+def _failure(column: Column, conversion: ExactCast, unfit: Mask) -> ParseFailure:
     slots = np.flatnonzero(unfit)
     rows, firsts = np.unique(column.rows_of(slots), return_index=True)
     values = to_arrow(column.numbers) if column.kind is Kind.INT else column.exact_values

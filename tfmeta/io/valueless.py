@@ -12,7 +12,7 @@ from tfmeta.io.unify import decoded_type, item_type
 from tfmeta.paths import FeaturePath
 
 
-class _Typing(NamedTuple):
+class _StoredType(NamedTuple):
     """How a shard stores a column or a struct's child. `leaf` is None for its lists alone, whatever they hold."""
 
     path: FeaturePath
@@ -57,14 +57,14 @@ def _leaf_type(arrow_type: pa.DataType) -> pa.DataType:
     return leaf
 
 
-def _typing(arrow_type: pa.DataType, path: FeaturePath) -> _Typing:
+def _typing(arrow_type: pa.DataType, path: FeaturePath) -> _StoredType:
     """Strings count as one type, since a reader may give them in another layout than the stored one."""
     described = column_type(arrow_type)
     by_kind = described.kind in (Kind.BYTES, Kind.STRUCT)
-    return _Typing(path, described.depth, described.kind.name if by_kind else str(_leaf_type(arrow_type)))
+    return _StoredType(path, described.depth, described.kind.name if by_kind else str(_leaf_type(arrow_type)))
 
 
-def _typings(struct: pa.StructType, parent: FeaturePath) -> Iterator[_Typing]:
+def _typings(struct: pa.StructType, parent: FeaturePath) -> Iterator[_StoredType]:
     for child in struct:
         path, leaf = (*parent, child.name), _leaf_type(child.type)
         if not pa.types.is_null(child.type):
@@ -73,18 +73,18 @@ def _typings(struct: pa.StructType, parent: FeaturePath) -> Iterator[_Typing]:
             yield from _typings(leaf, path)
 
 
-def _disputed(typings: set[_Typing], everything: bool) -> set[_Typing]:
+def _disputed(typings: set[_StoredType], everything: bool) -> set[_StoredType]:
     """Those that share their path with another. With `everything`, files that declare no types may dispute any."""
-    by_path: dict[FeaturePath, list[_Typing]] = {}
+    by_path: dict[FeaturePath, list[_StoredType]] = {}
     for typing in typings:
         by_path.setdefault(typing.path, []).append(typing)
     disputed = {typing for rivals in by_path.values() if everything or len(rivals) > 1 for typing in rivals}
     return disputed | {typing._replace(leaf=None) for typing in disputed if typing.depth}
 
 
-def _with_values(source: Source, sought: set[_Typing]) -> set[_Typing]:
+def _with_values(source: Source, sought: set[_StoredType]) -> set[_StoredType]:
     """Reads until each of these has shown a value. Gives all that did, and the lists that hold them."""
-    found: set[_Typing] = set()
+    found: set[_StoredType] = set()
     if not sought:
         return found
     with closing(source.batches()) as batches:
@@ -97,7 +97,7 @@ def _with_values(source: Source, sought: set[_Typing]) -> set[_Typing]:
     return found
 
 
-def _shown(column: Column, arrow_type: pa.DataType) -> Iterator[_Typing]:
+def _shown(column: Column, arrow_type: pa.DataType) -> Iterator[_StoredType]:
     typing = _typing(arrow_type, column.path)
     if column.present_count:
         yield typing._replace(leaf=None)
@@ -107,11 +107,11 @@ def _shown(column: Column, arrow_type: pa.DataType) -> Iterator[_Typing]:
         yield from _shown(child, _leaf_type(arrow_type).field(name).type)
 
 
-def _pruned_fields(fields: Iterable[pa.Field], parent: FeaturePath, idle: set[_Typing]) -> list[pa.Field]:
+def _pruned_fields(fields: Iterable[pa.Field], parent: FeaturePath, idle: set[_StoredType]) -> list[pa.Field]:
     return [pa.field(field.name, _pruned(field.type, (*parent, field.name), idle)) for field in fields]
 
 
-def _pruned(arrow_type: pa.DataType, path: FeaturePath, idle: set[_Typing]) -> pa.DataType:
+def _pruned(arrow_type: pa.DataType, path: FeaturePath, idle: set[_StoredType]) -> pa.DataType:
     typing, leaf = _typing(arrow_type, path), _leaf_type(arrow_type)
     if typing._replace(leaf=None) in idle:
         return pa.null()

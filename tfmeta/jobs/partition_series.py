@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tfmeta.findings import NULL_PARTITION
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.concealing import numbered
-from tfmeta.io.sources.where import Condition, condition_in, sensitive_keys
+from tfmeta.io.sources.where import PartitionFilter, condition_in, sensitive_keys
 from tfmeta.schema.sensitivity import Sensitivity
 
 # One stray date, such as 0001-01-01, must not fill the report with the days up to the next.
@@ -59,7 +59,7 @@ def _days(values: Sequence[Any]) -> list[date]:
     return []
 
 
-def _absent(before: date, after: date, conditions: Sequence[Condition]) -> Iterator[tuple[date, NamedPartition]]:
+def _absent(before: date, after: date, conditions: Sequence[PartitionFilter]) -> Iterator[tuple[date, NamedPartition]]:
     """The days between two, but for those that the user left out with a condition."""
     ordinals = range(before.toordinal() + 1, after.toordinal())
     if len(ordinals) > _LONGEST_LISTED_GAP:

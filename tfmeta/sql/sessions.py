@@ -73,7 +73,7 @@ def _query(selected: Sequence[str]) -> str:
     return "SELECT " + ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected)) + " FROM batch"
 
 
-class _Pool:
+class _SessionPool:
     """The database that evaluates expressions, and those of its sessions that no thread is using."""
 
     def __init__(self) -> None:
@@ -95,13 +95,13 @@ class _Pool:
 
 
 # By process id. A forked child makes its own, and never closes its parent's, whose locks may be held.
-_POOLS: dict[int, _Pool] = {}
+_POOLS: dict[int, _SessionPool] = {}
 
 
 @contextmanager
 def borrowed_session() -> Iterator[Session]:
     """A session that no other thread has until the block ends. After an error it is dropped: a query may be open."""
-    pool = _POOLS.get(os.getpid()) or _POOLS.setdefault(os.getpid(), _Pool())
+    pool = _POOLS.get(os.getpid()) or _POOLS.setdefault(os.getpid(), _SessionPool())
     session = pool.take()
     yield session
     pool.give_back(session)

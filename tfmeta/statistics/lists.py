@@ -33,7 +33,7 @@ class Lengths:
 
 
 @dataclass(frozen=True, slots=True)
-class Lists:
+class ListCounts:
     """The entries of a feature that are there. A flat value counts as a list of one.
 
     `levels` are outermost first. `sizes` are the entries' numbers of innermost values, and None while all are flat.
@@ -45,10 +45,10 @@ class Lists:
     null_values: int = 0
 
     @staticmethod
-    def of(column: Column) -> "Lists":
+    def of(column: Column) -> "ListCounts":
         values = column.value_count
         if not column.levels:
-            return Lists((Lengths(values, 1, 1, values),), None, values)
+            return ListCounts((Lengths(values, 1, 1, values),), None, values)
         lengths = [column.lengths(index) for index in range(len(column.levels))]
         levels = tuple(
             Lengths.of(each if level.present is None else each[level.present])
@@ -59,7 +59,7 @@ class Lists:
             splits = column.entry_splits
             sizes = np.diff(splits if column.valid is None else splits_of(column.valid)[splits])
         sizes = sizes if column.present is None else sizes[column.present]
-        return Lists(levels, Numbers.of(sizes), values, len(column.values) - values)
+        return ListCounts(levels, Numbers.of(sizes), values, len(column.values) - values)
 
     @property
     def present(self) -> int:
@@ -69,8 +69,8 @@ class Lists:
     def entry_sizes(self) -> Numbers:
         return Numbers.repeating(1, self.values) if self.sizes is None else self.sizes
 
-    def merge(self, other: "Lists") -> "Lists":
+    def merge(self, other: "ListCounts") -> "ListCounts":
         pairs = zip_longest(self.levels, other.levels, fillvalue=Lengths())
         sizes = None if self.sizes is None and other.sizes is None else self.entry_sizes.merge(other.entry_sizes)
         levels = tuple(mine.merge(theirs) for mine, theirs in pairs)
-        return Lists(levels, sizes, self.values + other.values, self.null_values + other.null_values)
+        return ListCounts(levels, sizes, self.values + other.values, self.null_values + other.null_values)

@@ -64,7 +64,7 @@ class TokenCounts:
 
 
 @dataclass(frozen=True, slots=True)
-class Language:
+class LanguageCounts:
     """Of the tokens that coverage does not exclude, `known` are in the vocabulary, and those have `characters`."""
 
     tokens: int
@@ -73,8 +73,8 @@ class Language:
     lengths: Lengths
     uses: dict[str | int, TokenCounts]
 
-    def merge(self, other: "Language") -> "Language":
-        return Language(
+    def merge(self, other: "LanguageCounts") -> "LanguageCounts":
+        return LanguageCounts(
             self.tokens + other.tokens,
             self.known + other.known,
             self.characters + other.characters,
@@ -118,7 +118,7 @@ class LanguagePlan:
             for token in tokens
         }
 
-    def measure(self, column: Column) -> Language:
+    def measure(self, column: Column) -> LanguageCounts:
         def counts(marked: Mask) -> np.ndarray:
             each = per_sequence(column, marked)
             return each if column.present is None else each[column.present]
@@ -127,7 +127,7 @@ class LanguagePlan:
         uncounted = Tokens(WordSet(list(limits.excluded_string_value)), tuple(limits.excluded_int_value))
         named = {token: counts(tokens.among(column)) for token, tokens in self._named.items()}
         uses = {token: TokenCounts(Lengths.of(each), int(np.count_nonzero(each))) for token, each in named.items()}
-        return Language(*self._coverage(column), Lengths.of(counts(uncounted.others(column))), uses)
+        return LanguageCounts(*self._coverage(column), Lengths.of(counts(uncounted.others(column))), uses)
 
     def _coverage(self, column: Column) -> tuple[int, int, int]:
         if column.kind is not Kind.BYTES:  # Integer tokens would need the vocabulary.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfmeta._native.statistics import count_integers, mean_and_variance
 from tfmeta.columns import Indices
-from tfmeta.statistics.quantiles import Quantiles, Run, joined
+from tfmeta.statistics.quantiles import Quantiles, SortedValues, joined
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Numbers:
     def repeating(value: int, count: int) -> "Numbers":
         if not count:
             return Numbers()
-        run = Run(np.array([value], np.float64), np.array([count], np.int64), count)
+        run = SortedValues(np.array([value], np.float64), np.array([count], np.int64), count)
         return Numbers(value, value, 0 if value else count, Moments(count, value), Quantiles((run,)))
 
     @staticmethod
@@ -93,7 +93,7 @@ class Numbers:
             if math.isfinite(value):
                 moments = Moments(count, value) if isinstance(value, int) else Moments(count, 0, value)
                 found = found.merge(Numbers(value, value, 0 if value else count, moments))
-                finite.append(Run(np.array([value], np.float64), np.array([count], np.int64), count))
+                finite.append(SortedValues(np.array([value], np.float64), np.array([count], np.int64), count))
             else:
                 nans, below, above = (count * holds for holds in (math.isnan(value), value < 0, value > 0))
                 found = found.merge(Numbers(nans=nans, negative_infinities=below, positive_infinities=above))
@@ -146,7 +146,7 @@ def _of_floats(values: NDArray[Any]) -> Numbers:
         return Numbers(math.inf, -math.inf, 0, Moments(), Quantiles(), *special)
     ordered[negatives:up_to_zero] = 0  # The order of 0.0 and -0.0 differs between processors.
     finite = ordered[start:stop]
-    quantiles = _quantiles(Run.of_sorted(finite))
+    quantiles = _quantiles(SortedValues.of_sorted(finite))
     return Numbers(float(finite[0]), float(finite[-1]), up_to_zero - negatives, Moments.of(finite), quantiles, *special)
 
 
@@ -158,7 +158,7 @@ def _of_integers(values: NDArray[Any]) -> Numbers:
     if high - low < len(values) * 2 // 3:
         counts = count_integers(values, low, high - low + 1)
         seen = counts.nonzero()[0]
-        run, zeros = Run(seen, counts[seen], len(values)), int(counts[-low]) if low <= 0 <= high else 0
+        run, zeros = SortedValues(seen, counts[seen], len(values)), int(counts[-low]) if low <= 0 <= high else 0
         return Numbers(low, high, zeros, Moments.of_counted(seen, run.weights, low), _quantiles(run.thinned(), low))
     zeros = len(values) - int(np.count_nonzero(values)) if low <= 0 <= high else 0
     narrow = high - low < 2**32
@@ -166,14 +166,14 @@ def _of_integers(values: NDArray[Any]) -> Numbers:
     if origin:
         ordered -= np.uint32(origin % 2**32)  # Both sides have wrapped, and their difference is right.
     ordered.sort()
-    return Numbers(low, high, zeros, Moments.of(ordered, origin), _quantiles(Run.of_sorted(ordered), origin))
+    return Numbers(low, high, zeros, Moments.of(ordered, origin), _quantiles(SortedValues.of_sorted(ordered), origin))
 
 
-def _quantiles(run: Run, origin: int = 0) -> Quantiles:
+def _quantiles(run: SortedValues, origin: int = 0) -> Quantiles:
     values = run.values
     if origin:
         wide = np.int64 if origin < 0 else np.uint64
         values = values.astype(wide) + wide(origin)
     if values.dtype.kind != "f":
         values = values.astype(np.float64)
-    return Quantiles((Run(values, run.weights, run.count, run.error),))
+    return Quantiles((SortedValues(values, run.weights, run.count, run.error),))

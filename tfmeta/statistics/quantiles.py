@@ -27,7 +27,7 @@ _SPARE_ERROR = 0.002  # Up to this share of the ranks, a stored summary trades a
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class SortedValues:
     """Ascending `values`, and how many of the `count` values each stands for."""
 
     values: NDArray[Any]
@@ -36,7 +36,7 @@ class Run:
     error: int = 0
 
     @staticmethod
-    def of_sorted(ordered: NDArray[Any]) -> "Run":
+    def of_sorted(ordered: NDArray[Any]) -> "SortedValues":
         changes = ordered[1:] != ordered[:-1]
         if np.count_nonzero(changes) < RESOLUTION:
             return _coalesced(ordered, None, len(ordered), 0)
@@ -47,7 +47,7 @@ class Run:
     def tier(self) -> int:
         return (self.count.bit_length() - 1) // 2
 
-    def thinned(self) -> "Run":
+    def thinned(self) -> "SortedValues":
         if len(self.values) <= RESOLUTION:
             return self
         middles, weights, error = _stretches(self.count)
@@ -59,7 +59,7 @@ class Run:
 class Quantiles:
     """Holds at most three runs a tier, of floating-point values."""
 
-    runs: tuple[Run, ...] = ()
+    runs: tuple[SortedValues, ...] = ()
 
     @property
     def error(self) -> int:
@@ -69,7 +69,7 @@ class Quantiles:
     def merge(self, other: "Quantiles") -> "Quantiles":
         if not self.runs or not other.runs:
             return self if self.runs else other
-        tiers: dict[int, list[Run]] = {}
+        tiers: dict[int, list[SortedValues]] = {}
         for run in self.runs:
             tiers.setdefault(run.tier, []).append(run)
         for run in other.runs:
@@ -96,7 +96,7 @@ class Quantiles:
         return Quantiles(tuple(runs))
 
 
-def joined(runs: Sequence[Run]) -> Run:
+def joined(runs: Sequence[SortedValues]) -> SortedValues:
     """The runs as one, with no further error."""
     if len(runs) == 1:
         return runs[0]
@@ -106,15 +106,15 @@ def joined(runs: Sequence[Run]) -> Run:
     return _coalesced(values[order], weights, sum(run.count for run in runs), sum(run.error for run in runs))
 
 
-def _coalesced(ordered: NDArray[Any], weights: Indices | None, count: int, error: int) -> Run:
+def _coalesced(ordered: NDArray[Any], weights: Indices | None, count: int, error: int) -> SortedValues:
     opens = np.ones(len(ordered) + 1, np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=opens[1:-1])
     bounds = opens.nonzero()[0]
     if weights is None:
-        return Run(ordered[bounds[:-1]], bounds[1:] - bounds[:-1], count, error)
+        return SortedValues(ordered[bounds[:-1]], bounds[1:] - bounds[:-1], count, error)
     if len(bounds) > len(ordered):
-        return Run(ordered, weights, count, error)
-    return Run(ordered[bounds[:-1]], np.add.reduceat(weights, bounds[:-1]), count, error)
+        return SortedValues(ordered, weights, count, error)
+    return SortedValues(ordered[bounds[:-1]], np.add.reduceat(weights, bounds[:-1]), count, error)
 
 
 @lru_cache(maxsize=64)

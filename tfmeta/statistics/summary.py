@@ -13,7 +13,7 @@ from tfmeta.paths import FeaturePath
 from tfmeta.schema.domains import ImageValues, LanguageValues
 from tfmeta.schema.model import CompiledSchema, Composite
 from tfmeta.statistics.composites import Agreement, agreement_of
-from tfmeta.statistics.lists import Lists
+from tfmeta.statistics.lists import ListCounts
 from tfmeta.statistics.media import Images, LanguagePlan
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.strings import Strings
@@ -63,7 +63,7 @@ class FeatureSummary:
     `unreadable_rows` are those with a fault of the reader, and `excused` the entries that are null through one.
     """
 
-    lists: dict[ColumnLayout, Lists] = field(default_factory=dict)
+    lists: dict[ColumnLayout, ListCounts] = field(default_factory=dict)
     values: dict[Measured, Any] = field(default_factory=dict)
     unreadable_rows: int = 0
     excused: int = 0
@@ -156,7 +156,7 @@ class MeasurePlan:
             kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape, logical=stored.logical
         )
         values = {Measured(kind, type(measure), unit): measure for measure in self._measure_values(column)}
-        summary.features[column.path] = FeatureSummary({layout: Lists.of(column)}, values)
+        summary.features[column.path] = FeatureSummary({layout: ListCounts.of(column)}, values)
         for child in column.children.values():
             if self._wants(child.path):
                 self._scan_column(child, batch, summary)

@@ -24,8 +24,8 @@ from tfmeta.statistics.composites import write_agreement
 from tfmeta.statistics.distinct import Counts, Estimate
 from tfmeta.statistics.histograms import Ranks
 from tfmeta.statistics.labels import Listing, label_of, write_most_frequent
-from tfmeta.statistics.lists import Lengths, Lists
-from tfmeta.statistics.media import Images, Language
+from tfmeta.statistics.lists import Lengths, ListCounts
+from tfmeta.statistics.media import Images, LanguageCounts
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.reconciling import common_unit, reconciled, rows_by_unit
 from tfmeta.statistics.state.encoding import encode
@@ -143,7 +143,7 @@ def _write_values(feature: FeatureSummary, kind: Kind, entry: FeatureNameStatist
         listing = _write_strings(_strings_of(feature, kind), entry)
     if kind in (Kind.INT, Kind.FLOAT):
         _write_numbers(measured.get(Numbers) or Numbers(), entry)
-    for measure in (Images, Language):
+    for measure in (Images, LanguageCounts):
         if measure in measured:
             measured[measure].write(entry)
     if kind is Kind.NULL:
@@ -204,7 +204,7 @@ def _all_counts(counts: Counts) -> Mapping[str, float]:
         return dict(summed.most_common())
 
 
-def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: FeatureNameStatistics) -> Lists:
+def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: FeatureNameStatistics) -> ListCounts:
     """Presence and lengths. `holders` are the rows, or the structs, that could have the feature."""
     seen = {layout: lists for layout, lists in feature.lists.items() if lists.present} or feature.lists
     # Lists of Arrow's null type do not show how deep they would go.
@@ -217,7 +217,7 @@ def _write_lists(feature: FeatureSummary, kind: Kind, holders: int, entry: Featu
             others[custom.OTHER_TYPES][layout.kind.name] += lists.present
         if layout.depth > depth or (layout.depth < depth and layout in typed):
             others[custom.OTHER_DEPTHS][str(layout.depth)] += lists.present
-    lists = reduce(Lists.merge, seen.values()) if seen else Lists()
+    lists = reduce(ListCounts.merge, seen.values()) if seen else ListCounts()
     common = getattr(entry, entry.WhichOneof("stats") or "").common_stats
     _write_common(lists, depth, max(holders - lists.present - feature.excused, 0), common)
     for name, count in ((custom.NULL_VALUES, lists.null_values), (custom.UNREADABLE_ROWS, feature.unreadable_rows)):
@@ -258,7 +258,7 @@ def _write_storage(feature: FeatureSummary, kind: Kind, unit: str | None, entry:
     _write_ranked(custom.TENSOR_SHAPES, shapes, entry)
 
 
-def _write_common(lists: Lists, depth: int, missing: int, common: CommonStatistics) -> None:
+def _write_common(lists: ListCounts, depth: int, missing: int, common: CommonStatistics) -> None:
     common.SetInParent()
     common.num_non_missing, common.num_missing = lists.present, missing
     if not lists.present:

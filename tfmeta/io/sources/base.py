@@ -14,7 +14,7 @@ from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.progress import Meter
 from tfmeta.io.request import ReadRequest
-from tfmeta.io.sources.where import Condition, PartitionColumn, column_named
+from tfmeta.io.sources.where import PartitionColumn, PartitionFilter, column_named
 from tfmeta.io.split import Split
 from tfmeta.storage.filetypes import Format
 
@@ -80,7 +80,7 @@ class Source(ABC):
         source.request = request
         return source
 
-    def where(self, conditions: Sequence[Condition]) -> "Source":
+    def where(self, conditions: Sequence[PartitionFilter]) -> "Source":
         """The rows that meet every condition on the `partition_columns`. No other file is opened."""
         return self
 

@@ -7,12 +7,12 @@ from typing import Any
 from tfmeta.concurrency import ordered_map
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.shards import FileSplit
-from tfmeta.io.sources.where import Condition, PartitionColumn
+from tfmeta.io.sources.where import PartitionColumn, PartitionFilter
 
 _NAN = float("nan")  # One object, so that it serves as a key.
 
 
-def matching(wholes: Sequence[FileSplit], conditions: Sequence[Condition]) -> Iterator[FileSplit]:
+def matching(wholes: Sequence[FileSplit], conditions: Sequence[PartitionFilter]) -> Iterator[FileSplit]:
     """The files that may have rows which meet every condition. One that is older than a column is tested by row."""
     for whole in wholes:
         values = whole.partition_values
@@ -33,7 +33,7 @@ def by_value(
             groups.setdefault(_as_key(whole.partition_values[column.name]), []).append(whole)
             continue
         for value in next(found):
-            conditions = (*whole.conditions, Condition(column, "is", value))
+            conditions = (*whole.conditions, PartitionFilter(column, "is", value))
             values = {**whole.partition_values, column.name: value}
             groups.setdefault(value, []).append(replace(whole, conditions=conditions, partition_values=values))
     return [(value, groups[value]) for value in rising(groups)]

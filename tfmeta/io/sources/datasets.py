@@ -44,7 +44,7 @@ def open_dataset(dataset: Any, request: ReadRequest, infer_types: bool) -> Sourc
             return _as_files(dataset, fragments, request)
         for fragment in fragments:
             _refuse_wrapping_times(fragment, dataset.schema if own_schema else None, request)
-    scans = [_Scan(fragment, dataset.schema, own_schema) for fragment in fragments]
+    scans = [_FragmentScan(fragment, dataset.schema, own_schema) for fragment in fragments]
     return (_FilteredSource if is_filtered else _DatasetSource)(dataset, scans, request)
 
 
@@ -162,7 +162,7 @@ def _plain(arrow_type: pa.DataType) -> pa.DataType:
 
 
 @dataclass(frozen=True, slots=True)
-class _Scan:
+class _FragmentScan:
     """A fragment as pyarrow reads it, with the format's options and the user's schema."""
 
     fragment: Any
@@ -171,7 +171,7 @@ class _Scan:
     process: int = dataclasses.field(default_factory=os.getpid)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Scan, (self.fragment, self.dataset_schema, self.own_schema)
+        return _FragmentScan, (self.fragment, self.dataset_schema, self.own_schema)
 
     @property
     def name(self) -> str | None:
@@ -201,7 +201,7 @@ class _Scan:
 
 
 class _DatasetSource(Source):
-    def __init__(self, dataset: Any, scans: list[_Scan], request: ReadRequest) -> None:
+    def __init__(self, dataset: Any, scans: list[_FragmentScan], request: ReadRequest) -> None:
         self._dataset, self._scans, self._schema, self.request = dataset, scans, dataset.schema, request
         self._keys = TypedKeys.of(_partitions(dataset, [scan.fragment for scan in scans], request), request)
         self.files = [

@@ -23,7 +23,7 @@ from tfmeta.io.sources.concealing import with_concealed_folders
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.listing import take_inventory
 from tfmeta.io.sources.shards import FileSplit, sized
-from tfmeta.io.sources.where import Condition, column_named
+from tfmeta.io.sources.where import PartitionFilter, column_named
 from tfmeta.io.split import Split
 from tfmeta.storage.filetypes import Format
 
@@ -43,7 +43,7 @@ class FileSource(Source):
     def _of(self, wholes: Sequence[FileSplit], *, infer_types: bool) -> "FileSource":
         return FileSource(replace(self._inventory, wholes=wholes), self.request, infer_types)
 
-    def where(self, conditions: Sequence[Condition]) -> Source:
+    def where(self, conditions: Sequence[PartitionFilter]) -> Source:
         return self._of(list(matching(self._wholes, conditions)), infer_types=self._typed is not self)
 
     def partitions(self, name: str) -> list[tuple[Any, Source]]:

@@ -18,7 +18,7 @@ from tfmeta.io.formats.reader import reader_of
 from tfmeta.io.recast import recast
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.partitions import Partition, with_partitions
-from tfmeta.io.sources.where import Condition, PartitionColumn
+from tfmeta.io.sources.where import PartitionColumn, PartitionFilter
 from tfmeta.io.split import Split
 from tfmeta.io.subsets import subset
 from tfmeta.storage.filetypes import Format
@@ -44,7 +44,7 @@ class FileSplit(Split):
     partitions: tuple[Partition, ...] = ()
     one_of_many: bool = False
     partition_values: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[PartitionFilter, ...] = ()
 
     @property
     def drops_rows(self) -> bool:

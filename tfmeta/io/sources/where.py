@@ -84,7 +84,7 @@ def single_values(cells: pa.Array) -> pa.Array:
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class PartitionFilter:
     """A comparison of a partition column with a value. Null meets none but the `sign` "is", which users lack."""
 
     column: PartitionColumn
@@ -107,7 +107,7 @@ def sensitive_keys(columns: Mapping[str, PartitionColumn], sensitivity: Sensitiv
     return [name for name, paths in sources.items() if any(map(sensitivity.covers, paths))]
 
 
-def condition_in(expression: str, columns: Mapping[str, PartitionColumn]) -> Condition:
+def condition_in(expression: str, columns: Mapping[str, PartitionColumn]) -> PartitionFilter:
     match = re.fullmatch(_EXPRESSION, expression)
     if match is None:
         raise UsageError(
@@ -117,7 +117,7 @@ def condition_in(expression: str, columns: Mapping[str, PartitionColumn]) -> Con
     column, value = column_named(match["column"], columns), match["value"]
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     try:
-        return Condition(column, match["sign"], column.parse(value[1:-1] if is_quoted else value))
+        return PartitionFilter(column, match["sign"], column.parse(value[1:-1] if is_quoted else value))
     except ValueError as error:
         raise UsageError(f"--where compares the column {column.name!r} with {value!r}, which is no {error}") from None
 

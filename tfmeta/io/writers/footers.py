@@ -24,12 +24,12 @@ def moved(footer: bytes, distance: int, earlier_groups: int) -> bytes:
     column_chunk: _Changes = {2: distance, 3: column_metadata}  # file_offset, meta_data
     ordinal = min(earlier_groups, _LAST_ORDINAL)
     row_group: _Changes = {1: column_chunk, 5: distance, 7: ordinal}  # columns, file_offset, ordinal
-    editor = _Editor(footer)
+    editor = _FooterRewriter(footer)
     editor.struct({4: row_group})  # row_groups
     return editor.result()
 
 
-class _Editor:
+class _FooterRewriter:
     """Walks a message once, and replaces some of its integers."""
 
     def __init__(self, message: bytes) -> None:

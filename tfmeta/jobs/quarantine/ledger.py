@@ -12,7 +12,7 @@ from tfmeta.io.writers.types import holds
 from tfmeta.paths import FeaturePath
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """A stored part: its file's name, its rows, and the bytes that they take in memory.
 
     `implied` are the keys of the output's folders whose value all its rows have. Whole records cannot lose a column
@@ -35,7 +35,7 @@ class Ledger:
     bare integers.
     """
 
-    parts: list[Entry] = field(default_factory=list)
+    parts: list[LedgerEntry] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
     types: dict[str, list[pa.DataType]] = field(default_factory=dict)
     units: dict[FeaturePath, set[str]] = field(default_factory=dict)

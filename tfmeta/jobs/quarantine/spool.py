@@ -25,7 +25,7 @@ from tfmeta.io.writers.parquet import fills_a_row_group
 from tfmeta.io.writers.pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
-from tfmeta.jobs.quarantine.ledger import Entry, Ledger
+from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
 from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, first_row_of, part_of
 from tfmeta.jobs.quarantine.sorting import added_prefix, rows_at
 from tfmeta.paths import dotted
@@ -55,7 +55,7 @@ class Spool:
         left_out = sorted(set(names).difference(kept_columns(names, implied))) if is_of_records and implied else []
         values = first_row_of(keyed.select(left_out), self.expected) if left_out else None
         part = part_of(batch, rows, self.target, reasons, self.expected, left_out)
-        ledger.parts.append(Entry(self._store(part), len(rows), part.size, implied, values))
+        ledger.parts.append(LedgerEntry(self._store(part), len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
@@ -90,7 +90,7 @@ class Spool:
             schema = schema.with_metadata(stored.metadata or {})
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
-        def encoded(entries: list[Entry]) -> Any:
+        def encoded(entries: list[LedgerEntry]) -> Any:
             parts = [self._part(entry, ledger) for entry in entries]
             parts = [
                 Part(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :])) for part in parts
@@ -122,7 +122,7 @@ class Spool:
                     "feature's time_domain"
                 )
 
-    def _part(self, entry: Entry, ledger: Ledger) -> Part:
+    def _part(self, entry: LedgerEntry, ledger: Ledger) -> Part:
         """A stored part, with any column that it left out and that other parts have other values in."""
         part = Part.unpacked(self._content(entry))
         if entry.left_out is None:
@@ -131,12 +131,12 @@ class Spool:
         columns = values.take(np.zeros(entry.rows, np.int64)) if values.num_columns else values
         return Part(pa.record_batch([extended(part.body.column(0), columns, self.target)], ["record"]), part.notes)
 
-    def _content(self, entry: Entry) -> bytes:
+    def _content(self, entry: LedgerEntry) -> bytes:
         return storage.read_bytes(self.folder / entry.name)
 
-    def _encoded_together(self, entries: list[Entry]) -> Iterator[list[Entry]]:
+    def _encoded_together(self, entries: list[LedgerEntry]) -> Iterator[list[LedgerEntry]]:
         """The parts of each of Parquet's row groups. In other formats, each part by itself."""
-        group: list[Entry] = []
+        group: list[LedgerEntry] = []
         rows = size = 0
         for entry in entries:
             group.append(entry)

@@ -10,7 +10,7 @@ from tfmeta.jobs.scoring.model import Model
 from tfmeta.jobs.scoring.parts import (
     EXTRA_ROWS,
     PADDED,
-    Part,
+    TensorPart,
     UnfitError,
     cast_for,
     describe_cast,
@@ -73,7 +73,7 @@ class ModelCheck:
 class Binding:
     port: Port
     tensor: str
-    part: Part
+    part: TensorPart
 
     def value(self, tensors: Mapping[str, Any]) -> Any:
         """What the input is given, or an UnfitError with rows of the tensors."""
@@ -177,7 +177,7 @@ def _judged(binding: Binding, source: str, cast: bool) -> InputFit:
     )
 
 
-def _dtype_difference(port: Port, part: Part, cast: bool) -> str | None:
+def _dtype_difference(port: Port, part: TensorPart, cast: bool) -> str | None:
     if port.dtype is None or family(port.dtype) == family(part.dtype):
         return None
     if {family(port.dtype), family(part.dtype)} != {"INT", "FLOAT"}:
@@ -185,7 +185,7 @@ def _dtype_difference(port: Port, part: Part, cast: bool) -> str | None:
     return None if cast else "the dtypes differ (--cast allows it, where no value changes)"
 
 
-def _shape_difference(port: Port, part: Part) -> str | None:
+def _shape_difference(port: Port, part: TensorPart) -> str | None:
     if port.shape is None:
         return None
     if len(port.shape) != len(part.shape):

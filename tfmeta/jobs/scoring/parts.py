@@ -38,7 +38,7 @@ class UnfitError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class TensorPart:
     """One array of a tensor. In `shape`, None is a size that the data decides.
 
     `rows` gives the row to which each of its items belongs. It is None for what describes the whole batch.
@@ -50,8 +50,8 @@ class Part:
     rows: Callable[[Any], Indices] | None = None
 
 
-def whole(spec: TensorSpec) -> Part:
-    return Part(spec.dtype, (ROWS, *spec.shape[1:]), lambda tensor: tensor, _each_row)
+def whole(spec: TensorSpec) -> TensorPart:
+    return TensorPart(spec.dtype, (ROWS, *spec.shape[1:]), lambda tensor: tensor, _each_row)
 
 
 def _each_row(tensor: Any) -> Indices:
@@ -70,7 +70,7 @@ def _rows_under(levels: int, tensor: RaggedTensor) -> Indices:
     return rows
 
 
-def parts_of(spec: TensorSpec) -> dict[str, Part]:
+def parts_of(spec: TensorSpec) -> dict[str, TensorPart]:
     """The named parts of a ragged or sparse tensor. A dense one has none."""
     if spec.kind == "dense":
         return {}
@@ -78,14 +78,15 @@ def parts_of(spec: TensorSpec) -> dict[str, Part]:
     return parts | {PADDED: padded(spec, "", ())}
 
 
-def _ragged_parts(spec: TensorSpec) -> dict[str, Part]:
+def _ragged_parts(spec: TensorSpec) -> dict[str, TensorPart]:
     dtype, depth = spec.row_splits_dtype or _INT64, spec.ragged_rank
     levels = [
-        Part(dtype, (None if level else ROWS_AND_ONE,), partial(_level_of_splits, level)) for level in range(depth)
+        TensorPart(dtype, (None if level else ROWS_AND_ONE,), partial(_level_of_splits, level))
+        for level in range(depth)
     ]
     values_shape = (None, *spec.shape[depth + 1 :])
     return {
-        "values": Part(spec.dtype, values_shape, lambda tensor: tensor.flat_values, partial(_rows_under, depth)),
+        "values": TensorPart(spec.dtype, values_shape, lambda tensor: tensor.flat_values, partial(_rows_under, depth)),
         **_list_parts(levels[-1], ROWS if depth == 1 else None, partial(_rows_under, depth - 1)),
         **({"row_splits": levels[0]} if depth == 1 else {}),
         **{f"row_splits_{level}": part for level, part in enumerate(levels)},
@@ -96,13 +97,13 @@ def _level_of_splits(level: int, tensor: RaggedTensor) -> Array:
     return tensor.nested_row_splits[level]
 
 
-def _sparse_parts(spec: TensorSpec) -> dict[str, Part]:
-    rank, splits = len(spec.shape), Part(_INT64, (ROWS_AND_ONE,), _splits_by_row)
-    columns = Part(_INT64, (None,), lambda tensor: tensor.indices[:, 1], _rows_of_entries)
+def _sparse_parts(spec: TensorSpec) -> dict[str, TensorPart]:
+    rank, splits = len(spec.shape), TensorPart(_INT64, (ROWS_AND_ONE,), _splits_by_row)
+    columns = TensorPart(_INT64, (None,), lambda tensor: tensor.indices[:, 1], _rows_of_entries)
     return {
-        "values": Part(spec.dtype, (None,), lambda tensor: tensor.values, _rows_of_entries),
-        "indices": Part(_INT64, (None, rank), lambda tensor: tensor.indices, _rows_of_entries),
-        "dense_shape": Part(_INT64, (rank,), lambda tensor: tensor.dense_shape),
+        "values": TensorPart(spec.dtype, (None,), lambda tensor: tensor.values, _rows_of_entries),
+        "indices": TensorPart(_INT64, (None, rank), lambda tensor: tensor.indices, _rows_of_entries),
+        "dense_shape": TensorPart(_INT64, (rank,), lambda tensor: tensor.dense_shape),
         **({"columns": columns} if rank == 2 else {}),
         **_list_parts(splits, ROWS, _each_row),
         "row_splits": splits,
@@ -113,21 +114,21 @@ def _splits_by_row(tensor: SparseTensor) -> Array:
     return splits_of(np.bincount(tensor.indices[:, 0], minlength=tensor.dense_shape[0]))
 
 
-def _list_parts(splits: Part, count: Dimension, rows: Callable[[Any], Indices]) -> dict[str, Part]:
+def _list_parts(splits: TensorPart, count: Dimension, rows: Callable[[Any], Indices]) -> dict[str, TensorPart]:
     return {
-        "offsets": Part(splits.dtype, (count,), lambda tensor: splits.take(tensor)[:-1]),
-        "lengths": Part(splits.dtype, (count,), lambda tensor: np.diff(splits.take(tensor)), rows),
+        "offsets": TensorPart(splits.dtype, (count,), lambda tensor: splits.take(tensor)[:-1]),
+        "lengths": TensorPart(splits.dtype, (count,), lambda tensor: np.diff(splits.take(tensor)), rows),
     }
 
 
-def padded(spec: TensorSpec, name: str, wanted: Sequence[Dimension]) -> Part:
+def padded(spec: TensorSpec, name: str, wanted: Sequence[Dimension]) -> TensorPart:
     """The tensor filled out with zeros. A size that the data decides becomes the one that input `name` fixes."""
     sizes = list(spec.shape)
     for axis in range(1, len(sizes)) if len(wanted) == len(sizes) else ():
         if sizes[axis] is None and isinstance(size := wanted[axis], int):
             sizes[axis] = size
     fill = _padded_lists if spec.kind == "ragged" else _padded_entries
-    return Part(spec.dtype, (ROWS, *sizes[1:]), partial(fill, name, sizes), _each_row)
+    return TensorPart(spec.dtype, (ROWS, *sizes[1:]), partial(fill, name, sizes), _each_row)
 
 
 def _padded_lists(name: str, sizes: list[int | None], tensor: RaggedTensor) -> Array:

@@ -38,7 +38,7 @@ class _Constant(float):
 
 def read(text: str, message: Message) -> Remarks:
     """Fill `message`. Raises Misread."""
-    reader = _JsonReader(text)
+    reader = _JsonMessageParser(text)
     try:
         reader.fill(message, json.loads(text, object_pairs_hook=_Object, parse_constant=_Constant), ())
     except json.JSONDecodeError as error:
@@ -50,7 +50,7 @@ def read(text: str, message: Message) -> Remarks:
     return reader.remarks
 
 
-class _JsonReader:
+class _JsonMessageParser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.remarks = Remarks([], [])
@@ -155,7 +155,7 @@ class _JsonReader:
         elif (payload := payloads.blank(url)) is None:
             payloads.keep_source(packed, "json", url, json.dumps(rest))
         elif payload.DESCRIPTOR.file.package == "tfmeta.v0":
-            inner = _JsonReader(self.text)  # Its bounds are not the schema's.
+            inner = _JsonMessageParser(self.text)  # Its bounds are not the schema's.
             inner.fill(payload, rest, trail)
             self.remarks.notices.extend(inner.remarks.notices)
             packed.type_url, packed.value = url, payload.SerializeToString(deterministic=True)
@@ -271,7 +271,7 @@ def _unpacked(packed: Any) -> dict[str, Any]:
     with suppress(DecodeError, Misread, ValueError, TypeError, RecursionError, json_format.Error):
         members = _standard_form(packed)
         text, again = json.dumps(members, allow_nan=False), type(packed)()
-        _JsonReader(text).pack(again, json.loads(text, object_pairs_hook=_Object, parse_constant=_Constant), ())
+        _JsonMessageParser(text).pack(again, json.loads(text, object_pairs_hook=_Object, parse_constant=_Constant), ())
         if (again.type_url, again.value) == (packed.type_url, packed.value):
             return members
     return {"typeUrl": packed.type_url, "value": base64.b64encode(packed.value).decode()}

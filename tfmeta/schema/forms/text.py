@@ -18,12 +18,12 @@ INDENT = "  "
 
 def read(text: str, message: Message) -> Remarks:
     """Fill `message`. Raises Misread."""
-    reader = _TextReader(text)
+    reader = _TextMessageParser(text)
     reader.fill(message, syntax.parse(text), ())
     return reader.remarks
 
 
-class _TextReader:
+class _TextMessageParser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.remarks = Remarks([], [])

@@ -20,10 +20,10 @@ from tfmeta.proto.statistics_state_pb2 import (
 from tfmeta.statistics import custom
 from tfmeta.statistics.distinct import Counts, Distinct, Estimate, summed
 from tfmeta.statistics.labels import named_values
-from tfmeta.statistics.lists import Lengths, Lists
-from tfmeta.statistics.media import Images, Language, TokenCounts
+from tfmeta.statistics.lists import Lengths, ListCounts
+from tfmeta.statistics.media import Images, LanguageCounts, TokenCounts
 from tfmeta.statistics.numbers import Moments, Numbers
-from tfmeta.statistics.quantiles import Quantiles, Run
+from tfmeta.statistics.quantiles import Quantiles, SortedValues
 from tfmeta.statistics.state.envelope import damaged, opened
 from tfmeta.statistics.state.recovering import recover
 from tfmeta.statistics.stored import StoredFeature
@@ -58,7 +58,7 @@ def _unit(name: str) -> str | None:
     return name or None
 
 
-def _lists(state: ListsState) -> tuple[ColumnLayout, Lists]:
+def _lists(state: ListsState) -> tuple[ColumnLayout, ListCounts]:
     layout = ColumnLayout(
         Kind[state.kind],
         np.dtype(state.dtype) if state.dtype else None,
@@ -70,7 +70,7 @@ def _lists(state: ListsState) -> tuple[ColumnLayout, Lists]:
         LogicalType[state.logical_type] if state.logical_type else None,
     )
     sizes = _numbers(state.sizes) if state.HasField("sizes") else None
-    return layout, Lists(tuple(map(_lengths, state.levels)), sizes, state.values, state.null_values)
+    return layout, ListCounts(tuple(map(_lengths, state.levels)), sizes, state.values, state.null_values)
 
 
 def _lengths(state: LengthsState) -> Lengths:
@@ -111,10 +111,12 @@ def _number(text: str) -> float:
     return int(text) if text.removeprefix("-").isdigit() else float(text)
 
 
-def _run(state: RunState) -> Run:
+def _run(state: RunState) -> SortedValues:
     weights, values = _widened(state.weights, state.length), state.values
     _require(state.length and len(values) in (4 * state.length, 8 * state.length))
-    return Run(np.frombuffer(values, f"<f{len(values) // state.length}"), weights, int(weights.sum()), state.error)
+    return SortedValues(
+        np.frombuffer(values, f"<f{len(values) // state.length}"), weights, int(weights.sum()), state.error
+    )
 
 
 def _strings(state: StringsState, feature: StoredFeature) -> Strings:
@@ -142,12 +144,12 @@ def _unlisted(state: StringsState) -> Counts:
     return Counts(array, _widened(state.counts, state.unlisted))
 
 
-def _language(state: LanguageState) -> Language:
+def _language(state: LanguageState) -> LanguageCounts:
     uses = {
         getattr(use, use.WhichOneof("token") or "string_token"): TokenCounts(_lengths(use.counts), use.sequences)
         for use in state.uses
     }
-    return Language(state.tokens, state.known, state.characters, _lengths(state.lengths), uses)
+    return LanguageCounts(state.tokens, state.known, state.characters, _lengths(state.lengths), uses)
 
 
 def _widened(packed: bytes, length: int) -> Indices:

@@ -16,8 +16,8 @@ from tfmeta.proto.statistics_state_pb2 import (
 )
 from tfmeta.statistics.distinct import Counts, Estimate
 from tfmeta.statistics.labels import Listing
-from tfmeta.statistics.lists import Lengths, Lists
-from tfmeta.statistics.media import Images, Language
+from tfmeta.statistics.lists import Lengths, ListCounts
+from tfmeta.statistics.media import Images, LanguageCounts
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.stand_ins import hashes_of, with_stand_ins
 from tfmeta.statistics.state.envelope import sealed
@@ -48,7 +48,7 @@ def encode(feature: FeatureSummary, kind: Kind, unit: str | None, listing: Listi
     return sealed(state)
 
 
-def _fill_lists(layout: ColumnLayout, lists: Lists, state: ListsState) -> None:
+def _fill_lists(layout: ColumnLayout, lists: ListCounts, state: ListsState) -> None:
     state.kind, state.list_levels = layout.kind.name, layout.levels
     state.whole_decimals, state.is_recovered = layout.whole_decimals, layout.is_recovered
     if layout.dtype is not None:
@@ -134,7 +134,7 @@ def _fill_images(images: Images, state: ImagesState) -> None:
     state.counts.extend(images.formats.values())
 
 
-def _fill_language(language: Language, state: LanguageState) -> None:
+def _fill_language(language: LanguageCounts, state: LanguageState) -> None:
     state.tokens, state.known, state.characters = language.tokens, language.known, language.characters
     _fill_lengths(language.lengths, state.lengths)
     for token, use in language.uses.items():

@@ -15,11 +15,11 @@ from tfmeta.proto import Histogram
 from tfmeta.statistics import custom
 from tfmeta.statistics.distinct import Counts, Distinct, Estimate
 from tfmeta.statistics.labels import PLACEHOLDERS, named_values
-from tfmeta.statistics.lists import Lengths, Lists
+from tfmeta.statistics.lists import Lengths, ListCounts
 from tfmeta.statistics.logical import logical_type_of
 from tfmeta.statistics.media import Images
 from tfmeta.statistics.numbers import Moments, Numbers
-from tfmeta.statistics.quantiles import Quantiles, Run
+from tfmeta.statistics.quantiles import Quantiles, SortedValues
 from tfmeta.statistics.stand_ins import hashes_of
 from tfmeta.statistics.stored import StoredFeature
 from tfmeta.statistics.strings import Strings
@@ -38,7 +38,7 @@ def recover(feature: StoredFeature) -> FeatureSummary:
         raise ReadError(f"the statistics of {dotted(feature.path)!r} are damaged; compute them again") from None
 
 
-def _lists(feature: StoredFeature) -> dict[ColumnLayout, Lists]:
+def _lists(feature: StoredFeature) -> dict[ColumnLayout, ListCounts]:
     common, shapes, values = feature.common, feature.tensor_shapes, round(feature.value_count)
     stored: Any = common.presence_and_valency_stats or [common]
     levels = [
@@ -58,9 +58,9 @@ def _lists(feature: StoredFeature) -> dict[ColumnLayout, Lists]:
     found = {}
     for other, rows in others.items():
         moved = min(round(rows), levels[0].lists)
-        found[other] = Lists((replace(levels[0], lists=moved, items=0),), Numbers())
+        found[other] = ListCounts((replace(levels[0], lists=moved, items=0),), Numbers())
         levels[0] = replace(levels[0], lists=levels[0].lists - moved)
-    return {layout: Lists(tuple(levels), _sizes(feature), values, feature.null_values), **found}
+    return {layout: ListCounts(tuple(levels), _sizes(feature), values, feature.null_values), **found}
 
 
 def _sizes(feature: StoredFeature) -> Numbers:
@@ -120,7 +120,7 @@ def _infinities(histogram: Histogram, end: float) -> int:
     return max(round(sum(counts)), 1)
 
 
-def _run_of_histograms(histograms: list[Histogram], low: float, high: float, count: int) -> Run:
+def _run_of_histograms(histograms: list[Histogram], low: float, high: float, count: int) -> SortedValues:
     """Numbers that have the histograms' counts up to each edge, and lie evenly between one edge and the next."""
     shares = {float(low): 0.0}
     for histogram in histograms:
@@ -136,7 +136,7 @@ def _run_of_histograms(histograms: list[Histogram], low: float, high: float, cou
     weights = np.diff(np.round(_subdivided(ranks)).astype(np.int64), prepend=0)
     if isinstance(low, int):
         values = np.ceil(values)
-    return Run(values[weights > 0], weights[weights > 0], count, math.ceil(np.diff(ranks).max(initial=0)))
+    return SortedValues(values[weights > 0], weights[weights > 0], count, math.ceil(np.diff(ranks).max(initial=0)))
 
 
 def _subdivided(points: NDArray[np.float64]) -> NDArray[np.float64]:

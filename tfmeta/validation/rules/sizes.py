@@ -38,7 +38,7 @@ TOO_FEW = "FEATURE_TYPE_LOW_NUMBER_VALUES"
 TOO_MANY = "FEATURE_TYPE_HIGH_NUMBER_VALUES"
 
 
-class _Layout(tuple[int, ...]):
+class _ListLengths(tuple[int, ...]):
     """The label of rows whose lists have these lengths, level by level."""
 
 
@@ -155,7 +155,7 @@ class Shape(FeatureRule):
         """Blame the rows of every layout but one: that of the dimensions, or else the most common."""
         if not state:
             return []
-        layouts = {label: tally for label, tally in state.items() if isinstance(label, _Layout)}
+        layouts = {label: tally for label, tally in state.items() if isinstance(label, _ListLengths)}
         usual = max(layouts, key=lambda layout: (layout == self.dimensions, layouts[layout].rows, layout))
         return [tally for layout, tally in layouts.items() if layout != usual]
 
@@ -200,7 +200,7 @@ class Shape(FeatureRule):
             layout = tuple(int(level[remaining.argmax()]) for level in lengths)
             alike = reduce(np.logical_and, (level == size for level, size in zip(lengths, layout, strict=True)))
             cause = self._cause(f"lists nested as {list(layout)}")
-            yield from violation(cause, column, remaining & alike, 0, _Layout(layout))
+            yield from violation(cause, column, remaining & alike, 0, _ListLengths(layout))
             remaining = remaining & ~alike
 
     def _other_tensors(self, shape: tuple[int, ...]) -> Cause:

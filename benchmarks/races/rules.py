@@ -8,7 +8,7 @@ from benchmarks import clicks
 from benchmarks.race import Race, Side, Work
 
 PATTERN = "u[0-9]{7}"
-# The peers check these alone, so the schema asks for nothing more but each column's type.
+# The peers never read `history`. tfmeta always does, for its type, so a second race has every side check its lengths.
 SCHEMA = f"""
 feature {{ name: "id" type: INT }}
 feature {{ name: "user" type: BYTES string_constraints {{ pattern: "{PATTERN}" }} }}
@@ -27,19 +27,29 @@ foreign_key {{ name: "known_item" column: "item" reference: "items" }}
 """
 
 
-def with_tfmeta(folder: Path) -> Work:
+def _broken(counts: dict[str, int]) -> dict[str, int]:
+    """A report lists only what some row breaks."""
+    return {name: count for name, count in counts.items() if count}
+
+
+def with_tfmeta(folder: Path, checks_lists: bool = False) -> Work:
     from google.protobuf import text_format
 
     import tfmeta
 
     schema = text_format.Parse(SCHEMA, tfmeta.proto.Schema())
+    if checks_lists:
+        history = next(feature for feature in schema.feature if feature.name == "history")
+        history.value_count.max = clicks.LONGEST_HISTORY
     references = {"items": clicks.items_path(folder)}
     run = partial(tfmeta.validate, clicks.log_path(folder, has_faults=True), schema, references=references)
-    return Work(run, lambda report: {anomaly.rule: anomaly.count for anomaly in report.anomalies})
+    return Work(run, lambda report: {found.rule or "long_lists": found.count for found in report.anomalies})
 
 
-def with_polars(folder: Path) -> Work:
+def with_polars(folder: Path, checks_lists: bool = False) -> Work:
     import polars as pl
+
+    lists = {"long_lists": (pl.col("history").list.len() > clicks.LONGEST_HISTORY).sum()} if checks_lists else {}
 
     def run() -> dict[str, Any]:
         log = pl.scan_parquet(clicks.log_path(folder, has_faults=True) / "*.parquet")
@@ -49,20 +59,23 @@ def with_polars(folder: Path) -> Work:
             dwell_is_positive=((pl.col("price") > 0) & (pl.col("dwell") < 0)).sum(),
             pattern=(~pl.col("user").str.contains(f"^{PATTERN}$")).sum(),
             one_row_a_click=pl.len() - pl.col("id").n_unique(),
+            **lists,
         )
         items = pl.scan_parquet(clicks.items_path(folder))
         orphans = log.select("item").join(items, on="item", how="anti").select(known_item=pl.len())
         first, second = pl.collect_all([counts, orphans])
         return first.row(0, named=True) | second.row(0, named=True)
 
-    return Work(run)
+    return Work(run, _broken)
 
 
-def with_duckdb(folder: Path) -> Work:
+def with_duckdb(folder: Path, checks_lists: bool = False) -> Work:
     import duckdb
 
-    query = """
+    lists = f"count(*) FILTER (len(history) > {clicks.LONGEST_HISTORY}) AS long_lists," if checks_lists else ""
+    query = f"""
         SELECT
+            {lists}
             count(*) FILTER (clicked < shown) AS click_follows_view,
             count(*) FILTER (discount > price) AS discount_within_price,
             count(*) FILTER (price > 0 AND dwell < 0) AS dwell_is_positive,
@@ -79,7 +92,7 @@ def with_duckdb(folder: Path) -> Work:
         (counts,) = connection.execute(query, parameters).fetchall()
         return {column[0]: count for column, count in zip(connection.description, counts, strict=True)}
 
-    return Work(run)
+    return Work(run, _broken)
 
 
 RACES = [
@@ -91,5 +104,14 @@ RACES = [
             Side("one DuckDB query", with_duckdb, floor=1.5),
         ],
         partial(clicks.write, has_faults=True),
-    )
+    ),
+    Race(
+        "rules-click-log-and-lists",
+        [
+            Side("tfmeta", partial(with_tfmeta, checks_lists=True)),
+            Side("lazy polars", partial(with_polars, checks_lists=True), floor=0.8, goal=1.5),
+            Side("one DuckDB query", partial(with_duckdb, checks_lists=True), floor=1.5),
+        ],
+        partial(clicks.write, has_faults=True),
+    ),
 ]

@@ -153,6 +153,17 @@ def test_the_same_rows_are_set_aside(data, engine, tmp_path):
     assert there[1]["score"] == data.good
 
 
+def test_sql_rules_are_judged_over_all_shards(data, engine):
+    schema = schema_of("""
+        rule { name: "strict" sql: "x < 100" }
+        rule { name: "share" where: "word = 'a'" sql: "100 // x > 1" min_fraction: 0.9 }
+    """)
+    schema.feature.extend(SCHEMA.feature)
+    here, there = (tfmeta.validate(data.now, schema, engine=one) for one in (None, engine))
+    assert there.to_json() == here.to_json()
+    assert {found.rule for found in there.anomalies} == {None, "strict", "share"}
+
+
 KEYS = schema_of("""
     feature { name: "x" type: INT }
     unique_key { name: "once" column: "x" }

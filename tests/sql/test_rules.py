@@ -145,6 +145,13 @@ def test_a_column_of_nulls_is_null_whatever_its_type():
     assert offenders({"a": pa.array([None], pa.float64())}, schema_with(rule("a IS NOT NULL"), a="INT")) == {"r": [0]}
 
 
+def test_a_field_of_a_struct_is_read_and_shown_alone():
+    fields = 'STRUCT struct_domain { feature { name: "at" type: INT } feature { name: "other" type: INT } }'
+    data = pa.table({"p": [{"at": NOON, "other": "of the wrong type"}, None]})
+    report = tfmeta.validate(data, schema_with(rule('hour(P."at") < 12'), p=fields))
+    assert [e.value for a in report.anomalies if a.rule for e in a.examples] == [{"p.at": "2026-03-01T12:00:00Z"}]
+
+
 def test_names_stay_names():
     odd = 'x" FROM batch; --'
     features = {odd: "INT", "é": "INT", "a": "INT", "A": "INT", "current_date": "INT", "batch": "INT", "#0": "INT"}

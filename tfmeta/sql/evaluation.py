@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ from tfmeta.sql.inputs import Inputs
 from tfmeta.sql.sessions import borrowed_session
 
 _FALSE, _OUT_OF_SCOPE, _FAILED = 0, 2, 3  # The codes of rows. One that passes has 1.
-_MAX_UNCAUGHT_FAILURES = 200  # In one batch. Each takes a few queries to find.
+_MAX_UNCAUGHT_FAILURES = 1000  # In one batch. Each takes a few queries to find.
 _MAX_GUESSES = 256  # At the types of the columns that hold only nulls.
 
 # For each column of a query: its name there, and the types that it may have, of which the first is preferred.
@@ -171,7 +171,8 @@ def _run(sql: str, batch: pa.RecordBatch, owner: str) -> pa.Array:
             failures += rows.num_rows <= 1
             if failures > _MAX_UNCAUGHT_FAILURES or not _is_about_a_row(error):
                 # DuckDB's message may quote a value, and the feature may be sensitive.
-                raise DataError(f"{owner} cannot be evaluated: DuckDB raises {type(error).__name__}") from error
+                cause = f"DuckDB keeps raising {type(error).__name__}, as it does for an unknown time zone"
+                raise DataError(f"{owner} cannot be evaluated: {cause}; guard it with `where` or CASE") from error
             if rows.num_rows <= 1:
                 pieces.append(None)
             else:
@@ -193,6 +194,7 @@ def _too_much(owner: str, detail: str) -> SchemaError:
     return SchemaError(f"{owner} asks for too much: {detail}; make it smaller, or keep such rows out of its scope")
 
 
-def _first_line(error: Any) -> str:
+def _first_line(error: Exception) -> str:
     """DuckDB goes on to quote our whole query, and to list every overload."""
-    return str(error).splitlines()[0].partition(" Error: ")[2].removesuffix(".") or str(error).splitlines()[0]
+    line = str(error).partition("\n")[0]
+    return line.split(" Error: ", 1)[-1].removesuffix(".")

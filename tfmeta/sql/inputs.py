@@ -9,7 +9,7 @@ import pyarrow as pa
 from tfmeta.columns import Column, Kind, Level, LogicalType, Mask, to_arrow
 from tfmeta.columns.instants import instants_of_counts
 from tfmeta.columns.layouts import fields_of
-from tfmeta.columns.strings import as_binary, is_utf8
+from tfmeta.columns.strings import is_utf8
 from tfmeta.columns.times import times_in_unit
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.domains import BoolValues
@@ -139,11 +139,13 @@ def _type_without_data(feature: CompiledFeature) -> pa.DataType:
 
 def _text(column: Column) -> pa.Array:
     """Strings, with null for bytes that are not UTF-8. DuckDB trusts what it is given to be UTF-8."""
-    words = as_binary(column.words)
-    if not (is_text := is_utf8(words)).all():
-        words = words.take(to_arrow(np.arange(len(words)), is_text))
-    words = words.view(pa.string() if pa.types.is_binary(words.type) else pa.large_string())
-    return words if column.codes is None else words.take(column.values.indices)
+    words = column.words
+    if pa.types.is_binary(words.type) or pa.types.is_large_binary(words.type):
+        if not (is_text := is_utf8(words)).all():
+            words = words.take(to_arrow(np.arange(len(words)), is_text))
+        words = words.view(pa.string() if pa.types.is_binary(words.type) else pa.large_string())
+    # A dictionary's words, once repeated, may pass the 2 GB that a plain string array holds.
+    return words if column.codes is None else words.cast(pa.large_string()).take(column.values.indices)
 
 
 def _numbers(column: Column) -> pa.Array:

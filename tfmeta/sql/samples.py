@@ -17,37 +17,35 @@ class RowValues:
 
     def __init__(self, inputs: Inputs, stored: Columns) -> None:
         self._inputs, self._stored = inputs, stored
-        self._columns: dict[FeaturePath, Column] = {}
+        self._columns: dict[str, Column] = {}
 
     def of(self, paths: Iterable[FeaturePath], row: int) -> dict[str, object]:
         """By the features' dotted names, as SQL saw them. Dates and timestamps are in ISO 8601."""
-        return {dotted(path): _shown(self._column(path), row) for path in paths}
+        values = {}
+        for path in paths:
+            column = self._column(path[0])
+            values[dotted(path)] = _shown(sample(column, row, 0), column, path[1:])
+        return values
 
-    def _column(self, path: FeaturePath) -> Column:
-        """A column with one entry a row: that of the path, or of the list of structs above it."""
-        if path not in self._columns:
-            column = Column(self._inputs.column(path[0]), path[:1])
-            for name in path[1:]:
-                if column.levels or name not in column.children:
-                    break
-                column = column.children[name]
-            if pa.types.is_decimal(column.exact_values.type):  # The file's digits do not depend on the batch's scale.
-                column = self._stored.find(column.path) or column
-            self._columns[path] = column
-        return self._columns[path]
-
-
-def _shown(column: Column, row: int) -> object:
-    seen = column.exact_values.type
-    if not (pa.types.is_timestamp(seen) or pa.types.is_date(seen)):
-        return sample(column, row, 0)
-    return _with_times(sample(column, row, 0), is_date=pa.types.is_date(seen))
+    def _column(self, name: str) -> Column:
+        if name not in self._columns:
+            column = Column(self._inputs.column(name), (name,))
+            is_decimal = pa.types.is_decimal(column.exact_values.type)
+            # The digits that the file has do not depend on the scale of the batch.
+            self._columns[name] = self._stored.get(name, column) if is_decimal else column
+        return self._columns[name]
 
 
-def _with_times(value: object, is_date: bool) -> object:
-    """A sample of days or of microseconds since 1970, with text in the place of each."""
+def _shown(value: object, column: Column, fields: FeaturePath) -> object:
+    """A sample of the column, narrowed to the field that `fields` lead to, with its times as text."""
     if isinstance(value, list):
-        return [_with_times(item, is_date) for item in value]
-    if not isinstance(value, int):
-        return value
-    return str(np.datetime64(value, "D")) if is_date else iso_time_text(value * 1000)
+        return [_shown(item, column, fields) for item in value]
+    if isinstance(value, dict):
+        if fields:
+            return _shown(value[fields[0]], column.children[fields[0]], fields[1:])
+        return {name: _shown(item, column.children[name], ()) for name, item in value.items()}
+    if isinstance(value, int) and pa.types.is_timestamp(column.exact_values.type):
+        return iso_time_text(value * 1000)
+    if isinstance(value, int) and pa.types.is_date(column.exact_values.type):
+        return str(np.datetime64(value, "D"))
+    return value

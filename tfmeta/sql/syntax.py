@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tfmeta.sql.sessions import borrowed_session
@@ -27,8 +27,9 @@ class Overload(NamedTuple):
     definition: str | None
 
 
+@lru_cache(maxsize=256)
 def tree_of(text: str) -> Node:
-    """The tree of a text that is exactly one expression.
+    """The tree of a text that is exactly one expression. Callers share it, and must not change it.
 
     It must parse both bare and in parentheses: `a FROM t` does only the first, and `a) OR (b` only the second.
     """

@@ -12,6 +12,7 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import CustomStatistic, DatasetFeatureStatistics, DatasetFeatureStatisticsList, FeatureNameStatistics
 from tfmeta.statistics import custom
+from tfmeta.statistics.concealing import conceal_feature
 from tfmeta.statistics.numbers import Numbers
 from tfmeta.statistics.reconciling import lie_apart
 from tfmeta.statistics.slices import numbers_in_order
@@ -22,7 +23,7 @@ from tfmeta.statistics.summary import FeatureSummary, Measured, Summary
 from tfmeta.statistics.writing import Declared, write_dataset
 from tfmeta.wording import listed
 
-_FLAGS = (custom.JSON_TEXT, custom.MIXED_LAYOUTS)  # Each holds of the whole if it holds of a part.
+_FLAGS = (custom.JSON_TEXT, custom.MIXED_LAYOUTS, custom.SENSITIVE)  # Each holds of the whole if it holds of a part.
 _AGREEMENT_MERGES: dict[str, Callable[[list[float]], float]] = {"missing_value": sum}
 for _missing, _least, _most in custom.STORED_AS.values():
     _AGREEMENT_MERGES |= {_missing: sum, _least: min, _most: max}
@@ -50,6 +51,8 @@ class MergedFeature:
 
     def finished(self, path: FeaturePath) -> tuple[FeatureSummary, Kind | None]:
         """The measures that cover all the values, and the kind to describe, if the parts settle that."""
+        if custom.SENSITIVE in self.flags:  # Some part has no values, so those of the others describe nothing.
+            return replace(self.summary, values={}), next(iter(self.kinds)) if len(self.kinds) == 1 else None
         values = self.summary.values
         values = {key: each for key, each in values.items() if key.measure in self.shared.get(key.kind, [key.measure])}
         integers, floats = Measured(Kind.INT, Numbers, None), Measured(Kind.FLOAT, Numbers, None)
@@ -141,6 +144,9 @@ class MergedDataset:
         for path, entry in entries.items():
             for flag in sorted(self._features[path].flags - {each.name for each in entry.custom_stats}):
                 entry.custom_stats.add(name=flag, num=1)
+            if custom.SENSITIVE in self._features[path].flags:
+                conceal_feature(entry)
+                all_counts.pop(path, None)
         for path, figures in (self._agreements or {}).items():
             (entries.get(path) or dataset.features.add(path={"step": path})).custom_stats.extend(figures)
         return all_counts

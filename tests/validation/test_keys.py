@@ -160,7 +160,9 @@ def test_times_are_compared_whatever_their_unit():
 
 
 @pytest.mark.parametrize(
-    ("values", "reason"), [(["x", "x"], "values of type BYTES"), ([[1], [1]], "lists")], ids=["text", "lists"]
+    ("values", "reason"),
+    [(["x", "x"], "values of type BYTES"), ([[1, 2], [1, 2]], "several values")],
+    ids=["text", "lists"],
 )
 def test_a_shard_that_cannot_hold_the_key_is_unchecked(values, reason):
     report = tfmeta.validate([table(k=[1]), table(k=values), table(k=[1])], keyed("k", k="INT"))
@@ -207,6 +209,27 @@ def test_two_keys_share_a_reference_that_is_a_stream():
     schema.foreign_key.add(name="too", column=["b"], reference="ref", reference_column=["a"])
     stream = iter(pa.table({"a": [1, 2]}).to_batches())
     assert blamed(table(a=[1, 3], b=[4, 2]), schema, stream) == {"known": [1], "too": [0]}
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv"])
+def test_a_foreign_key_and_a_domain_share_a_column(tmp_path, name):
+    data = save(tmp_path / name, table(s=["a"] * 500 + ["b", "c", None, "d"]))
+    schema = keyed(foreign="s", s='BYTES string_domain { value: ["a", "b"] }')
+    assert blamed(data, schema, table(s=["a", "c"])) == {
+        "known": [500, 503],
+        "ENUM_TYPE_UNEXPECTED_STRING_VALUES": [501, 503],
+    }
+
+
+def test_a_list_of_one_value_is_that_value():
+    report = tfmeta.validate(
+        table(s=[["a"], ["x"], [], ["a", "x"], ["a"]]), keyed("s", "s", s="BYTES"), references={"ref": table(s=["a"])}
+    )
+    assert {each.rule: [example.row for example in each.examples] for each in report.anomalies} == {
+        "once": [4],
+        "known": [1],
+    }
+    assert {each.constraint for each in report.unchecked} == {"once", "known"}
 
 
 def test_a_misspelled_reference_is_noticed():

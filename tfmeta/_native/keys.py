@@ -9,7 +9,10 @@ from tfmeta._native.statistics import string_buffers
 
 
 class StringIndex:
-    """Strings to look others up in, left in their Arrow array. The fallback hashes them all again at every call."""
+    """Strings to look others up in, left in their Arrow array: slower than a WordSet, but far smaller.
+
+    The fallback hashes them all again at every call.
+    """
 
     def __init__(self, members: pa.LargeBinaryArray) -> None:
         self._members = members

@@ -17,15 +17,26 @@ from tfmeta._native import core
 class WordSet:
     """Strings to look values up in. Arrow's `is_in`, the fallback, hashes them all again at every call."""
 
-    def __init__(self, values: Iterable[str]) -> None:
-        self.values = list(values)
+    def __init__(self, values: Iterable[str] | pa.LargeBinaryArray) -> None:
+        self.values = values if isinstance(values, pa.Array) else list(values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordSet, (self.values,)
 
     @cached_property
     def compiled(self) -> Any:
-        return pa.array(self.values, pa.large_binary()) if core is None else core.WordSet(self.values)
+        if core is None:
+            return self._array()
+        if isinstance(self.values, pa.Array):
+            return core.WordSet.of_array(*self.values.__arrow_c_array__())
+        return core.WordSet(self.values)
+
+    def _array(self) -> pa.LargeBinaryArray:
+        return self.values if isinstance(self.values, pa.Array) else pa.array(self.values, pa.large_binary())
+
+    def intersection(self, other: "WordSet") -> "WordSet":
+        words = self._array()
+        return WordSet(words.filter(other.contains(words)))
 
     def contains(self, strings: pa.Array) -> NDArray[np.bool_]:
         """Which of the plain strings are in the set. What is said of a null means nothing."""
@@ -76,7 +87,7 @@ class Screen:
         self.allows_nan &= allows_nan
 
     def limit_words(self, words: WordSet) -> None:
-        self.words = words if self.words is None else WordSet(set(self.words.values).intersection(words.values))
+        self.words = words if self.words is None else self.words.intersection(words)
 
 
 class Screener:

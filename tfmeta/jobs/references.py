@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from tfmeta.columns import Kind
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import Expected, ReadRequest
@@ -13,6 +14,9 @@ from tfmeta.schema.constraints import CompiledForeignKey
 from tfmeta.storage import is_path
 from tfmeta.validation import Rules
 from tfmeta.wording import suggestion
+
+if TYPE_CHECKING:
+    from tfmeta.validation.rules.keys import ForeignKey
 
 # The data of each reference, by the name that foreign keys call it.
 ReferencesLike = Mapping[str, DataLike] | None
@@ -32,7 +36,6 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     waiting = [key for key in rules.schema.foreign_keys if without_reference(key) in rules.unchecked]
     parts = {key: parts_of(key, rules.schema) for key in waiting if key.reference in references}
     types = {key: [part.expected for part in parts[key]] for key in parts}
-    bound: list[ForeignKey] = []
     passed_once: set[str] = set()
     for name, keys, column_types in _passes(types):
         if name in passed_once:
@@ -43,13 +46,22 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
         if not source.rereadable:
             passed_once.add(name)
         known = read_reference(source, [(key, parts[key]) for key in keys])
-        bound += [ForeignKey((), key, parts[key], each) for key, each in zip(keys, known, strict=True)]
+        for key, each in zip(keys, known, strict=True):
+            rules = _with_foreign_key(rules, ForeignKey((), key, parts[key], each))
     answered = {without_reference(key) for key in parts}
-    return replace(
-        rules,
-        dataset_rules=(*rules.dataset_rules, *bound),
-        unchecked=tuple(each for each in rules.unchecked if each not in answered),
-    )
+    return replace(rules, unchecked=tuple(each for each in rules.unchecked if each not in answered))
+
+
+def _with_foreign_key(rules: Rules, rule: "ForeignKey") -> Rules:
+    from tfmeta.validation.rules.keys import ForeignKeyOfWords
+
+    name, *others = rule.key.columns
+    plan = rules.plans[name]
+    if others or plan is None or plan.kind is not Kind.BYTES or not rule.marks_rows:
+        return replace(rules, dataset_rules=(*rules.dataset_rules, rule))
+    # The ordinal keeps it apart from a rule of the feature that has the key's name.
+    own = ForeignKeyOfWords(plan.path, rule.key, rule.parts, rule.known, ordinal=-1)
+    return replace(rules, plans={**rules.plans, name: replace(plan, rules=(*plan.rules, own))})
 
 
 def _passes(
@@ -83,7 +95,7 @@ def reference_files(rules: Rules, references: ReferencesLike) -> list[object]:
         return []
     from tfmeta.validation.rules.keys import ForeignKey
 
-    read = [file for rule in rules.dataset_rules if isinstance(rule, ForeignKey) for file in rule.known.files]
+    read = [file for rule in rules.by_id.values() if isinstance(rule, ForeignKey) for file in rule.known.files]
     return [*filter(_names_files, references.values()), *read]
 
 

@@ -14,7 +14,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
 from tfmeta.jobs.ids import with_late_ids
-from tfmeta.jobs.keys import with_key_marks
+from tfmeta.jobs.keys import keys_judged_last, with_key_marks
 from tfmeta.jobs.together import Together
 from tfmeta.paths import FeaturePath
 from tfmeta.report import Report
@@ -171,7 +171,10 @@ def examine(
         from tfmeta.validation.prefilter.source import prefiltered
 
         scanned = prefiltered(source, rules.prefilter.for_pages, rules.prefilter.stored_types)
-    states = engines.run(Together(jobs), scanned, settings.engine, until=until, spare_thread=is_alone)
+    holds_keys = bool(keys_judged_last(rules))
+    states = engines.run(
+        Together(jobs), scanned, settings.engine, until=until, spare_thread=is_alone, large_states=holds_keys
+    )
     evidence, bad_rows, sorted_rows = state = states["validation"]
     findings: list[Finding]
     if settings.fail_fast and evidence.rows and validation.has_failed(state):

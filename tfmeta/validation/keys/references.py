@@ -60,7 +60,7 @@ class _KeyReader:
                 raise self._refusal(f"at {place}, {holder} holds {failure.cause}", "correct the reference")
         columns = [found.get(name) or found.stand_in(name) for name in names]
         for part, column, name in zip(self._parts, columns, names, strict=True):
-            if misfit := part.misfit(column):
+            if misfit := part.misfit(column) or (part.has_several(column) and "lists"):
                 wanted = f"{part.name!r} is one {part.expected.kind and part.expected.kind.name} value a row"
                 raise self._refusal(f"its column {name!r} holds {misfit}, but {wanted}", "cast that column")
         keys = BatchKeys(self._parts, columns)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.keys import StringIndex
+from tfmeta._native.screen import WordSet
 from tfmeta._native.statistics import hash_strings
 from tfmeta.columns import Indices, Mask, to_arrow, to_numpy
 from tfmeta.lazy import lazy
@@ -14,6 +15,8 @@ from tfmeta.validation.keys.store import Chunk, KeyStore, bucket_groups
 from tfmeta.validation.keys.values import Keys, as_bytes
 
 _DENSE_SLOTS_FOR_EACH_KEY = 16
+_DENSE_SLOTS_FOR_EACH_ROW = 4
+_MOST_WORDS = 1 << 20  # A WordSet of these takes 64 MB.
 _SIEVE_BITS = 22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -27,10 +30,12 @@ class Offenders(NamedTuple):
 
 
 class KeySet:
-    """Keys in memory, to look others up in. It pickles."""
+    """Keys in memory, to look others up in. It pickles. `words` is their table, if the prefilter can use that too."""
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
+        is_few_words = keys.type != pa.int64() and len(keys) <= _MOST_WORDS
+        self.words = WordSet(keys) if is_few_words else None
         self.contains(keys[:1])  # The table is built now, before several threads each would build one.
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,7 +43,7 @@ class KeySet:
 
     def contains(self, keys: Keys) -> Mask:
         if keys.type != pa.int64() or self._dense is None:
-            return self._index.contains(as_bytes(keys))
+            return (self.words or self._index).contains(as_bytes(keys))
         least, members = self._dense
         places = np.minimum((to_numpy(keys) - least).view(np.uint64), np.uint64(len(members) - 1))
         found: Mask = members[places.view(np.int64)]
@@ -100,6 +105,9 @@ def _suspects(keys: Keys) -> Indices:
     numbers = to_numpy(keys) if keys.type == pa.int64() else hash_strings(keys)
     if (numbers[1:] > numbers[:-1]).all():
         return np.zeros(0, np.int64)
+    least, most = int(numbers.min()), int(numbers.max())
+    if most - least < _DENSE_SLOTS_FOR_EACH_ROW * len(numbers):
+        return _suspects_among_dense((numbers - least).view(np.int64), most - least + 1)
     ordered = np.sort(numbers)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
@@ -107,6 +115,16 @@ def _suspects(keys: Keys) -> Indices:
     sieve = np.zeros(1 << _SIEVE_BITS, np.bool_)
     sieve[_sieve_slots(repeated)] = True
     return np.flatnonzero(sieve[_sieve_slots(numbers)])
+
+
+def _suspects_among_dense(slots: Indices, size: int) -> Indices:
+    """Each key writes its index to a slot of its own. One that then finds another's index there shares it."""
+    indexes, owners = np.arange(len(slots), dtype=np.int32), np.empty(size, np.int32)
+    owners[slots] = indexes
+    found = owners.take(slots)
+    is_suspect = found != indexes
+    is_suspect[found[is_suspect]] = True
+    return np.flatnonzero(is_suspect)
 
 
 def _sieve_slots(numbers: Any) -> Indices:

@@ -43,8 +43,11 @@ class KeyPart:
             return f"values of type {column.kind.name}"
         if (logical := self.expected.logical) is not None and not column.type.fits(logical):
             return f"values that are no {logical.name}"
-        is_flat = not column.levels or (len(column.levels) == 1 and self.expected.single)
-        return None if is_flat else "lists"
+        return "lists of lists" if len(column.levels) > 1 else None
+
+    def has_several(self, column: Column) -> bool:
+        """Whether some row holds a list of several values. It has no key, while a list of one is that value."""
+        return bool(column.levels) and bool((column.levels[0].lengths > 1).any())
 
     def time_unit(self, column: Column) -> str | None:
         """The unit of a column whose values are compared as times. Under a time_domain, readers give plain counts."""

@@ -7,11 +7,12 @@ and finds its offenders at the end; a job that sorts rows by it takes a pass fir
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tfmeta._native.screen import Screen
 from tfmeta.columns import Mask
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.io.batch import Batch
@@ -25,7 +26,7 @@ from tfmeta.validation.keys.references import KnownKeys, unfit_reference
 from tfmeta.validation.keys.search import KeySet, Offenders, absentees, repeats
 from tfmeta.validation.keys.store import KeyOrigin, KeyStore
 from tfmeta.validation.keys.values import BatchKeys, KeyPart
-from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.rule import FeatureRule, Rule, RuleBatch, RuleContext, Scanned, Totals
 from tfmeta.validation.violations import CUSTOM, Cause, Tally, Violation
 from tfmeta.wording import counted, listed, percent
 
@@ -128,11 +129,15 @@ class KeyRule(Rule):
 
     def scan(self, batch: RuleBatch) -> Scanned:
         columns = list(map(batch.column, self.columns))
+        misfits = {}
         for part, column in zip(self.parts, columns, strict=True):
             if misfit := part.misfit(column):
                 return KeyState(misfits={f"{part.name!r} holds {misfit}": batch.source.file}), ()
+            if part.has_several(column):
+                misfits[f"{part.name!r} holds several values in a row"] = batch.source.file
         keys = BatchKeys(self.parts, columns)
-        return self._scan_keys(keys, batch) if keys.count else (None, ())
+        state, violations = self._scan_keys(keys, batch) if keys.count else (None, ())
+        return replace(state or KeyState(), misfits=misfits) if misfits else state, violations
 
     def _scan_keys(self, keys: BatchKeys, batch: RuleBatch) -> Scanned:
         state = KeyState(keys.count, max_examples=batch.max_examples, are_times={keys.are_times})
@@ -218,14 +223,28 @@ class ForeignKey(KeyRule):
             raise unfit_reference(self.key, cause, "give the feature a time_domain, to say what those count")
         if self.known.in_memory is None:
             return super()._scan_keys(keys, batch)
-        absent = _absent_rows(keys, self.known.in_memory, batch.source.data.num_rows)
+        absent = _absent_rows(keys, self.known.in_memory)
         violations = [] if absent is None else [Violation(self.cause, absent, keys.value_at)]
         if self.key.min_fraction == 1:
-            return None, violations
+            return batch.scanned(violations)
         return KeyState(keys.count, offenders=batch.tally(violations) if violations else Tally()), ()
 
 
-def _absent_rows(keys: BatchKeys, known: KeySet, row_count: int) -> Mask | None:
+@dataclass(frozen=True)
+class ForeignKeyOfWords(ForeignKey, FeatureRule):
+    """A foreign key of one BYTES feature that tolerates nothing. As that feature's rule, it keeps the prefilter."""
+
+    reads_values = False  # It says itself where the column has another type.
+
+    def narrow(self, screen: Screen) -> bool:
+        if self.known.in_memory is None or self.known.in_memory.words is None:
+            return False
+        screen.limit_words(self.known.in_memory.words)
+        screen.limit_lengths(1, 1)
+        return True
+
+
+def _absent_rows(keys: BatchKeys, known: KeySet) -> Mask | None:
     """Which rows have a key that is not known. None if none does."""
     words, codes = keys.coded()
     absent = ~known.contains(words)
@@ -235,7 +254,7 @@ def _absent_rows(keys: BatchKeys, known: KeySet, row_count: int) -> Mask | None:
         return None
     if keys.rows is None:
         return absent
-    rows = np.zeros(row_count, np.bool_)
+    rows = np.zeros(keys.columns[0].size, np.bool_)
     rows[keys.rows] = absent
     return rows
 

@@ -225,6 +225,21 @@ nb::dict sift(const Screener& screener, nb::list names, nb::handle type_capsule,
     return unclear;
 }
 
+WordSet words_of_array(nb::handle type_capsule, nb::handle array_capsule) {
+    const auto& type = unwrap<ArrowSchema>(type_capsule, "arrow_schema");
+    const Span span = whole(unwrap<ArrowArray>(array_capsule, "arrow_array"));
+    std::vector<std::string_view> words;
+    const auto gather = [&](auto string_at) {
+        words.reserve(static_cast<size_t>(span.array.length));
+        for (int64_t slot = span.start; slot < span.stop; ++slot) words.push_back(string_at(slot));
+        return true;
+    };
+    if (span.nulls() || !with_strings(type.format, span.array, gather))
+        throw nb::value_error("expected plain strings without nulls");
+    nb::gil_scoped_release unlocked;
+    return WordSet(words);
+}
+
 void mark_members(const WordSet& words, nb::handle type_capsule, nb::handle array_capsule,
                   nb::ndarray<bool, nb::ndim<1>, nb::c_contig, nb::device::cpu> members) {
     const auto& type = unwrap<ArrowSchema>(type_capsule, "arrow_schema");
@@ -268,6 +283,7 @@ const Screen* Screener::find(nb::handle name) const {
 void bind_screen(nb::module_& module) {
     nb::class_<WordSet>(module, "WordSet")
         .def(nb::init<const std::vector<std::string_view>&>())
+        .def_static("of_array", &words_of_array)
         .def("mark_members", &mark_members);
     nb::class_<Screener>(module, "Screener")
         .def(nb::init<>())

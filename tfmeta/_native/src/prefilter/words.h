@@ -16,7 +16,12 @@ class WordSet {
         size_t capacity = 16;
         while (capacity < words.size() * (words.size() < 4096 ? 8 : 2)) capacity *= 2;
         slots_.resize(capacity);
-        for (std::string_view word : words) {
+        for (size_t index = 0; index < words.size(); ++index) {
+#if defined(__GNUC__)
+            if (index + kAhead < words.size())
+                __builtin_prefetch(&slots_[key_of(words[index + kAhead]).hash & (capacity - 1)]);
+#endif
+            const std::string_view word = words[index];
             const Key key = key_of(word);
             Slot& slot = slots_[find(word, key)];
             if (slot.size != kFree) continue;
@@ -48,6 +53,7 @@ class WordSet {
 
   private:
     static constexpr size_t kFree = SIZE_MAX;
+    static constexpr size_t kAhead = 16;
     static constexpr size_t kInline = 16;  // With its size, a key tells words of up to this length apart.
 
     struct Key {

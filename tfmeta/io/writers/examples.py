@@ -12,7 +12,7 @@ from tfmeta.columns import Column, Indices, Kind, Mask, to_arrow, to_numpy
 from tfmeta.columns.buffers import splits_of, text_offsets
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.errors import Notice
-from tfmeta.io.writers.pieces import (
+from tfmeta.io.byte_pieces import (
     Piece,
     Unwritable,
     choose,

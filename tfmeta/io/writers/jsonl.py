@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from tfmeta.columns import Column, ColumnType, Kind, column_type, to_mask
 from tfmeta.columns.strings import is_utf8
 from tfmeta.columns.types import DIGITS, with_leaves
-from tfmeta.io.writers.pieces import (
+from tfmeta.io.byte_pieces import (
     Piece,
     Unwritable,
     choose,

@@ -8,7 +8,7 @@ from tfmeta.columns import column_type
 from tfmeta.columns.layouts import takeable
 from tfmeta.columns.types import FOR_VIEWS, with_leaves
 from tfmeta.io.fitting import fit
-from tfmeta.io.writers.pieces import Unwritable
+from tfmeta.io.byte_pieces import Unwritable
 
 _DECIMAL128_DIGITS, _DECIMAL256_DIGITS = 38, 76
 

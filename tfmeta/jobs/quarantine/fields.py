@@ -12,7 +12,7 @@ from tfmeta.errors import DataError
 from tfmeta.io.request import Expected
 from tfmeta.io.unify import filled_type, shown_type, unify
 from tfmeta.io.writers import csv
-from tfmeta.io.writers.pieces import Unwritable
+from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.writers.types import (
     as_parquet_stores,
     fitted,

@@ -18,7 +18,7 @@ from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
-from tfmeta.io.writers.pieces import Unwritable, choose, join, large, texts
+from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
 from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
 

@@ -14,7 +14,7 @@ from tfmeta.io.batch import ParseFailure
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
-from tfmeta.io.writers.pieces import texts
+from tfmeta.io.byte_pieces import texts
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.validation import Rules, Scan, Violation
 

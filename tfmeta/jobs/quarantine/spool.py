@@ -22,7 +22,7 @@ from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
 from tfmeta.io.writers.parquet import fills_a_row_group
-from tfmeta.io.writers.pieces import Unwritable
+from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry

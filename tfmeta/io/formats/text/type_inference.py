@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tfmeta.io.byte_pieces import number_text
 from tfmeta.columns import Kind, to_arrow, to_mask
 from tfmeta.columns.buffers import text_offsets
 from tfmeta.columns.strings import matches
@@ -200,8 +201,6 @@ def _spelled_form(texts: pa.Array, form: ValueForm, are_cells: bool) -> ValueFor
 
 def _are_written_back(fractions: pa.Array, are_cells: bool) -> bool:
     """Whether each is spelled as our writers spell its double. A JSON number needs only the same digits."""
-    from tfmeta.io.writers.pieces import number_text  # Only jobs that write need the writers.
-
     values, parsed = numbers.floats(fractions, POINT)
     written, given = number_text(to_arrow(values)), fractions.cast(pa.large_string())
     same = parsed & to_mask(pc.equal(written, given))

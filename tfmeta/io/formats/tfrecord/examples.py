@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from tfmeta.io.byte_pieces import choose, join, join_lists, number_text
 from tfmeta._native.tfrecord import KIND_NAMES, Decoded, Examples, Key, decode_examples, first_rows
 from tfmeta.columns import Indices, Kind, LogicalType, to_numpy
 from tfmeta.errors import ReadError
@@ -175,8 +176,6 @@ def _struct(children: dict[str, pa.Array], rows: int) -> pa.Array:
 
 def _shown(lists: pa.Array) -> pa.Array:
     """A single value as it is, and any other list in brackets."""
-    from tfmeta.io.writers.pieces import choose, join, join_lists, number_text
-
     values, splits = lists.values, to_numpy(lists.offsets)
     text = join_lists(values if pa.types.is_large_binary(values.type) else number_text(values), splits, b", ")
     return choose(np.diff(splits) == 1, text, join(b"[", text, b"]"))

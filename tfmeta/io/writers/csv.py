@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from tfmeta.columns import Kind
 from tfmeta.columns.buffers import text_offsets, validity
 from tfmeta.columns.strings import byte_lengths, matches
-from tfmeta.io.writers.jsonl import exact_column, json_text, plain_values, spread
 from tfmeta.io.byte_pieces import choose, content, filled, holding, join, large, texts
+from tfmeta.io.writers.jsonl import exact_column, json_text, plain_values, spread
 
 # What a spreadsheet may take for a formula, full-width signs included, and the mark that guards against that.
 # Guarding the mark as well lets a reader undo the guard by dropping one.

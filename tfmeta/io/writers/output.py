@@ -9,10 +9,10 @@ from typing import Any, BinaryIO, Protocol
 import pyarrow as pa
 
 from tfmeta.errors import Notice, WriteError
+from tfmeta.io.byte_pieces import Unwritable, content, join
 from tfmeta.io.writers import csv, examples, jsonl
 from tfmeta.io.writers.ipc import ArrowSink
 from tfmeta.io.writers.parquet import ParquetSink
-from tfmeta.io.byte_pieces import Unwritable, content, join
 from tfmeta.io.writers.targets import Target, target_of
 from tfmeta.storage import Location, PathLike, atomic_output, cause_of
 from tfmeta.wording import listed

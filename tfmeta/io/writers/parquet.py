@@ -9,8 +9,8 @@ import pyarrow as pa
 from tfmeta.columns import Column, to_arrow, to_numpy
 from tfmeta.columns.buffers import validity
 from tfmeta.columns.types import PLAIN_TEXT
-from tfmeta.io.writers.footers import moved
 from tfmeta.io.byte_pieces import Unwritable
+from tfmeta.io.writers.footers import moved
 from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, retyped
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 1 << 17, 32 << 20

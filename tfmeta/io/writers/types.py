@@ -7,8 +7,8 @@ import pyarrow as pa
 from tfmeta.columns import column_type
 from tfmeta.columns.layouts import takeable
 from tfmeta.columns.types import FOR_VIEWS, with_leaves
-from tfmeta.io.fitting import fit
 from tfmeta.io.byte_pieces import Unwritable
+from tfmeta.io.fitting import fit
 
 _DECIMAL128_DIGITS, _DECIMAL256_DIGITS = 38, 76
 

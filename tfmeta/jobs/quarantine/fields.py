@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from tfmeta.columns import Column, ColumnType, Kind, column_type
 from tfmeta.errors import DataError
+from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.request import Expected
 from tfmeta.io.unify import filled_type, shown_type, unify
 from tfmeta.io.writers import csv
-from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.writers.types import (
     as_parquet_stores,
     fitted,

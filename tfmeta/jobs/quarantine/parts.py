@@ -11,6 +11,7 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask, column_type, to_arrow
 from tfmeta.columns.strings import is_utf8
 from tfmeta.io.batch import Batch, ParseFailure
+from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
 from tfmeta.io.conversions import for_text_output
 from tfmeta.io.recast import converted
 from tfmeta.io.request import Expected
@@ -18,7 +19,6 @@ from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
-from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
 from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
 

@@ -11,10 +11,10 @@ from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.layouts import taken
 from tfmeta.errors import UsageError
 from tfmeta.io.batch import ParseFailure
+from tfmeta.io.byte_pieces import texts
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
-from tfmeta.io.byte_pieces import texts
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.validation import Rules, Scan, Violation
 

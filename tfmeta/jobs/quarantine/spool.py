@@ -16,13 +16,13 @@ from tfmeta.columns import Indices
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import Notice, WriteError
 from tfmeta.io.batch import Batch
+from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.recast import recast
 from tfmeta.io.request import Expected
 from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
 from tfmeta.io.writers.parquet import fills_a_row_group
-from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry

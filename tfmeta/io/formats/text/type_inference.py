@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfmeta.io.byte_pieces import number_text
 from tfmeta.columns import Kind, to_arrow, to_mask
 from tfmeta.columns.buffers import text_offsets
 from tfmeta.columns.strings import matches
 from tfmeta.errors import Notice, ReadError
+from tfmeta.io.byte_pieces import number_text
 from tfmeta.io.formats.text import numbers
 from tfmeta.io.formats.text.json_tokens import JsonTokens, items
 from tfmeta.io.formats.text.json_values import ARRAY, BOOLEAN, BROKEN, NULL, NUMBER, OBJECT, STRING

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.io.byte_pieces import choose, join, join_lists, number_text
 from tfmeta._native.tfrecord import KIND_NAMES, Decoded, Examples, Key, decode_examples, first_rows
 from tfmeta.columns import Indices, Kind, LogicalType, to_numpy
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, ParseFailure
+from tfmeta.io.byte_pieces import choose, join, join_lists, number_text
 from tfmeta.io.conversions import for_examples
 from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile

@@ -233,3 +233,8 @@ def test_nothing_and_data_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("x,y\n1,2\n")
     with pytest.raises(tfmeta.ReadError, match=r"a\.csv"):
         tfmeta.merge_statistics([of([1]), tmp_path / "a.csv"])
+
+
+def test_without_a_state_a_frequent_number_stays_the_median():
+    values = [0.1] * 30 + [0.5] * 60 + [0.9] * 10
+    assert merged(values, values, state=False).num_stats.median == 0.5

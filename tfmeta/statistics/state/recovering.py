@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Indices, Kind
 from tfmeta.errors import ReadError
 from tfmeta.paths import dotted
 from tfmeta.proto import Histogram
@@ -122,25 +122,25 @@ def _infinities(histogram: Histogram, end: float) -> int:
 
 def _run_of_histograms(histograms: list[Histogram], low: float, high: float, count: int) -> SortedValues:
     """Numbers that have the histograms' counts up to each edge, and lie evenly between one edge and the next."""
-    shares = {float(low): 0.0}
+    knots = [(float(low), 0.0), (float(high), 1.0)]  # Each edge, with the share of the numbers up to it.
     for histogram in histograms:
         buckets = [each for each in histogram.buckets if math.isfinite(each.high_value - each.low_value)]
         up_to = np.cumsum([bucket.sample_count for bucket in buckets])
         if buckets and up_to[-1] > 0:
             edges = (min(max(bucket.high_value, float(low)), float(high)) for bucket in buckets)
-            shares |= zip(edges, (up_to / up_to[-1]).tolist(), strict=True)
-    shares[float(high)] = 1.0
-    ends = np.array(sorted(shares))
-    ranks = np.maximum.accumulate([shares[end] for end in ends.tolist()]) * count
+            knots += zip(edges, (up_to / up_to[-1]).tolist(), strict=True)
+    ends, shares = np.array(sorted(knots)).T
+    ranks = np.maximum.accumulate(shares) * count
     values = np.maximum.accumulate(np.minimum(_subdivided(ends), ends[-1]))
-    weights = np.diff(np.round(_subdivided(ranks)).astype(np.int64), prepend=0)
+    weights: Indices = np.diff(np.round(_subdivided(ranks)).astype(np.int64), prepend=0)
     if isinstance(low, int):
         values = np.ceil(values)
     return SortedValues(values[weights > 0], weights[weights > 0], count, math.ceil(np.diff(ranks).max(initial=0)))
 
 
 def _subdivided(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.append(points[0], np.outer(points[:-1], 1 - _STEPS) + np.outer(points[1:], _STEPS))
+    starts, stops = points[:-1, np.newaxis], points[1:, np.newaxis]
+    return np.append(points[0], np.where(starts == stops, stops, starts * (1 - _STEPS) + stops * _STEPS))
 
 
 def _strings(feature: StoredFeature) -> Strings:

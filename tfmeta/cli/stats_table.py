@@ -3,7 +3,8 @@
 from tfmeta.cli import terminal
 from tfmeta.columns import Kind
 from tfmeta.proto import DatasetFeatureStatisticsList
-from tfmeta.report.display import cut, feature_name, number_text, printable, value_text
+from tfmeta.report.display import cut, feature_name, printable, value_text
+from tfmeta.report.scales import scale_of, type_name
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredDataset, StoredFeature, read_dataset
 from tfmeta.wording import counted, percent
@@ -43,7 +44,7 @@ def _print_dataset(dataset: StoredDataset) -> None:
 
 def _type_text(feature: StoredFeature) -> str:
     """For example "int", or "float[1-8]" for lists of 1 to 8."""
-    text = feature.kind.name.lower()
+    text = type_name(feature)
     if not feature.present or [(level.shortest, level.longest) for level in feature.levels] == [(1, 1)]:
         return text
     lengths = (dict.fromkeys((level.shortest, level.longest)) for level in feature.levels)
@@ -55,7 +56,8 @@ def _number_cells(feature: StoredFeature) -> list[str]:
         return [""] * 6
     stats, (low, high) = feature.proto.num_stats, feature.range
     zeros = percent(stats.num_zeros / feature.common.tot_num_values) if feature.common.tot_num_values else ""
-    return [*map(number_text, (low, stats.median, stats.mean, high, stats.std_dev)), zeros]
+    scale = scale_of(feature)
+    return [*map(scale.text, (low, stats.median, stats.mean, high)), scale.length_text(stats.std_dev), zeros]
 
 
 def _value_cells(feature: StoredFeature) -> list[str]:
@@ -63,7 +65,8 @@ def _value_cells(feature: StoredFeature) -> list[str]:
         return ["", ""]
     shown = []
     for label, count in list(feature.listed_counts.items())[:_VALUES_SHOWN]:
-        text = value_text(cut(label, _VALUE_WIDTH)) if feature.kind is Kind.BYTES else printable(label)
+        is_text = feature.kind is Kind.BYTES
+        text = value_text(cut(label, _VALUE_WIDTH)) if is_text else printable(scale_of(feature).label_text(label))
         shown.append(f"{_PLACEHOLDERS.get(label, text)} {percent(count / feature.value_count)}")
     return ["~" * feature.unique_is_estimate + f"{feature.unique:,}", ", ".join(shown)]
 

@@ -9,7 +9,7 @@ from tfmeta.columns import Kind, LogicalType, column_type
 from tfmeta.errors import DataError
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import conform, fixed_schema, place_of, raise_failures
-from tfmeta.io.request import Expected
+from tfmeta.io.request import Expected, each_expected
 from tfmeta.io.sources.base import Source
 from tfmeta.io.unify import decoded_type, item_type
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
@@ -41,13 +41,27 @@ def _are_all_typed(features: Mapping[str, Expected]) -> bool:
 
 def _conformed(source: Source, schema: pa.Schema, keep_all: bool) -> Iterator[pa.RecordBatch]:
     sensitivity = source.request.sensitivity()
+    logical_types = {path: own.logical for path, own in each_expected(source.request.types) if own.logical}
     with closing(source.batches()) as batches:
         for batch in batches:
             raise_failures(batch, sensitivity)
+            _refuse_misfits(batch, logical_types)
             if keep_all and not source.rereadable:
                 _refuse_late_columns(batch, schema)
             if batch.data.num_rows:
                 yield conform(batch, schema)
+
+
+def _refuse_misfits(batch: Batch, logical_types: Mapping[FeaturePath, LogicalType]) -> None:
+    """Fitting them would give a zone to times that have none, and make booleans of integers."""
+    columns = batch.columns()
+    for path, logical in logical_types.items():
+        if (column := columns.find(path)) is not None and column.value_count and not column.type.fits(logical):
+            row = int(column.rows_holding(column.present_mask(), 0).argmax())
+            raise DataError(
+                f"{place_of(batch, row)}: column {dotted(path)!r} holds {column.exact_values.type}, which does not "
+                f"fit its logical type, {logical.name}; cast the column, or change the feature's logical_type"
+            )
 
 
 def _refuse_late_columns(batch: Batch, schema: pa.Schema) -> None:

@@ -36,6 +36,9 @@ def _as_expected(stored: StoredFeature, expected: Expected | None) -> StoredFeat
     if expected.kind is Kind.FLOAT and stored.kind is Kind.INT and are_decimals:
         proto = _copy(stored.proto)
         proto.type = FeatureNameStatistics.FLOAT
+        if custom.LOGICAL_TYPES not in stored.custom:
+            bucket = {"label": LogicalType.DECIMAL.name, "sample_count": stored.present}
+            proto.custom_stats.add(name=custom.LOGICAL_TYPES, rank_histogram={"buckets": [bucket]})
         return replace(stored, proto=proto)
     if expected.unit is None:
         return stored

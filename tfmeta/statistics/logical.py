@@ -37,6 +37,8 @@ def is_settled(stored: StoredFeature, logical: LogicalType) -> bool:
 
 def _fits(stored: StoredFeature, name: str, logical: LogicalType) -> bool | None:
     """None where it depends on what statistics do not keep."""
+    if stored.unit is not None and custom.LOGICAL_TYPES not in stored.custom:  # Durations, or times of day.
+        return False
     if name in (logical.name, Kind.NULL.name, _ALSO_TAKEN.get(logical, Kind.NULL).name):
         return True
     if name == logical.kind.name:  # TFRecord's integers, a text file's numbers, or anything that TFDV measured.

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly
 from tfmeta.paths import FeaturePath
-from tfmeta.report.display import number_text, range_text, told_apart
+from tfmeta.report.display import number_text, range_text
 from tfmeta.report.html.charts import NumberChart, ValueChart, number_chart, value_chart
+from tfmeta.report.scales import scale_of, type_name
 from tfmeta.statistics.stored import StoredDataset, StoredFeature
 from tfmeta.wording import percent
 
@@ -45,22 +46,22 @@ def _type_text(feature: StoredFeature) -> str:
     """For example "int", or "int, lists of 1 to 5"."""
     lengths = [(level.shortest, level.longest) for level in feature.levels]
     if not feature.present or lengths == [(1, 1)]:
-        return feature.kind.name.lower()
-    return f"{feature.kind.name.lower()}, lists of {' by '.join(range_text(*ends) for ends in lengths)}"
+        return type_name(feature)
+    return f"{type_name(feature)}, lists of {' by '.join(range_text(*ends) for ends in lengths)}"
 
 
 def _facts(feature: StoredFeature) -> Iterator[tuple[str, str]]:
-    total = feature.present + feature.missing
+    total, scale = feature.present + feature.missing, scale_of(feature)
     yield "missing", percent(feature.missing / total) if total else "100%"
     if feature.unique is not None and feature.present:
         yield "distinct", "≈" * feature.unique_is_estimate + number_text(feature.unique)
     if feature.range is not None:
-        yield from zip(("min", "max"), told_apart(*feature.range), strict=True)
+        yield from zip(("min", "max"), scale.told_apart(*feature.range), strict=True)
     if feature.range is not None and feature.proto.HasField("num_stats"):
         numbers = feature.proto.num_stats.weighted_numeric_stats if feature.weighted else feature.proto.num_stats
-        yield "median", number_text(numbers.median)
-        yield "mean", number_text(numbers.mean)
-        yield "std dev", number_text(numbers.std_dev)
+        yield "median", scale.text(numbers.median)
+        yield "mean", scale.text(numbers.mean)
+        yield "std dev", scale.length_text(numbers.std_dev)
     if feature.kind is Kind.BYTES and feature.is_categorical and feature.present and not feature.is_concealed:
         yield "mean bytes", number_text(feature.proto.string_stats.avg_length)
     flaws = {"NaN": feature.nan_count, "unreadable": feature.unreadable_rows, "not UTF-8": feature.invalid_utf8_count}

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from tfmeta.proto import Histogram
-from tfmeta.report.display import cut, range_text, told_apart
+from tfmeta.report.display import cut
+from tfmeta.report.scales import Scale, scale_of
 from tfmeta.statistics import custom
 from tfmeta.statistics.stored import StoredFeature
 from tfmeta.wording import percent
@@ -71,11 +73,13 @@ def number_chart(feature: StoredFeature, baselines: dict[str, StoredFeature]) ->
     every = [bucket for buckets in (own, *others.values()) for bucket in buckets]
     low, high = min(bucket.low for bucket in every), max(bucket.high for bucket in every)
     densest = max(bucket.share / _extent(bucket, low, high)[1] for bucket in every)
-    overlays = {name: [_bar(bucket, low, high, densest) for bucket in buckets] for name, buckets in others.items()}
-    bars = [_bar(bucket, low, high, densest) for bucket in own]
+    scale = scale_of(feature)
+    bar = partial(_bar, low=low, high=high, densest=densest, scale=scale)
+    overlays = {name: list(map(bar, buckets)) for name, buckets in others.items()}
+    bars = list(map(bar, own))
     tallest = max(bucket.share for bucket in own)
     bulk = _bulk(feature) if tallest > _CROWDED_SHARE and low != high else None
-    return NumberChart(bars, overlays, *told_apart(low, high), percent(tallest), bulk)
+    return NumberChart(bars, overlays, *scale.told_apart(low, high), percent(tallest), bulk)
 
 
 def _bulk(feature: StoredFeature) -> str | None:
@@ -83,7 +87,7 @@ def _bulk(feature: StoredFeature) -> str | None:
     deciles = feature.histogram(Histogram.QUANTILES)
     if deciles is None or len(deciles.buckets) != 10:
         return None
-    return f"80% at {range_text(deciles.buckets[0].high_value, deciles.buckets[-1].low_value)}"
+    return f"80% at {scale_of(feature).range_text(deciles.buckets[0].high_value, deciles.buckets[-1].low_value)}"
 
 
 def _buckets(feature: StoredFeature) -> list[Bucket]:
@@ -109,10 +113,10 @@ def _extent(bucket: Bucket, low: float, high: float) -> tuple[float, float]:
     return min((bucket.low / 2 - low / 2) / span * 100, 100 - width), width
 
 
-def _bar(bucket: Bucket, low: float, high: float, densest: float) -> Bar:
+def _bar(bucket: Bucket, low: float, high: float, densest: float, scale: Scale) -> Bar:
     left, width = _extent(bucket, low, high)
     height = max(bucket.share / width / densest * 100, _LEAST_SIZE)
-    caption = f"{range_text(bucket.low, bucket.high)}: {percent(bucket.share)}"
+    caption = f"{scale.range_text(bucket.low, bucket.high)}: {percent(bucket.share)}"
     return Bar(round(left, 2), round(width, 2), round(height, 1), caption)
 
 
@@ -122,9 +126,10 @@ def value_chart(
     """The values that are most frequent on any side, so that one which has vanished shows too."""
     sides = {name: baseline for name, baseline in baselines.items() if baseline.is_categorical}
     labels = {label: None for side in (feature, *sides.values()) for label in islice(side.counts, _TOP_VALUES)}
+    scale = scale_of(feature)
     rows = [
         ValueRow(
-            _PLACEHOLDERS.get(label, cut(label, _LONGEST_LABEL)),
+            _PLACEHOLDERS.get(label, cut(scale.label_text(label), _LONGEST_LABEL)),
             label in offenders,
             _share(feature, label),
             {name: _share(side, label) for name, side in sides.items()},

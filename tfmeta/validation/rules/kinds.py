@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tfmeta.columns import Column, Kind, LogicalType
-from tfmeta.findings import Finding
+from tfmeta.findings import Finding, Unchecked
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.statistics.logical import is_settled, misfits
 from tfmeta.validation.rule import FeatureRule, RuleContext
@@ -83,7 +83,7 @@ class OfLogicalType(FeatureRule):
         if self.logical is LogicalType.STRING and stored.invalid_utf8_count:
             yield self._cause("binary").in_statistics("one is not UTF-8")
         elif not is_settled(stored, self.logical):
-            yield self._cause("other than that").unsettled(self.name, "do not say how the values are stored")
+            yield Unchecked(self.feature, self.name, f"the statistics do not tell if it holds {_FITTING[self.logical]}")
 
     def narrow(self, screen: Screen) -> bool:
         screen.kind, screen.logical = self.logical.kind.value, self.logical

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tfmeta.columns import Column, Kind, Mask
+from tfmeta.columns import Column, Kind, LogicalType, Mask
+from tfmeta.columns.spelling import time_text
 from tfmeta.columns.strings import parse_floats, parse_integers, strings_of
 from tfmeta.findings import Finding
 from tfmeta.lazy import lazy
@@ -45,13 +46,21 @@ def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRul
     # Strings must spell numbers even where the domain sets no bound.
     if isinstance(domain, IntValues):
         if feature.kind is Kind.BYTES or (domain.min, domain.max) != (None, None):
-            yield IntRange(path, domain.min, domain.max)
+            yield IntRange(path, domain.min, domain.max, meaning=_as_times(domain, feature.logical_type))
     elif isinstance(domain, FloatValues):
         has_bound = (domain.min, domain.max) != (None, None)
         if feature.kind is Kind.BYTES or has_bound or domain.disallow_nan or domain.disallow_inf:
             yield FloatRange(path, domain.min, domain.max, not domain.disallow_nan, not domain.disallow_inf)
     elif isinstance(domain, BoolValues) and feature.kind is not Kind.BYTES:
         yield ZeroOrOne(path) if feature.kind is Kind.FLOAT else IntRange(path, 0, 1, "bool_domain", "0 or 1")
+
+
+def _as_times(domain: IntValues, logical: LogicalType | None) -> str | None:
+    """The bounds of a timestamp or date, written as its examples are."""
+    if logical is None or (unit := logical.unit) is None:
+        return None
+    ends = (("from", domain.min), ("up to", domain.max))
+    return " ".join(["times", *(f"{word} {time_text(end, unit, logical)}" for word, end in ends if end is not None)])
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ _EXPORTS = {
     "api.scoring": ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"],
     "api.statistics": ["compute_statistics", "load_statistics", "merge_statistics", "save_statistics"],
     "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"],
+    "api.transforms": ["fit", "vocabulary"],
     "api.validation": ["Validator", "validate", "validate_statistics"],
     "errors": [
         "DataError",

@@ -7,6 +7,7 @@ from tfmeta.api.schemas import diff_schemas, export_schema, lint_schema, load_an
 from tfmeta.api.scoring import InputFit, ModelCheck, RunSummary, check_model, run_model
 from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
 from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations, torch_dataset
+from tfmeta.api.transforms import fit, vocabulary
 from tfmeta.api.validation import Validator, validate, validate_statistics
 from tfmeta.errors import (
     DataError,
@@ -59,6 +60,7 @@ __all__ = [
     "compute_statistics",
     "diff_schemas",
     "export_schema",
+    "fit",
     "generate",
     "graph",
     "infer_schema",
@@ -80,4 +82,5 @@ __all__ = [
     "update_schema",
     "validate",
     "validate_statistics",
+    "vocabulary",
 ]

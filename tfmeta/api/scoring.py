@@ -26,8 +26,8 @@ from tfmeta.jobs.scoring import (
 )
 from tfmeta.jobs.scoring.bounds import with_bounds
 from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
-from tfmeta.tensors import schema_specs
 from tfmeta.tensors.arrays import positive
+from tfmeta.transforms.groups import schema_specs
 from tfmeta.validation.clock import NowLike
 
 __all__ = ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"]
@@ -126,7 +126,7 @@ def run_model(
     if casts := [f"input {each.name!r} from {each.cast}" for each in check.inputs if each.cast]:
         warnings.warn(f"casting {'; '.join(casts)}", Notice, stacklevel=2)
     fixed_rows = check.batch_size or (1 if batch_size == 1 else None)
-    is_sensitive = any(feed.rules.schema.sensitivity.touches((column,)) for column in feed.conversion.columns)
+    is_sensitive = any(feed.rules.schema.sensitivity.touches(path) for path in feed.needs.columns)
     names = [port.name for port in opened.outputs]
     scorer = Scorer(run, bindings, feed.conversion, names, fixed_rows, is_sensitive=is_sensitive)
     return Scoring(feed, scorer, opened.outputs, kept, fixed_rows or batch_size, on_invalid).write(output)

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from tfmeta.errors import SchemaError
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.materialize import Batching, OnInvalid, TensorBatches, open_feed
@@ -12,6 +13,8 @@ from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
 from tfmeta.storage import PathLike
 from tfmeta.tensors import Tensor
 from tfmeta.tensors.arrays import MAX_BYTES
+from tfmeta.transforms.compiler import compile_transforms
+from tfmeta.transforms.groups import plan_group
 from tfmeta.validation.clock import NowLike
 
 __all__ = ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"]
@@ -21,8 +24,15 @@ def tensor_representations(schema: SchemaLike, group: str = "") -> dict[str, Ten
     """The tensors of a group, by name.
 
     The default group, "", is what it declares merged with what the features imply. Any other is what it declares.
+    A group in which a tensor comes from a transform is a SchemaError.
     """
-    return representations.tensor_representations(as_compiled(schema), group)
+    compiled = as_compiled(schema)
+    for name in plan_group(compile_transforms(compiled), group, None).transforms:
+        raise SchemaError(
+            f"tensor {name!r} comes from a transform, which a TensorConverter would not run; "
+            "use materialize or a Preprocessor, or a group that reads only features"
+        )
+    return representations.tensor_representations(compiled, group)
 
 
 def materialize(

@@ -7,7 +7,7 @@ import click
 import tfmeta
 from tfmeta.cli import options, terminal
 
-_COMMANDS = ("validate", "infer", "stats", "history", "schema", "generate", "materialize", "run", "model")
+_COMMANDS = ("validate", "infer", "stats", "history", "schema", "generate", "fit", "materialize", "run", "model")
 
 
 class _LazyGroup(click.Group):

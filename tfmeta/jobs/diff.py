@@ -12,7 +12,8 @@ from tfmeta.schema.diff import constraint_changes
 from tfmeta.schema.field_changes import differences
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import declared_representations, group_entries, source_paths
-from tfmeta.tensors import TensorSpec, schema_specs
+from tfmeta.tensors import TensorSpec
+from tfmeta.transforms.groups import schema_specs
 from tfmeta.wording import listed
 
 _FIELD = "tensor_representation_group"

@@ -11,7 +11,7 @@ from tfmeta.schema.limit_faults import empty_ranges
 from tfmeta.schema.lint import duplicates, faults
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Unbuildable, declared_representations, group_entries
-from tfmeta.tensors import schema_specs
+from tfmeta.transforms.groups import schema_specs
 
 
 def lint(schema: CompiledSchema) -> list[Anomaly]:
@@ -57,6 +57,6 @@ def tensors_of(
         if isinstance(spec, Unbuildable):
             message = spec.message + (f" (in group {group!r})" if group else "")
             unbuildable.append(Anomaly(spec.feature, "INVALID_SCHEMA_SPECIFICATION", message, tensor=name))
-        elif isinstance(entry := entries[name], TensorRepresentation):
+        elif isinstance(entry := entries.get(name), TensorRepresentation):
             buildable[f"{group}/{name}" if group else name] = entry
     return buildable, unbuildable

@@ -22,7 +22,7 @@ from tfmeta.validation import Evidence, Rules, Scan
 from tfmeta.validation.bad_rows import BadRows
 from tfmeta.validation.concealing import concealed_finding
 from tfmeta.validation.ids import refuse_unknown_ids
-from tfmeta.validation.lookahead import looked_ahead
+from tfmeta.validation.lookahead import looked_ahead, with_input_types
 from tfmeta.validation.rules.units import unsettled_fractions
 from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
 
@@ -150,6 +150,7 @@ def examine(
             from tfmeta.io.sources.spooled import repeatable
 
             source = repeatable(source)
+    rules = with_input_types(rules, source)
     counts_bad_rows = settings.max_bad is not None
     if quarantine is not None or counts_bad_rows:
         rules, source = with_key_marks(rules, source, settings.engine)

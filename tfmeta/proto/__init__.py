@@ -101,6 +101,7 @@ from tfmeta.proto.statistics_pb2 import (
     WeightedNumericStatistics,
     WeightedStringStatistics,
 )
+from tfmeta.proto.transform_pb2 import Fitted, Transform, TransformStep
 
 __all__ = [
     "AllowlistDeriver",
@@ -134,6 +135,7 @@ __all__ = [
     "FeaturePresence",
     "FeaturePresenceWithinGroup",
     "FeatureType",
+    "Fitted",
     "FixedShape",
     "FloatDomain",
     "ForeignKey",
@@ -181,6 +183,8 @@ __all__ = [
     "TimeConstraints",
     "TimeDomain",
     "TimeOfDayDomain",
+    "Transform",
+    "TransformStep",
     "URLDomain",
     "UnchangedRegion",
     "UniqueConstraints",

@@ -1,6 +1,7 @@
 from google.protobuf import any_pb2 as _any_pb2
 from tfmeta.proto import derived_feature_pb2 as _derived_feature_pb2
 from tfmeta.proto import path_pb2 as _path_pb2
+from tfmeta.proto import transform_pb2 as _transform_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -68,7 +69,7 @@ WARNING: Severity
 ERROR: Severity
 
 class Schema(_message.Message):
-    __slots__ = ("feature", "sparse_feature", "weighted_feature", "string_domain", "float_domain", "int_domain", "default_environment", "represent_variable_length_as_ragged", "annotation", "dataset_constraints", "tensor_representation_group", "rule", "unique_key", "foreign_key")
+    __slots__ = ("feature", "sparse_feature", "weighted_feature", "string_domain", "float_domain", "int_domain", "default_environment", "represent_variable_length_as_ragged", "annotation", "dataset_constraints", "tensor_representation_group", "rule", "unique_key", "foreign_key", "transform", "fitted")
     class TensorRepresentationGroupEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +91,8 @@ class Schema(_message.Message):
     RULE_FIELD_NUMBER: _ClassVar[int]
     UNIQUE_KEY_FIELD_NUMBER: _ClassVar[int]
     FOREIGN_KEY_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORM_FIELD_NUMBER: _ClassVar[int]
+    FITTED_FIELD_NUMBER: _ClassVar[int]
     feature: _containers.RepeatedCompositeFieldContainer[Feature]
     sparse_feature: _containers.RepeatedCompositeFieldContainer[SparseFeature]
     weighted_feature: _containers.RepeatedCompositeFieldContainer[WeightedFeature]
@@ -104,7 +107,9 @@ class Schema(_message.Message):
     rule: _containers.RepeatedCompositeFieldContainer[RowRule]
     unique_key: _containers.RepeatedCompositeFieldContainer[UniqueKey]
     foreign_key: _containers.RepeatedCompositeFieldContainer[ForeignKey]
-    def __init__(self, feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., sparse_feature: _Optional[_Iterable[_Union[SparseFeature, _Mapping]]] = ..., weighted_feature: _Optional[_Iterable[_Union[WeightedFeature, _Mapping]]] = ..., string_domain: _Optional[_Iterable[_Union[StringDomain, _Mapping]]] = ..., float_domain: _Optional[_Iterable[_Union[FloatDomain, _Mapping]]] = ..., int_domain: _Optional[_Iterable[_Union[IntDomain, _Mapping]]] = ..., default_environment: _Optional[_Iterable[str]] = ..., represent_variable_length_as_ragged: bool = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., dataset_constraints: _Optional[_Union[DatasetConstraints, _Mapping]] = ..., tensor_representation_group: _Optional[_Mapping[str, TensorRepresentationGroup]] = ..., rule: _Optional[_Iterable[_Union[RowRule, _Mapping]]] = ..., unique_key: _Optional[_Iterable[_Union[UniqueKey, _Mapping]]] = ..., foreign_key: _Optional[_Iterable[_Union[ForeignKey, _Mapping]]] = ...) -> None: ...
+    transform: _containers.RepeatedCompositeFieldContainer[_transform_pb2.Transform]
+    fitted: _transform_pb2.Fitted
+    def __init__(self, feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., sparse_feature: _Optional[_Iterable[_Union[SparseFeature, _Mapping]]] = ..., weighted_feature: _Optional[_Iterable[_Union[WeightedFeature, _Mapping]]] = ..., string_domain: _Optional[_Iterable[_Union[StringDomain, _Mapping]]] = ..., float_domain: _Optional[_Iterable[_Union[FloatDomain, _Mapping]]] = ..., int_domain: _Optional[_Iterable[_Union[IntDomain, _Mapping]]] = ..., default_environment: _Optional[_Iterable[str]] = ..., represent_variable_length_as_ragged: bool = ..., annotation: _Optional[_Union[Annotation, _Mapping]] = ..., dataset_constraints: _Optional[_Union[DatasetConstraints, _Mapping]] = ..., tensor_representation_group: _Optional[_Mapping[str, TensorRepresentationGroup]] = ..., rule: _Optional[_Iterable[_Union[RowRule, _Mapping]]] = ..., unique_key: _Optional[_Iterable[_Union[UniqueKey, _Mapping]]] = ..., foreign_key: _Optional[_Iterable[_Union[ForeignKey, _Mapping]]] = ..., transform: _Optional[_Iterable[_Union[_transform_pb2.Transform, _Mapping]]] = ..., fitted: _Optional[_Union[_transform_pb2.Fitted, _Mapping]] = ...) -> None: ...
 
 class ValueCountList(_message.Message):
     __slots__ = ("value_count",)

@@ -1,6 +1,6 @@
 """The tensors that a schema declares, and those that its features imply."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from tfmeta.columns import Kind
@@ -39,14 +39,21 @@ def tensor_representations(schema: Schema | CompiledSchema, group: str = "") -> 
     return representations
 
 
-def group_entries(schema: Schema | CompiledSchema, group: str) -> dict[str, Entry]:
-    """The declared tensors by name and then, in the default group, the implied ones in the schema's order."""
+def group_entries(
+    schema: Schema | CompiledSchema, group: str, given_way: Collection[FeaturePath] = ()
+) -> dict[str, Entry]:
+    """The declared tensors by name and then, in the default group, the implied ones in the schema's order.
+
+    The features in `given_way`, and their fields, imply none. Transforms are left to `transforms.groups`.
+    """
     schema = compile_schema(schema)
     declared = declared_representations(schema, group)
     entries: dict[str, Entry] = dict(declared)
     if group:
         return entries
     read = {dotted(path) for representation in declared.values() for path in source_paths(representation)}
+    if given_way:
+        read |= {dotted(path) for path in schema.by_path if any(path[: len(each)] == each for each in given_way)}
     for name, entry in _implied(schema, read).items():
         if isinstance(entry, Unbuildable) or not (name in declared or name in read):
             entries[name] = entry

@@ -2,7 +2,6 @@
 
 from tfmeta.tensors.converter import TensorConverter
 from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
-from tfmeta.tensors.recipes import schema_specs
 from tfmeta.tensors.sparse import SparseTensor, unchecked_sparse
 from tfmeta.tensors.spec import Tensor, TensorSpec
 
@@ -12,7 +11,6 @@ __all__ = [
     "Tensor",
     "TensorConverter",
     "TensorSpec",
-    "schema_specs",
     "unchecked_ragged",
     "unchecked_sparse",
 ]

@@ -21,12 +21,14 @@ from tfmeta.wording import counted
 class Builder:
     """Builds one tensor, always to `spec`, from batches whose columns may be absent, narrower or laid out otherwise."""
 
-    def __init__(self, name: str, plan: Plan, form: Form) -> None:
+    def __init__(self, name: str, plan: Plan, form: Form, num_ids: tuple[int, ...] = ()) -> None:
         if form.dtype is None:
             advice = "; follow its fields with a ragged tensor's feature_path" if form.kind is Kind.STRUCT else ""
             raise MisfitError(f"needs numbers or strings, but {dotted(plan.paths[0])!r} holds {form}{advice}")
         self.name, self.plan, self.form = name, plan, form
         self.spec = plan.spec(form)
+        if num_ids:
+            self.spec = replace(self.spec, num_ids=max(num_ids), num_ids_by_input=num_ids)
         self.filled_bytes = 0  # What a row may take without any data behind it.
         if isinstance(plan, DensePlan) and plan.default is not None:
             self.filled_bytes = plan.size * form.dtype.itemsize

@@ -11,11 +11,10 @@ from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
-from tfmeta.schema.representations import Entry, Unbuildable, group_entries, source_paths
+from tfmeta.schema.representations import Entry, Unbuildable, source_paths
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, plan_of
-from tfmeta.tensors.spec import TensorSpec
 from tfmeta.wording import suggestion
 
 _USUAL: dict[Kind, np.dtype[Any]] = {
@@ -28,15 +27,20 @@ _ROOMIER: dict[Kind, np.dtype[Any]] = {Kind.INT: np.dtype(np.uint64), Kind.FLOAT
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """A plan, with the form that the schema leads one to expect of its values."""
+    """A plan, with the form that the schema leads one to expect of its values.
+
+    `derived` values come from a transform, so they have exactly that form. `num_ids` is as in `TensorSpec`, by input.
+    """
 
     name: str
     plan: Plan
     expected: Form
+    derived: bool = False
+    num_ids: tuple[int, ...] = ()
 
     def builder(self, form: Form) -> Builder:
         """Raises MisfitError."""
-        return Builder(self.name, self.plan, form)
+        return Builder(self.name, self.plan, form, self.num_ids)
 
     def takes_all(self, forms: Collection[Form]) -> bool:
         """Whether the tensor can be built, with one dtype and rank, from all of these that are of the right type."""
@@ -52,6 +56,8 @@ class Recipe:
 
     def settle(self, forms: Iterable[Form], *, open_ended: bool = False) -> Form:
         """The form that takes as many as it can of these, the earlier first. `open_ended` says that more may come."""
+        if self.derived:
+            return self.expected
         admitted = [form for form in forms if self.admits(form)]
         typed = [form for form in admitted if form.dtype is not None]
         if not typed:
@@ -69,9 +75,15 @@ class Recipe:
 
 
 def recipes_of(
-    schema: Schema | CompiledSchema, entries: Mapping[str, Entry], environment: str | None = None
+    schema: Schema | CompiledSchema,
+    entries: Mapping[str, Entry],
+    environment: str | None = None,
+    derived: Mapping[FeaturePath, Form] | None = None,
 ) -> dict[str, Recipe | Unbuildable]:
-    """A recipe for each tensor, or why there can be none. Those that read outside the environment are left out."""
+    """A recipe for each tensor, or why there can be none. Those that read outside the environment are left out.
+
+    `derived` has the forms of the columns that transforms add to the features.
+    """
     if not entries:
         return {}
     features = compile_schema(schema).by_path
@@ -82,36 +94,32 @@ def recipes_of(
         if any(path[:length] in elsewhere for path in paths for length in range(1, len(path) + 1)):
             continue
         try:
-            recipes[name] = entry if isinstance(entry, Unbuildable) else _recipe(name, plan_of(entry), features)
+            if isinstance(entry, Unbuildable):
+                recipes[name] = entry
+            else:
+                recipes[name] = _recipe(name, plan_of(entry), features, derived or {})
         except MisfitError as error:
             recipes[name] = Unbuildable(name, paths[0] if paths else (), str(error))
     return recipes
 
 
-def schema_specs(
-    schema: Schema | CompiledSchema, group: str = "", environment: str | None = None
-) -> dict[str, TensorSpec | Unbuildable]:
-    """Each tensor's spec from the schema alone, or why it cannot be built.
-
-    A schema gives only a type, so dtypes are those of tf.Example: int64, float32 and bytes. Real columns keep
-    their own width, and may nest more deeply than a schema without `value_counts` tells.
-    """
-    schema = compile_schema(schema)
-    schema.check_environment(environment)
-    return {
-        name: recipe if isinstance(recipe, Unbuildable) else recipe.builder(recipe.expected).spec
-        for name, recipe in recipes_of(schema, group_entries(schema, group), environment).items()
-    }
-
-
-def _recipe(name: str, plan: Plan, features: Mapping[FeaturePath, CompiledFeature]) -> Recipe:
+def _recipe(
+    name: str, plan: Plan, features: Mapping[FeaturePath, CompiledFeature], derived: Mapping[FeaturePath, Form]
+) -> Recipe:
     for path in plan.paths:
-        if path not in features:
+        if path not in features and path not in derived:
             near = suggestion(dotted(path), map(dotted, features))
             raise MisfitError(f"reads feature {dotted(path)!r}, which the schema lacks{near}")
     for path in plan.paths[1:]:
-        if features[path].kind is not Kind.INT:
+        if (derived.get(path) or features[path]).kind is not Kind.INT:
             raise MisfitError(f"takes indices or row lengths from {dotted(path)!r}, which must be of type INT")
+    path = plan.paths[0]
+    recipe = Recipe(name, plan, derived.get(path) or _expected_form(plan, features), path in derived)
+    recipe.builder(recipe.expected)
+    return recipe
+
+
+def _expected_form(plan: Plan, features: Mapping[FeaturePath, CompiledFeature]) -> Form:
     path = plan.paths[0]
     kind = features[path].kind
     if kind is None:
@@ -119,9 +127,7 @@ def _recipe(name: str, plan: Plan, features: Mapping[FeaturePath, CompiledFeatur
     dtype = _USUAL.get(kind)
     if kind in _ROOMIER and isinstance(plan, DensePlan) and not plan.default_fits(_USUAL[kind]):
         dtype = _ROOMIER[kind]
-    recipe = Recipe(name, plan, Form(kind, dtype, _stated_depth(path, features)))
-    recipe.builder(recipe.expected)
-    return recipe
+    return Form(kind, dtype, _stated_depth(path, features))
 
 
 def _stated_depth(path: FeaturePath, features: Mapping[FeaturePath, CompiledFeature]) -> int:

@@ -19,6 +19,10 @@ class TensorSpec:
     `kind` tells the type: a numpy array, a SparseTensor (varlen or not) or a RaggedTensor. `dtype` is that of the
     values, `object` for strings. `shape` has None for the rows and for every other size that the data decides.
     A ragged tensor has `ragged_rank` arrays of splits, of `row_splits_dtype`; the other kinds have 0 and None.
+
+    Where a transform gives ids, `num_ids` is the number of rows that an embedding table needs for them.
+    `num_ids_by_input` has that number for each of the transform's inputs, which are the columns of a
+    `[rows, inputs]` tensor, and is empty for other tensors.
     """
 
     kind: Literal["dense", "sparse", "ragged"]
@@ -26,6 +30,8 @@ class TensorSpec:
     shape: tuple[int | None, ...]
     ragged_rank: int = 0
     row_splits_dtype: np.dtype[Any] | None = None
+    num_ids: int | None = None
+    num_ids_by_input: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         """For example "dense float32 [?, 64]"."""

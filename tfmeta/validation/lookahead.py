@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import is_
 
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.base import Source
@@ -34,6 +35,16 @@ def looked_ahead(rules: Rules, source: Source) -> Rules:
         in_data |= dict.fromkeys(needs_value, True)
         in_data |= dict.fromkeys(_never_found(needs_value, source), False)
     return replace(rules, in_data=in_data)
+
+
+def with_input_types(rules: Rules, source: Source) -> Rules:
+    """The rules, told the types that the source gives those inputs of transforms which `fit` did not record."""
+    if not rules.schema.proto.transform:
+        return rules
+    from tfmeta.validation.rules.transforms import TransformNeeds
+
+    suited = [rule.suited_to(source) if isinstance(rule, TransformNeeds) else rule for rule in rules.dataset_rules]
+    return rules if all(map(is_, suited, rules.dataset_rules)) else replace(rules, dataset_rules=tuple(suited))
 
 
 def _never_found(needs_value: dict[FeaturePath, bool], source: Source) -> dict[FeaturePath, bool]:

@@ -10,6 +10,7 @@ void bind_statistics(nanobind::module_& module);
 void bind_tensors(nanobind::module_& module);
 void bind_text(nanobind::module_& module);
 void bind_tfrecord(nanobind::module_& module);
+void bind_transforms(nanobind::module_& module);
 }  // namespace tfmeta
 
 NB_MODULE(_core, module) {
@@ -23,4 +24,5 @@ NB_MODULE(_core, module) {
     tfmeta::bind_tensors(module);
     tfmeta::bind_text(module);
     tfmeta::bind_tfrecord(module);
+    tfmeta::bind_transforms(module);
 }

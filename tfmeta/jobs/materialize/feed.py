@@ -26,13 +26,15 @@ from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
-from tfmeta.schema.representations import Unbuildable, group_entries
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.conversion import Conversion
-from tfmeta.tensors.recipes import Recipe, recipes_of
+from tfmeta.transforms.compiler import compile_transforms
+from tfmeta.transforms.groups import Unfitted, plan_group
 from tfmeta.validation import Rules, Scan, Violation, compile_rules
 from tfmeta.validation.clock import NowLike, as_of, parse_now
+from tfmeta.validation.concealing import concealed_mark
 from tfmeta.validation.rules.tensors import TensorNeeds
+from tfmeta.validation.rules.transforms import TransformNeeds
 from tfmeta.validation.violations import MISSING_COLUMN
 from tfmeta.wording import counted, listed
 
@@ -75,19 +77,26 @@ class RowCounts:
 
 @dataclass(frozen=True)
 class Feed:
-    """A source, the rules for its rows, and the conversion that all valid rows take. It pickles."""
+    """A source, the rules for its rows, and the conversion that all valid rows take. It pickles.
+
+    `needs` derives the transforms' columns, and checks what those and the tensors ask of a row.
+    """
 
     source: Source
     rules: Rules
     conversion: Conversion
     on_invalid: OnInvalid
+    needs: TransformNeeds
 
     @property
     def specs(self) -> dict[str, TensorSpec]:
         return dict(self.conversion.specs)
 
     def mark(self, batch: Batch) -> MarkedBatch:
+        """The result's batch has the derived columns after its own, so that is the one to convert."""
         marks = Scan(self.rules, batch).marks()
+        batch, unmet = self.needs.derive(batch)
+        marks += (concealed_mark(mark, self.rules.schema) if self.rules.schema.sensitivity else mark for mark in unmet)
         invalid = reduce(np.logical_or, (found.rows for found in marks)) if marks else None
         return MarkedBatch(batch, marks, invalid)
 
@@ -112,7 +121,7 @@ class Feed:
             raise DataError(marked.explain(first))
 
     def all_valid_rows(self, counts: RowCounts) -> Generator[pa.RecordBatch, None, None]:
-        absent = set(self.conversion.columns)
+        absent = {path[0] for path in self.needs.columns}
         with closing(self.source.batches()) as batches:
             for batch in batches:
                 absent.difference_update(batch.data.schema.names)
@@ -135,6 +144,11 @@ def rows_for(conversion: Conversion, data: pa.RecordBatch, rows: Indices | None)
     return pa.RecordBatch.from_arrays([taken(array, rows) for array in data.columns], data.schema.names)
 
 
+def check_on_invalid(on_invalid: str) -> None:
+    if on_invalid not in ("raise", "skip"):
+        raise UsageError(f"on_invalid must be 'raise' or 'skip', not {on_invalid!r}")
+
+
 def open_feed(
     data: DataLike,
     schema: Schema,
@@ -149,11 +163,10 @@ def open_feed(
     now: NowLike = None,
 ) -> Feed:
     """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all."""
-    if on_invalid not in ("raise", "skip"):
-        raise UsageError(f"on_invalid must be 'raise' or 'skip', not {on_invalid!r}")
+    check_on_invalid(on_invalid)
     compiled = compile_schema(schema)
     rules = as_of(compile_rules(compiled, environment), parse_now(now))
-    recipes = _recipes(compiled, group, environment, only)
+    needs = tensor_needs(compiled, group, environment, only)
     rules = with_references(rules, references, read_options)
     named = {each.name for each in compiled.named_constraints}
     for left_out in rules.unchecked:
@@ -163,24 +176,29 @@ def open_feed(
         if anomaly.tensor is None:
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)
     # A kept column that nothing checks is typed by its content, or a cell that could not be read would become null.
-    read = {path[0] for recipe in recipes for path in recipe.plan.paths}
+    read = {path[0] for path in needs.columns}
     types = expected_types(compiled)
     unchecked = [name for name in keep if rules.plans.get(name) is None and name not in read]
     untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
     request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)
     source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
     rules, source = with_key_marks(rules, source, announce=True)
-    conversion = settle(recipes, source)
-    others = [rule for rule in rules.dataset_rules if not isinstance(rule, TensorNeeds)]
-    rules = replace(rules, dataset_rules=(*others, TensorNeeds((), compiled, recipes, conversion))).row_by_row()
-    return Feed(source, rules, conversion, on_invalid)
+    needs = needs.suited_to(source)
+    needs.tensors.raise_for_faults()
+    conversion = settle(needs.tensors.recipes, source)
+    others = tuple(rule for rule in rules.dataset_rules if not isinstance(rule, TensorNeeds | TransformNeeds))
+    rules = replace(rules, dataset_rules=others).row_by_row()
+    return Feed(source, rules, conversion, on_invalid, replace(needs, conversion=conversion))
 
 
-def _recipes(schema: CompiledSchema, group: str, environment: str | None, only: Collection[str] | None) -> list[Recipe]:
-    entries = {name: entry for name, entry in group_entries(schema, group).items() if only is None or name in only}
-    recipes = []
-    for recipe in recipes_of(schema, entries, environment).values():
-        if isinstance(recipe, Unbuildable):
-            raise SchemaError(recipe.message)
-        recipes.append(recipe)
-    return recipes
+def tensor_needs(
+    schema: CompiledSchema, group: str, environment: str | None, only: Collection[str] | None = None
+) -> TransformNeeds:
+    """Raises SchemaError for a tensor that cannot be built, unless the types in the data may yet change that."""
+    transforms = compile_transforms(schema)
+    tensors = plan_group(transforms, group, environment, only=only)
+    types_are_open = bool(transforms.unrecorded_inputs(environment))
+    for fault in tensors.faults:
+        if not (types_are_open and fault.tensor in tensors.transforms) or isinstance(fault, Unfitted):
+            raise SchemaError(fault.message)
+    return TransformNeeds((), transforms, group, environment, only, tensors)

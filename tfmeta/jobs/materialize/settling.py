@@ -21,13 +21,16 @@ from tfmeta.tensors.recipes import Recipe
 
 def settle(recipes: Sequence[Recipe], source: Source) -> Conversion:
     """Agrees with `TensorNeeds.judge` on all data that passes it."""
+    forms = _forms([recipe for recipe in recipes if not recipe.derived], source)
+    return Conversion(_builder(recipe, forms.get(recipe.name, recipe.expected)) for recipe in recipes)
+
+
+def _forms(recipes: Sequence[Recipe], source: Source) -> dict[str, Form]:
     if source.holds_only(TFRECORD) and not source.partitioned:
-        forms = {recipe.name: _form_in_examples(recipe) for recipe in recipes}
-    elif any(source.holds_only(each) for each in FORMATS if each.is_text):
-        forms = _forms_in_text(recipes, source)
-    else:
-        forms = _forms_in_any(recipes, source)
-    return Conversion(_builder(recipe, forms[recipe.name]) for recipe in recipes)
+        return {recipe.name: _form_in_examples(recipe) for recipe in recipes}
+    if any(source.holds_only(each) for each in FORMATS if each.is_text):
+        return _forms_in_text(recipes, source)
+    return _forms_in_any(recipes, source)
 
 
 def _form_in_examples(recipe: Recipe) -> Form:

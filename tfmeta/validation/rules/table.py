@@ -26,6 +26,10 @@ from tfmeta.validation.rules import (
 
 
 def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
+    if context.schema.proto.transform:
+        from tfmeta.validation.rules import transforms  # It checks the tensors too, some of which read its columns.
+
+        return transforms.build(context)
     if context.group is None and "" not in context.schema.tensor_groups:
         return ()
     from tfmeta.validation.rules import tensors  # It loads the converters, which most runs do not need.

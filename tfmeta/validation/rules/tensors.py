@@ -92,20 +92,20 @@ class TensorNeeds(Rule):
         return []
 
     def scan(self, batch: RuleBatch) -> Scanned:
-        return batch.scanned(self._violations(batch.columns))
+        return batch.scanned(self.violations(batch.columns))
 
-    def _violations(self, columns: Columns) -> Iterator[Violation]:
+    def violations(self, columns: Columns) -> Iterator[Violation]:
         conversion = self.conversion
         if conversion is None:
             conversion, labels = self._suited_to(columns)
             yield from (_type_seen(conversion.builders[label.tensor], label, columns) for label in labels)
         for builder, precondition in conversion.unmet_preconditions(columns):
-            if (rows := precondition.rows & ~_unreadable_rows(columns, builder.plan.paths)).any():
+            if (rows := precondition.rows & ~unreadable_rows(columns, builder.plan.paths)).any():
                 yield Violation(
-                    self._cause_of(builder, precondition), rows, partial(_value_at, columns, precondition.feature)
+                    self._cause_of(builder, precondition), rows, partial(value_at, columns, precondition.feature)
                 )
         for path, tensor in self._skipped_inputs.items():
-            if (rows := _unreadable_rows(columns, [path])).any():
+            if (rows := unreadable_rows(columns, [path])).any():
                 yield Violation(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
 
     def _cause_of(self, builder: Builder, precondition: UnmetPrecondition) -> Cause:
@@ -178,7 +178,7 @@ def _type_seen(builder: Builder, label: _Seen, columns: Columns) -> Violation:
     rows = builder.plan.typed_rows(columns, path)
     if builder.needs(label.position, label.form):
         rows = np.zeros_like(rows)  # They do not even fit their own batch's builder, which blames them.
-    return Violation(_TYPES_SEEN, rows, partial(_value_at, columns, path), label)
+    return Violation(_TYPES_SEEN, rows, partial(value_at, columns, path), label)
 
 
 def _builder_for(recipe: Recipe, form: Form) -> Builder:
@@ -200,7 +200,7 @@ def _misfits(builder: Builder, seen: Mapping[_Seen, Tally]) -> Iterator[Anomaly]
         yield reduce(Tally.merge, tallies).anomaly()
 
 
-def _unreadable_rows(columns: Columns, paths: Iterable[FeaturePath]) -> Mask:
+def unreadable_rows(columns: Columns, paths: Iterable[FeaturePath]) -> Mask:
     """The rows in which one of the features is null only because it could not be read."""
     rows = np.zeros(columns.rows, np.bool_)
     for path in paths:
@@ -210,7 +210,7 @@ def _unreadable_rows(columns: Columns, paths: Iterable[FeaturePath]) -> Mask:
     return rows
 
 
-def _value_at(columns: Columns, path: FeaturePath, row: int) -> object:
+def value_at(columns: Columns, path: FeaturePath, row: int) -> object:
     """The feature's entry in a row or, where lists of structs lead to it, the whole column's."""
     along: list[Column] = columns_along(columns, path)
     if not along:

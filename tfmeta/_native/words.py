@@ -1,0 +1,125 @@
+"""Hashes and tables of words. A word is a string, or an integer as its decimal text."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tfmeta._native import core
+from tfmeta._native.hashes import fingerprint64, murmur3
+
+Integers = NDArray[np.int64]
+# A plain Arrow array of strings or binary, in which a null slot stands for any word, or an array of int64 or uint64.
+Words = pa.Array | NDArray[Any]
+
+_LARGE = (pa.large_string().id, pa.large_binary().id)
+
+
+def hash_words(words: Words, function: str) -> NDArray[np.uint64]:
+    """The hash of each word, by the function "MURMUR3" or "FARMHASH"."""
+    if core is None:
+        distinct, codes = _distinct(words)
+        return np.array(list(map(fingerprint64 if function == "FARMHASH" else murmur3, distinct)), np.uint64)[codes]
+    hashes = np.empty(len(words), np.uint64)
+    core.hash_words(function == "FARMHASH", hashes, *_buffers(words))
+    return hashes
+
+
+class WordTable:
+    """Distinct words, numbered in the order in which they came, each with a count. It pickles.
+
+    Any number of threads may `find` at once, while none adds.
+    """
+
+    def __init__(self, words: Words | None = None, counts: Integers | None = None) -> None:
+        self._table = _PlainTable() if core is None else core.WordTable()
+        if words is not None:
+            self.add(words, counts)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.contents()
+
+    @property
+    def text_size(self) -> int:
+        """The bytes of all its words."""
+        return int(self._table.text_size())
+
+    def add(self, words: Words, counts: Integers | None = None) -> None:
+        """Count each word once, or as often as `counts` says. One whose count is 0 is not added."""
+        counts = np.ones(len(words), np.int64) if counts is None else counts
+        self._table.add(counts, *([words] if core is None else _buffers(words)))
+
+    def find(self, words: Words) -> Integers:
+        """The number of each word, or -1."""
+        numbers = np.empty(len(words), np.int64)
+        self._table.find(numbers, *([words] if core is None else _buffers(words)))
+        return numbers
+
+    def contents(self) -> tuple[pa.LargeBinaryArray, Integers]:
+        """The words in the order of their numbers, and their counts."""
+        offsets, text, counts = self._table.contents()
+        words = pa.Array.from_buffers(pa.large_binary(), len(self), [None, pa.py_buffer(offsets), pa.py_buffer(text)])
+        return words, np.frombuffer(counts, np.int64)
+
+
+class _PlainTable:
+    """The twin of the native table."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[bytes, int] = {}
+        self._counts: list[int] = []
+        self._text_size = 0
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def text_size(self) -> int:
+        return self._text_size
+
+    def add(self, counts: Integers, words: Words) -> None:
+        distinct, codes = _distinct(words)
+        sums = np.zeros(len(distinct), np.int64)
+        np.add.at(sums, codes, counts)
+        for word, count in zip(distinct, sums.tolist(), strict=True):
+            if word in self._numbers:
+                self._counts[self._numbers[word]] += count
+            elif count:
+                self._numbers[word] = len(self._counts)
+                self._counts.append(count)
+                self._text_size += len(word)
+
+    def find(self, numbers: Integers, words: Words) -> None:
+        distinct, codes = _distinct(words)
+        numbers[:] = np.array([self._numbers.get(word, -1) for word in distinct], np.int64)[codes]
+
+    def contents(self) -> tuple[bytes, bytes, bytes]:
+        offsets = np.cumsum([0, *map(len, self._numbers)], dtype=np.int64)
+        return offsets.tobytes(), b"".join(self._numbers), np.array(self._counts, np.int64).tobytes()
+
+
+def _distinct(words: Words) -> tuple[list[bytes], NDArray[Any]]:
+    """The distinct words in the order in which they come, and the place of each word among them."""
+    strings = pa.array(words).cast(pa.large_string()) if isinstance(words, np.ndarray) else words
+    coded = strings.cast(pa.large_binary()).fill_null(b"").dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def _buffers(words: Words) -> tuple[NDArray[Any], ...]:
+    """The integers, or the offsets and the text of strings."""
+    if isinstance(words, np.ndarray):
+        return (_aligned(words),)
+    if not len(words):
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    _, offsets, text = words.buffers()
+    width = 8 if words.type.id in _LARGE else 4
+    starts = np.frombuffer(offsets, np.int64 if width == 8 else np.int32, len(words) + 1, words.offset * width)
+    return _aligned(starts), np.frombuffer(text or b"", np.uint8)
+
+
+def _aligned(items: NDArray[Any]) -> NDArray[Any]:
+    flags = items.flags
+    return items if flags.aligned and flags.c_contiguous else items.copy()

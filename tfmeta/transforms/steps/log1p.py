@@ -1,0 +1,22 @@
+"""log1p: log(1 + x)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfmeta.transforms.steps.base import Step, require_numbers
+from tfmeta.transforms.values import FLOAT32, Values, ValueType
+
+
+@dataclass(frozen=True)
+class Log1p(Step):
+    name = "log1p"
+
+    def gives(self, taken: ValueType) -> ValueType:
+        require_numbers(taken)
+        return taken.holding(FLOAT32)
+
+    def apply(self, values: Values) -> Values:
+        numbers, hint = values.doubles(), "put a clip before it"
+        values = values.refusing(numbers <= -1, "FLOAT_TYPE_SMALL_FLOAT", "-1 or less", "more than -1 at log1p", hint)
+        return values.with_items(np.log1p(numbers), values.valid)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tfmeta._native.statistics import count_integers, mean_and_variance
 from tfmeta._native.words import WordTable
-from tfmeta.statistics.quantiles import Quantiles, Run, joined
+from tfmeta.statistics.quantiles import Quantiles, SortedValues, joined
 from tfmeta.tensors.arrays import Array
 from tfmeta.transforms.values import FLOAT64, Values
 
@@ -83,7 +83,7 @@ class Ranks:
             return Ranks(0, Quantiles(), ())
         above = int(ordered.searchsorted(ordered[0], "right"))
         lowest = (float(ordered[0]), *ordered[above : above + 1].tolist())
-        return Ranks(len(ordered), Quantiles((Run.of_sorted(ordered),)), lowest)
+        return Ranks(len(ordered), Quantiles((SortedValues.of_sorted(ordered),)), lowest)
 
     def merge(self, later: "Ranks") -> "Ranks":
         lowest = tuple(sorted({*self.lowest, *later.lowest})[:2])

@@ -199,3 +199,10 @@ def test_materialize_stops_at_or_skips_the_rows_of_a_strict_rule():
         list(tfmeta.materialize(data, schema))
     with pytest.warns(tfmeta.Notice, match="skipped 1"):
         assert [batch["a"].tolist() for batch in tfmeta.materialize(data, schema, on_invalid="skip")] == [[1, 3]]
+
+
+def test_materialize_gives_one_notice_of_a_rule_that_it_cannot_check():
+    schema = schema_with(rule("year(t) > 2000"), t=f"INT {TIME}")
+    with pytest.warns(tfmeta.Notice) as notices:
+        assert len(list(tfmeta.materialize(iter(pa.table({"t": [1, 2]}).to_batches(1)), schema, batch_size=1))) == 2
+    assert sorted(str(notice.message).split()[0] for notice in notices) == ["'r'", "'time_constraints'"]

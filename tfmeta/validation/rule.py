@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from tfmeta._native.screen import Screen, WordSet
 from tfmeta.columns import Column, Columns, ColumnType, Indices, Kind, LogicalType
-from tfmeta.findings import Anomaly, Example, Finding
+from tfmeta.findings import Anomaly, Example, Finding, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
@@ -76,6 +76,10 @@ class Rule:
 
     def judge(self, state: Any, totals: Totals) -> Iterable[Finding | Tally]:
         """Apply tolerances, once all data is seen. A Tally adds its rows to the anomaly of its causes."""
+        return ()
+
+    def unchecked(self, state: Any) -> Iterable[Unchecked]:
+        """What the rows of a state left unchecked. `judge` includes it; a job with no report gives notice of it."""
         return ()
 
     def judge_so_far(self, state: Any, totals: Totals) -> Iterable[Anomaly]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tfmeta.columns import Column, ColumnType, Kind
 from tfmeta.columns.samples import plain_text
+from tfmeta.findings import Unchecked
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.compiled import FeaturePlan, Rules
@@ -117,6 +118,11 @@ class Scan:
         marks += [found for marker in self._rules.markers for found in marker(self._source)]
         schema = self._rules.schema
         return [concealed_mark(mark, schema) for mark in marks] if schema.sensitivity else marks
+
+    def unchecked(self) -> list[Unchecked]:
+        """The rules that could not check this batch."""
+        states = self._evidence.states.items()
+        return [found for rule_id, state in states for found in self._rules.by_id[rule_id].unchecked(state)]
 
     def _for_null_rows(self, cause: Cause) -> Cause | None:
         """The cause to give rows that are null, or None if they are not bad."""

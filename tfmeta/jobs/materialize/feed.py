@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Literal
 
@@ -21,7 +21,7 @@ from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.jobs.materialize.settling import settle
 from tfmeta.jobs.references import ReferencesLike, with_references
-from tfmeta.paths import dotted
+from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
 from tfmeta.schema.compiler import compile_schema
@@ -87,6 +87,7 @@ class Feed:
     conversion: Conversion
     on_invalid: OnInvalid
     needs: TransformNeeds
+    _noticed: set[tuple[FeaturePath, str]] = field(default_factory=set, compare=False)
 
     @property
     def specs(self) -> dict[str, TensorSpec]:
@@ -94,11 +95,20 @@ class Feed:
 
     def mark(self, batch: Batch) -> MarkedBatch:
         """The result's batch has the derived columns after its own, so that is the one to convert."""
-        marks = Scan(self.rules, batch).marks()
+        scan = Scan(self.rules, batch)
+        self._notice_unchecked(scan)
+        marks = scan.marks()
         batch, unmet = self.needs.derive(batch)
         marks += (concealed_mark(mark, self.rules.schema) if self.rules.schema.sensitivity else mark for mark in unmet)
         invalid = reduce(np.logical_or, (found.rows for found in marks)) if marks else None
         return MarkedBatch(batch, marks, invalid)
+
+    def _notice_unchecked(self, scan: Scan) -> None:
+        for found in scan.unchecked():
+            if (found.feature, found.constraint) not in self._noticed:
+                self._noticed.add((found.feature, found.constraint))
+                owner = f" of feature {dotted(found.feature)!r}" if found.feature else ""
+                warnings.warn(f"{found.constraint!r}{owner} is not fully checked: {found.reason}", Notice, 2)
 
     def valid_rows(self, marked: MarkedBatch, counts: RowCounts, own: Mask | None = None) -> Iterator[pa.RecordBatch]:
         """The valid rows, among those that `own` marks. Under "raise", those before the first invalid one come out."""

@@ -132,12 +132,16 @@ class SqlRules(Rule):
                 merged.unfit.setdefault(reason, file)
         return earlier
 
+    def unchecked(self, state: dict[str, SqlState]) -> Iterator[Unchecked]:
+        for name in (check.rule.name for check in self.checks if check.rule.name in state):
+            for reason, file in state[name].unfit.items():
+                first = "" if file is None else f", first in {file}"
+                yield Unchecked((), name, f"it is not checked where {reason}{first}")
+
     def judge(self, state: dict[str, SqlState], totals: Totals) -> Iterator[Finding]:
+        yield from self.unchecked(state)
         for rule in (check.rule for check in self.checks if check.rule.name in state):
             found = state[rule.name]
-            for reason, file in found.unfit.items():
-                first = "" if file is None else f", first in {file}"
-                yield Unchecked((), rule.name, f"it is not checked where {reason}{first}")
             if (passed := found.in_scope - found.offenders.rows) < rule.min_fraction * found.in_scope:
                 share = f"{percent(passed / found.in_scope)} of the {counted(found.in_scope, 'row')} in scope pass"
                 yield found.offenders.anomaly(f": {share}, but at least {percent(float(rule.min_fraction))} must")

@@ -112,12 +112,12 @@ class TimeBounds(FeatureRule):
         newest = max((seen.newest for seen in (earlier, later) if seen.newest is not None), default=None)
         return TimesSeen(newest, earlier.obstacle or later.obstacle)
 
-    def unchecked_in(self, state: TimesSeen) -> Unchecked | None:
-        return None if state.obstacle is None else Unchecked(self.feature, _FIELD, state.obstacle)
+    def unchecked(self, state: TimesSeen) -> list[Unchecked]:
+        return [] if state.obstacle is None else [Unchecked(self.feature, _FIELD, state.obstacle)]
 
     def judge(self, state: TimesSeen, totals: Totals) -> Iterator[Finding]:
-        if (unchecked := self.unchecked_in(state)) is not None:
-            yield unchecked
+        if unchecked := self.unchecked(state):
+            yield from unchecked
         elif self._is_stale(state.newest):
             yield self._staleness(state.newest)
 

@@ -193,7 +193,7 @@ def validate_stored(rules: Rules, dataset: StoredDataset, settings: Settings) ->
     from tfmeta.validation.stored import judge_statistics
 
     declared = as_declared(dataset, expected_types(rules.schema))
-    findings = [*judge_statistics(rules, declared), *unsettled_fractions(dataset, declared)]
+    findings = [*judge_statistics(rules, declared), *unsettled_fractions(dataset, declared, rules.logical_types)]
     return report_of(rules, Examination(dataset.proto.num_examples, findings, declared), settings)
 
 

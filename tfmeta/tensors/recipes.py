@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType, column_type
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
@@ -30,6 +30,7 @@ class Recipe:
     """A plan, with the form that the schema leads one to expect of its values.
 
     `derived` values come from a transform, so they have exactly that form. `num_ids` is as in `TensorSpec`, by input.
+    A logical type fixes the dtype and the unit, but not the depth.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Recipe:
     expected: Form
     derived: bool = False
     num_ids: tuple[int, ...] = ()
+    has_logical_type: bool = False
 
     def builder(self, form: Form) -> Builder:
         """Raises MisfitError."""
@@ -62,7 +64,9 @@ class Recipe:
         typed = [form for form in admitted if form.dtype is not None]
         if not typed:
             dtype = np.dtype(np.float64) if open_ended and self.expected.kind is Kind.FLOAT else self.expected.dtype
-            return Form(self.expected.kind, dtype, max(form.depth for form in [self.expected, *admitted]))
+            return replace(self.expected, dtype=dtype, depth=max(form.depth for form in [self.expected, *admitted]))
+        if self.has_logical_type:
+            return replace(self.expected, depth=typed[0].depth)
         settled = typed[0]
         for form in typed[1:]:
             assert settled.dtype is not None
@@ -115,6 +119,8 @@ def _recipe(
             raise MisfitError(f"takes indices or row lengths from {dotted(path)!r}, which must be of type INT")
     path = plan.paths[0]
     recipe = Recipe(name, plan, derived.get(path) or _expected_form(plan, features), path in derived)
+    if path not in derived and (logical := features[path].logical_type) is not None:
+        recipe = replace(recipe, expected=_of_logical_type(recipe.expected, logical, plan), has_logical_type=True)
     recipe.builder(recipe.expected)
     return recipe
 
@@ -128,6 +134,14 @@ def _expected_form(plan: Plan, features: Mapping[FeaturePath, CompiledFeature]) 
     if kind in _ROOMIER and isinstance(plan, DensePlan) and not plan.default_fits(_USUAL[kind]):
         dtype = _ROOMIER[kind]
     return Form(kind, dtype, _stated_depth(path, features))
+
+
+def _of_logical_type(plain: Form, logical: LogicalType, plan: Plan) -> Form:
+    """The form of such a column in every format, unless a default needs more room."""
+    stored = column_type(logical.arrow_type)
+    assert stored.dtype is not None
+    is_too_narrow = logical.kind is Kind.INT and isinstance(plan, DensePlan) and not plan.default_fits(stored.dtype)
+    return replace(plain, dtype=plain.dtype if is_too_narrow else stored.dtype, unit=stored.unit)
 
 
 def _stated_depth(path: FeaturePath, features: Mapping[FeaturePath, CompiledFeature]) -> int:

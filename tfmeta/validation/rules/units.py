@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from tfmeta.columns import ColumnType, Kind
 from tfmeta.columns.times import UNIT_NAMES, ticks_in
 from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.io.batch import Batch
+from tfmeta.paths import FeaturePath
 from tfmeta.schema.domains import BoolValues, IntValues, TimeValues
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, RuleBatch, RuleContext, Scanned, Totals
@@ -89,10 +90,15 @@ class OneUnit(FeatureRule):
         )
 
 
-def unsettled_fractions(stored: StoredDataset, declared: StoredDataset) -> Iterator[Unchecked]:
-    """For each feature whose statistics had to be converted to a coarser unit, which its times may not fit."""
+def unsettled_fractions(
+    stored: StoredDataset, declared: StoredDataset, logical: Container[FeaturePath]
+) -> Iterator[Unchecked]:
+    """For each feature whose statistics had to be converted to a coarser unit, which its times may not fit.
+
+    Features with a `logical` type are spared, since theirs are rounded down.
+    """
     for path, feature in stored.features.items():
         own, unit = feature.unit, declared.features[path].unit
-        if own is not None and unit is not None and not ticks_in(own, unit):
+        if own is not None and unit is not None and not ticks_in(own, unit) and path not in logical:
             reason = f"the statistics count in {UNIT_NAMES[own]}, so times may hold fractions of {UNIT_NAMES[unit]}"
             yield Unchecked(path, "time_domain", reason)

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 import tfmeta
 from tests.support import command, schema_of
+from tests.tables import lakes
 from tfmeta.validation.keys import search, store
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfmeta.Notice")
@@ -243,6 +244,16 @@ def test_where_chooses_from_the_data_only(tmp_path):
         save(tmp_path / f"day={day}/part.parquet", table(k=[day, 5]))
     schema, references = keyed("k", "k", k="INT", day="INT"), {"ref": tmp_path}
     assert tfmeta.validate(tmp_path, schema, references=references, read_options={"where": "day=2"}).ok
+
+
+def test_lake_tables_as_data_and_as_references(tmp_path):
+    rows = table(k=[1, 1, 2, 1, 3])
+    path = lakes.delta(tmp_path, rows, configuration={"delta.enableDeletionVectors": "true"})
+    lakes.delta_delete(path, next(iter(lakes.delta_actions(path, "add"))), [0, 2])
+    assert blamed(table(k=[1, 2, 3]), keyed(foreign="k", k="INT"), path) == {"known": [1]}
+    report = tfmeta.validate(path, keyed("k", k="INT"), good=tmp_path / "good.parquet")
+    assert [(each.row, each.first.row) for each in report.anomalies[0].examples] == [(3, 1)]
+    assert pq.read_table(tmp_path / "good.parquet")["n"].to_pylist() == [1, 4]
 
 
 def test_a_validator_reads_its_reference_once_and_keeps_no_keys(memory, tmp_path):

@@ -72,4 +72,4 @@ class _KeyJob:
         return [rule.scan(rule_batch)[0] or rule.empty() for rule in self.keys]
 
     def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
-        return [rule.merge(*pair, 0) for rule, *pair in zip(self.keys, earlier, later, strict=True)]
+        return [rule.merge(first, second, 0) for rule, first, second in zip(self.keys, earlier, later, strict=True)]

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from tfmeta import engines
 from tfmeta.columns import Kind
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.opening import DataLike, open_source
+from tfmeta.jobs.together import Together
 from tfmeta.schema.constraints import CompiledForeignKey
 from tfmeta.storage import is_path
 from tfmeta.validation import Rules
@@ -28,7 +30,7 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
         return rules
     if not isinstance(references, Mapping):
         raise UsageError("references must map each name to its data, as in {'customers': 'customers.parquet'}")
-    from tfmeta.validation.keys.references import read_reference
+    from tfmeta.validation.keys.references import ReferenceJob
     from tfmeta.validation.rules.keys import ForeignKey, parts_of, without_reference
 
     _notice_unused(references, rules.schema.foreign_keys)
@@ -45,9 +47,11 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
         source = open_source(references[name], ReadRequest(options, column_types, keep_others=False))
         if not source.rereadable:
             passed_once.add(name)
-        known = read_reference(source, [(key, parts[key]) for key in keys])
-        for key, each in zip(keys, known, strict=True):
-            rules = _with_foreign_key(rules, ForeignKey((), key, parts[key], each))
+        jobs = {key.name: ReferenceJob(key, parts[key]) for key in keys}
+        states = engines.run(Together({**jobs}), source, large_states=True)
+        for job in jobs.values():
+            known = job.known(states[job.key.name], source)
+            rules = _with_foreign_key(rules, ForeignKey((), job.key, job.parts, known))
     answered = {without_reference(key) for key in parts}
     return replace(rules, unchecked=tuple(each for each in rules.unchecked if each not in answered))
 

@@ -1,8 +1,7 @@
 """The keys that a reference holds, read once."""
 
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tfmeta.errors import UsageError
@@ -34,53 +33,68 @@ class KnownKeys:
         return KnownKeys, (self.in_memory, None, self.are_times)
 
 
-def read_reference(source: Source, keys: Sequence[tuple[CompiledForeignKey, Sequence[KeyPart]]]) -> list[KnownKeys]:
-    """What each of these keys may hold, from one pass. Raises UsageError for a reference that does not fit one."""
-    readers = [_KeyReader(key, parts) for key, parts in keys]
-    with closing(source.batches()) as batches:
-        for batch in batches:
-            for reader in readers:
-                reader.add(batch)
-    return [reader.known([file.location for file in source.files]) for reader in readers]
+@dataclass(slots=True)
+class ReferenceState:
+    """The keys of some rows of a reference, the columns that they had, and each value of `BatchKeys.are_times`."""
+
+    store: KeyStore = field(default_factory=KeyStore)
+    columns: set[str] = field(default_factory=set)
+    are_times: set[tuple[bool, ...]] = field(default_factory=set)
 
 
-class _KeyReader:
-    def __init__(self, key: CompiledForeignKey, parts: Sequence[KeyPart]) -> None:
-        self._key, self._parts, self._store = key, parts, KeyStore()
-        self._unseen = list(key.reference_columns)
-        self._are_times: tuple[bool, ...] | None = None
+@dataclass(frozen=True)
+class ReferenceJob:
+    """Gathers what one foreign key may hold. It raises UsageError for a reference that does not fit the key."""
 
-    def add(self, batch: Batch) -> None:
-        names, found = self._key.reference_columns, batch.columns()
-        self._unseen = [name for name in self._unseen if name not in found]
-        for failure in batch.failures:
-            if len(failure.rows) and (not failure.feature or failure.feature[0] in names):
-                holder = f"column {failure.feature[0]!r}" if failure.feature else "the row"
-                place = place_of(batch, int(failure.rows[0]))
-                raise self._refusal(f"at {place}, {holder} holds {failure.cause}", "correct the reference")
+    key: CompiledForeignKey
+    parts: tuple[KeyPart, ...]
+
+    def empty(self) -> ReferenceState:
+        return ReferenceState()
+
+    def scan(self, batch: Batch) -> ReferenceState:
+        names, found = self.key.reference_columns, batch.columns()
+        self._refuse_failures(batch)
         columns = [found.get(name) or found.stand_in(name) for name in names]
-        for part, column, name in zip(self._parts, columns, names, strict=True):
+        for part, column, name in zip(self.parts, columns, names, strict=True):
             if misfit := part.misfit(column) or (part.has_several(column) and "lists"):
                 wanted = f"{part.name!r} is one {part.expected.kind and part.expected.kind.name} value a row"
-                raise self._refusal(f"its column {name!r} holds {misfit}, but {wanted}", "cast that column")
-        keys = BatchKeys(self._parts, columns)
+                raise unfit_reference(self.key, f"its column {name!r} holds {misfit}, but {wanted}", "cast that column")
+        state, keys = ReferenceState(columns=set(found)), BatchKeys(self.parts, columns)
         if keys.count:
-            if self._are_times not in (None, keys.are_times):
-                raise self._refusal("it holds both times and plain integers", "give the feature a time_domain")
-            self._are_times = keys.are_times
-            self._store.add(keys.keys(), KeyOrigin(None, range(keys.count), None))
+            state.are_times.add(keys.are_times)
+            state.store.add(keys.keys(), KeyOrigin(None, range(keys.count), None))
+        return state
 
-    def known(self, files: Sequence[Location]) -> KnownKeys:
-        if self._unseen:
-            lacking = f"it has no column {listed([repr(name) for name in self._unseen], conjunction='or')}"
-            raise self._refusal(lacking, "name its own in reference_column, or give other data")
-        if self._store.has_spilled:
-            self._store.spill()
-            return KnownKeys(None, self._store, self._are_times, files)
-        return KnownKeys(KeySet(self._store.in_memory().keys), None, self._are_times, files)
+    def merge(self, earlier: ReferenceState, later: ReferenceState) -> ReferenceState:
+        earlier.store.extend(later.store)
+        earlier.columns |= later.columns
+        earlier.are_times |= later.are_times
+        return earlier
 
-    def _refusal(self, cause: str, advice: str) -> UsageError:
-        return unfit_reference(self._key, cause, advice)
+    def known(self, state: ReferenceState, source: Source) -> KnownKeys:
+        """From the state of all the reference's rows."""
+        lacking = [name for name in self.key.reference_columns if name not in state.columns]
+        for schema in source.stored_schemas() if lacking else ():  # A table without files has only its schema.
+            lacking = [name for name in lacking if schema is None or name not in schema.names]
+        if lacking:
+            cause = f"it has no column {listed(list(map(repr, lacking)), conjunction='or')}"
+            raise unfit_reference(self.key, cause, "name its own in reference_column, or give other data")
+        if len(state.are_times) > 1:
+            raise unfit_reference(self.key, "it holds both times and plain integers", "give the feature a time_domain")
+        are_times, files = next(iter(state.are_times), None), [file.location for file in source.files]
+        if not state.store.has_spilled:
+            return KnownKeys(KeySet(state.store.in_memory().keys), None, are_times, files)
+        state.store.spill()
+        return KnownKeys(None, state.store, are_times, files)
+
+    def _refuse_failures(self, batch: Batch) -> None:
+        """A row that was skipped would make offenders of the rows that refer to it."""
+        for failure in batch.failures:
+            if len(failure.rows) and (not failure.feature or failure.feature[0] in self.key.reference_columns):
+                holder = f"column {failure.feature[0]!r}" if failure.feature else "the row"
+                cause = f"at {place_of(batch, int(failure.rows[0]))}, {holder} holds {failure.cause}"
+                raise unfit_reference(self.key, cause, "correct the reference")
 
 
 def unfit_reference(key: CompiledForeignKey, cause: str, advice: str) -> UsageError:

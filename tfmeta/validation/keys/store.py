@@ -132,8 +132,7 @@ class KeyStore:
         return bool(self._runs)
 
     def add(self, keys: Keys, origin: KeyOrigin) -> None:
-        if keys.get_total_buffer_size() > 2 * keys.nbytes:  # A slice would keep, and pickle, all of its parent.
-            keys = pa.concat_arrays([keys])
+        keys = pa.concat_arrays([keys])  # A copy, since a view may keep all the columns of its batch in memory.
         self.count += len(keys)
         self._hold([keys], [origin], keys.get_total_buffer_size() + origin.size)
 

@@ -6,7 +6,7 @@ There an integer takes 8 bytes, or 9 if it is past int64, and a time is its seco
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from tfmeta.columns.strings import as_binary, byte_lengths
 from tfmeta.columns.times import ticks_in
 from tfmeta.io.request import Expected
 
-Keys = pa.Array
+Keys: TypeAlias = pa.Array
 NO_KEYS = to_arrow(np.zeros(0, np.int64))
 
 _DAY_SECONDS = 86_400

@@ -187,7 +187,7 @@ class UniqueKey(KeyRule):
     @property
     def cause(self) -> Cause:
         expected = f"no two rows with the same {listed(self.key.columns, len(self.parts))}"
-        hint = "drop the repeats with --good, or add the column that tells these rows apart to the key"
+        hint = "remove the repeats, or add to the key a column that tells these rows apart"
         found = f"the unique key {self.name!r} of an earlier row"
         return Cause((), CUSTOM, found, expected, hint, verb="repeat", rule=self.name)
 

@@ -1,5 +1,7 @@
 """tfmeta generate"""
 
+from typing import Any
+
 import click
 
 from tfmeta.cli import options, terminal
@@ -24,9 +26,8 @@ from tfmeta.wording import counted
 @options.environment
 @options.group(default=None, help="Fit only this group of tensors and the default one, not all.")
 @click.option("--extremes", is_flag=True, help="Add NaN, infinity, huge integers and awkward text where allowed.")
-def command(
-    schema: str, rows: int, output: str, seed: int, environment: str | None, group: str | None, extremes: bool
-) -> None:
+@options.now
+def command(schema: str, rows: int, output: str, seed: int, **settings: Any) -> None:
     """Write random rows that pass validation and give the schema's tensors, with the edge values first."""
     from tfmeta import storage
     from tfmeta.jobs.generate import write_generated
@@ -34,5 +35,5 @@ def command(
 
     storage.refuse_overwriting([output], [schema])
     loaded = as_schema(schema)
-    write_generated(loaded, rows, output, seed=seed, extremes=extremes, environment=environment, group=group)
+    write_generated(loaded, rows, output, seed=seed, **settings)
     terminal.print_note(f"wrote {counted(rows, 'row')} to {storage.locate(output).name}")

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 import warnings
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from tfmeta.errors import Notice, SchemaError, UsageError, WriteError
 from tfmeta.findings import Anomaly
+from tfmeta.inference.generate.aims import aimed
 from tfmeta.inference.generate.choice import chosen_features
 from tfmeta.inference.generate.makers import Maker
 from tfmeta.inference.generate.plan import plan
@@ -28,13 +30,16 @@ from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema, TensorRepresentation
 from tfmeta.schema.bounds import UNBOUNDED
 from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.constraint_faults import refuse_faults
 from tfmeta.schema.demands import Demands
 from tfmeta.schema.lint import faults
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import declared_representations, source_paths
 from tfmeta.storage import PathLike
 from tfmeta.validation import Evidence, Rules, Scan, compile_rules
+from tfmeta.validation.clock import NowLike, as_of, parse_now
 from tfmeta.validation.verdict import judge
+from tfmeta.validation.violations import CUSTOM
 from tfmeta.wording import between, counted
 
 # These decide where batches end, and so which values a seed gives.
@@ -48,31 +53,57 @@ class Generation:
     """A schema made ready to give one run of rows. Raises SchemaError if they cannot fit it."""
 
     def __init__(
-        self, schema: CompiledSchema, rows: int, style: Style, environment: str | None, group: str | None
+        self,
+        schema: CompiledSchema,
+        rows: int,
+        style: Style,
+        environment: str | None,
+        group: str | None,
+        now: NowLike = None,
     ) -> None:
         schema.check_environment(environment)
         _refuse([fault for fault in faults(schema) if fault.severity == "ERROR"])
+        refuse_faults(schema)
         _check_size(schema, rows)
+        if (moment := parse_now(now)) is None:
+            moment = int(time.time()) * 10**9
         tensors = _tensors(schema, environment, group)
-        demands = Demands(schema, chosen_features(schema, environment, tensors), tensors)
+        demands = Demands(schema, aimed(chosen_features(schema, environment, tensors), schema, rows, moment), tensors)
         if not demands.features:
             raise beyond_us((), "the schema has no feature in use" + " in this environment" * (environment is not None))
         has_choice = group is None and len(groups_of(schema)) > 2
         _refuse(list(demands.conflicts()), ", or name one tensor group" * has_choice)
-        self.rules = compile_rules(compile_schema(_declaring(schema, demands.tensors)), environment)
+        self.rules = as_of(compile_rules(compile_schema(_declaring(schema, demands.tensors)), environment), moment)
         self._makers, self._rows = plan(demands, style, rows, _read_as_lists(schema)), rows
+        self._demands, self._style = demands, style
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """They fit the schema together. Should they not, the iteration ends with a SchemaError."""
-        return _vouched_for(_batches(self._makers, self._rows), self.rules)
+        """They fit the schema together. Should they not, the iteration ends with a SchemaError.
+
+        A rule, a key or a limit on strings, times or statistics that they do not meet gives only a Notice.
+        """
+        batches = _batches(self._makers, self._rows)
+        if self.rules.schema.rules:
+            from tfmeta.inference.generate.redrawing import Redrawing  # It loads the code for SQL.
+
+            batches = map(Redrawing(self.rules.schema, self._demands, self._style).fitted, batches)
+        return _vouched_for(batches, self.rules)
 
 
 def write_generated(
-    schema: Schema, rows: int, path: PathLike, *, seed: int, extremes: bool, environment: str | None, group: str | None
+    schema: Schema,
+    rows: int,
+    path: PathLike,
+    *,
+    seed: int,
+    extremes: bool,
+    environment: str | None,
+    group: str | None,
+    now: NowLike = None,
 ) -> None:
     target = target_of(path)
     style = Style(seed, extremes, target.is_columnar or target.format == "tfrecord", target.is_delimited)
-    generation = Generation(compile_schema(schema), rows, style, environment, group)
+    generation = Generation(compile_schema(schema), rows, style, environment, group, now)
     batches = generation.batches()
     if not (target.is_columnar or target.format == "tfrecord"):
         features = expected_types(schema)
@@ -154,10 +185,16 @@ def _vouched_for(batches: Iterator[pa.RecordBatch], rules: Rules) -> Iterator[pa
         evidence = evidence.merge(Scan(rules, Batch(batch)).evidence(), rules)
         yield batch
     for found in judge(rules, evidence, rereadable=True):
-        if isinstance(found, Anomaly):
+        if isinstance(found, Anomaly) and found.type == CUSTOM:
+            name = f"the {found.rule} of {dotted(found.feature)!r}" if found.feature else repr(found.rule)
+            warnings.warn(f"the generated rows do not meet {name}: {found.message}", Notice, stacklevel=2)
+        elif isinstance(found, Anomaly):
             needed = found.type if found.expected is None else f"{found.expected} ({found.type})"
             reason = f"no way was found to have {needed} in {counted(evidence.rows, 'row')}: {found.message}"
             raise beyond_us(found.feature, reason)
+    for key in rules.schema.foreign_keys:
+        text = f"the generated rows may not meet {key.name!r}, since they are made without the data {key.reference!r}"
+        warnings.warn(text, Notice, stacklevel=2)
 
 
 def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
@@ -167,7 +204,7 @@ def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
         for batch in open_source(path, rules.schema.proto).batches():
-            for found in Scan(rules, batch).marks():
+            for found in (each for each in Scan(rules, batch).marks() if each.cause.type != CUSTOM):
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "
                     f"{target.format} ({found.cause.type}); state each level of its lists in value_counts, "

@@ -9,6 +9,7 @@ from tfmeta.columns import Kind, to_arrow
 from tfmeta.errors import Notice
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.images import image_pool
+from tfmeta.inference.generate.limited import bounded_times, fitting_strings
 from tfmeta.inference.generate.logical import counted_pool, decimal_pool
 from tfmeta.inference.generate.pools import Pool
 from tfmeta.inference.generate.style import Style, beyond_us
@@ -16,7 +17,7 @@ from tfmeta.inference.generate.times import time_pool
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.bounds import Span
 from tfmeta.schema.demands import VALUE, Demands, span_of
-from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, StringValues, TimeValues
+from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, OtherValues, StringValues, TimeValues
 from tfmeta.schema.model import Bounds, CompiledFeature
 
 _PREFIXES = {"url_domain": "https://example.com/", "mid_domain": "/m/0"}
@@ -44,7 +45,11 @@ class Pools:
                 pool = self._words(feature)
         if not pool.size:
             raise beyond_us(path, f"no {feature.kind.name} value was found that fits its domain")
-        return pool
+        if feature.string_constraints is None:
+            return pool
+        is_free = feature.time_constraints is None and isinstance(feature.domain, OtherValues | None)
+        count, seed = distinct_span(feature).least, int(self._style.random(path, "patterns").integers(2**63))
+        return fitting_strings(pool, feature.string_constraints, is_free, count, seed, self._style.is_csv)
 
     def _special(self, feature: CompiledFeature) -> Pool | None:
         path, domain = feature.path, feature.domain
@@ -55,6 +60,10 @@ class Pools:
             return decimal_pool(feature, count)
         if isinstance(domain, StringValues) and domain.values:
             return self._strings(domain, count)
+        if feature.time_constraints is not None:
+            span, random = self._demands.span((path, VALUE)), self._style.random(path, "times")
+            if (times := bounded_times(feature, span, count, random)) is not None:
+                return times
         if isinstance(domain, BoolValues) and as_text:
             return self._listed(domain.words)
         if isinstance(domain, BoolValues) and feature.kind is Kind.FLOAT:

@@ -29,7 +29,7 @@ def counted_pool(feature: CompiledFeature, span: Span, count: int) -> Pool:
     logical = feature.logical_type
     assert logical is not None
     if logical.unit is not None:
-        span = _usual_times(span, feature.time_constraints or TimeLimits(), logical.unit, count)
+        span = usual_times(span, feature.time_constraints or TimeLimits(), logical.unit, count)
     if span.is_empty:
         return _NOTHING
     integers = pools.integers(span)
@@ -37,7 +37,7 @@ def counted_pool(feature: CompiledFeature, span: Span, count: int) -> Pool:
     return integers._replace(take=lambda numbers: integers.take(numbers).cast(stored).cast(logical.arrow_type))
 
 
-def _usual_times(span: Span, limits: TimeLimits, unit: str, count: int) -> Span:
+def usual_times(span: Span, limits: TimeLimits, unit: str, count: int) -> Span:
     """The span within the limits, with an open end moved to recent years, or else near the other end."""
     tick, in_a_day = ticks_in(unit, "ns"), ticks_in("day", unit)
     spelled = Span(_SPELLED_DAYS.least * in_a_day, (_SPELLED_DAYS.most + 1) * in_a_day - 1)

@@ -75,6 +75,20 @@ def _formatted(form: TimeFormat, as_text: bool, count: int, random: np.random.Ge
     return pools.listed(values if as_text else values.cast(pa.int64()))._replace(edges=min(len(found), len(_EDGES)))
 
 
+def formatted_within(text: str, window: Span, as_text: bool, count: int, random: np.random.Generator) -> Pool | None:
+    """Times in a format that read back as microseconds within the window, the latest first. None if none does."""
+    form = TimeFormat(text)
+    if not form.gives_instants:
+        return None
+    offsets = random.integers(window.least, window.most, max(2 * count, pools.USUAL_SIZE), endpoint=True).tolist()
+    times = [_EPOCH + timedelta(microseconds=offset) for offset in (window.most, window.least, *offsets)]
+    spelled = pools.texts(["".join(_spelled(piece, time) for piece in form.pieces) for time in times]).unique()
+    spelled = spelled if as_text else _as_digits(spelled, form)
+    microseconds, valid, _ = form.instants(spelled)
+    values = spelled.filter(to_arrow(valid & (microseconds >= window.least) & (microseconds <= window.most)))
+    return pools.listed(values if as_text else values.cast(pa.int64()))._replace(edges=1) if len(values) else None
+
+
 def _spelled(piece: str, time: datetime) -> str:
     if piece in _SPELLINGS:
         return _SPELLINGS[piece](time)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, Kind, Mask, to_numpy
-from tfmeta.columns.patterns import matches_whole
-from tfmeta.columns.strings import as_text, byte_lengths, is_utf8, strings_of
+from tfmeta.columns import Column, Kind, Mask
+from tfmeta.columns.patterns import string_faults
+from tfmeta.columns.strings import strings_of
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.lazy import lazy
 from tfmeta.schema.constraints import StringLimits
@@ -57,18 +56,8 @@ class StringBounds(FeatureRule):
         }
 
     def _marks(self, strings: pa.Array) -> Iterator[tuple[Cause, Mask]]:
-        import pyarrow.compute as pc
-
-        limits, is_text = self.limits, is_utf8(strings)
-        if limits.pattern is not None:
-            yield self._causes["pattern"], ~(matches_whole(strings, limits.pattern) & is_text)
-        if not limits.min_length and limits.max_length is None:
-            return
-        lengths = np.where(is_text, to_numpy(pc.utf8_length(as_text(strings))), byte_lengths(strings))
-        if limits.min_length:
-            yield self._causes["min_length"], lengths < limits.min_length
-        if limits.max_length is not None:
-            yield self._causes["max_length"], lengths > limits.max_length
+        faults = string_faults(strings, self.limits.pattern, self.limits.min_length, self.limits.max_length)
+        return ((self._causes[field], marked) for field, marked in faults.items())
 
     def violations(self, column: Column) -> Iterator[Violation]:
         for cause, marked in self._marks(column.words) if column.value_count else ():

@@ -75,6 +75,26 @@ tfdv.write_stats_text(statistics, "back.pbtxt")
     assert tfmeta.merge_statistics([tmp_path / "back.pbtxt"]) == tfmeta.merge_statistics([merged])
 
 
+def test_tfdv_loads_an_export_a_binary_schema_with_our_fields_and_their_anomalies(tmp_path):
+    schema = PROJECT / "schemas/orders.pbtxt"
+    assert command("schema", "export", schema, "--to", "tfdv", "-o", tmp_path / "exported.pbtxt").returncode == 0
+    tfmeta.save_schema(schema, tmp_path / "whole.pb")
+    data = PROJECT / "examples/orders.csv"
+    tfmeta.save_statistics(tfmeta.compute_statistics(data, schema), tmp_path / "stats.pb")
+    report = command("validate", data, "--schema", schema, "--now", "2026-03-01T06:00Z", "--output-format", "pbtxt")
+    (tmp_path / "anomalies.pbtxt").write_text(report.stdout)
+    script = """
+exported = tfdv.load_schema_text("exported.pbtxt")
+whole = type(exported).FromString(open("whole.pb", "rb").read())
+for schema in (exported, whole):
+    show(tfdv.validate_statistics(tfdv.load_stats_binary("stats.pb"), schema))
+show(tfdv.load_anomalies_text("anomalies.pbtxt"))
+whole.DiscardUnknownFields()
+print(json.dumps([whole == exported, len(exported.feature)]))
+"""
+    assert in_peer("tfdv", TFDV + script, tmp_path) == [[], [], [["email", "CUSTOM_VALIDATION"]], [True, 7]]
+
+
 def test_we_load_tfdvs_schema_statistics_and_anomalies(tmp_path):
     tfmeta.validate(FAULTY, SCHEMA, warn=sorted({name for _, name in PLANTED}), good=tmp_path / "all.tfrecord")
     script = f"""

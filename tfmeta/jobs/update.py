@@ -103,7 +103,10 @@ def _concerns(anomaly: Anomaly, chosen: Collection[FeaturePath]) -> bool:
 
 
 def _warn_of(remaining: Sequence[Anomaly]) -> None:
-    """Rows that cannot be parsed fit no schema."""
-    if remaining:
-        found = [": ".join(filter(None, (dotted(anomaly.feature), anomaly.message))) for anomaly in remaining]
-        warnings.warn(f"no change to the schema makes this fit: {listed(found)}", Notice, stacklevel=2)
+    """Rows that cannot be parsed fit no schema. Rules say what their author meant, so only the author changes them."""
+    found: dict[str, list[str]] = {}
+    for anomaly in remaining:
+        heading = "no change to the schema makes this fit" if anomaly.rule is None else "kept, although it still fails"
+        found.setdefault(heading, []).append(": ".join(filter(None, (dotted(anomaly.feature), anomaly.message))))
+    for heading, messages in found.items():
+        warnings.warn(f"{heading}: {listed(messages)}", Notice, stacklevel=2)

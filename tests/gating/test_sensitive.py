@@ -83,7 +83,8 @@ def domains(scene):
     schema = scene.schema("""
         feature { name: "word" type: BYTES $ string_domain { value: "ok" } string_constraints { pattern: "o." } }
         feature { name: "n" type: INT $ int_domain { max: 5 } statistic_constraints { statistic: MAX max: 5 } }
-        feature { name: "f" type: FLOAT $ decimal_constraints { max: "5" } statistic_constraints { statistic: MEAN max: 5 } }
+        feature { name: "f" type: FLOAT $ decimal_constraints { max: "5" }
+                  statistic_constraints { statistic: MEAN max: 5 } }
         feature { name: "list" type: BYTES $ value_count { max: 1 } }
         feature { name: "when" type: BYTES $ time_constraints { max: "2030-01-01" } }
         feature { name: "old" type: BYTES $ time_constraints { max_age: "1d" } }
@@ -92,7 +93,8 @@ def domains(scene):
     data = scene.put("a.parquet", {name: [value] * 3 for name, value in (row | {"old": "2987-01-01"}).items()})
     scene.validate(data, schema, "--now", "2999-01-01", "--id-column", "word", "--id-column", "n")
     scene.call(lambda: tfmeta.validate(data, schema).raise_for_errors())
-    scene.call(lambda: (report := tfmeta.validate(data, schema, with_statistics=True)).anomalies + [report.statistics])
+    report = tfmeta.validate(data, schema, with_statistics=True)
+    scene.call(lambda: (report.anomalies, report.statistics))
     scene.call(lambda: tfmeta.validate(data, schema, bad=scene.folder / "bad.parquet").ok)
     scene.call(lambda: pq.read_table(scene.folder / "bad.parquet")["tfmeta_reasons"].to_pylist())
     scene.stats(data, schema)
@@ -152,7 +154,8 @@ def drift(scene):
         feature { name: "word" type: BYTES $ drift_comparator { infinity_norm { threshold: 0.1 }
                                                                  population_stability { threshold: 0.1 } } }
         feature { name: "n" type: INT $ skew_comparator { jensen_shannon_divergence { threshold: 0.1 }
-            kolmogorov_smirnov { threshold: 0.1 } mean_change { threshold: 0.1 } population_stability { threshold: 0.1 } } }""")
+            kolmogorov_smirnov { threshold: 0.1 } mean_change { threshold: 0.1 }
+            population_stability { threshold: 0.1 } } }""")
     marked = scene.put("a.parquet", {"word": [WORD] * 20, "n": [NUMBER] * 20})
     plain = scene.put("b.parquet", {"word": ["a"] * 20, "n": range(7001, 7021)})
     scene.validate(plain, schema, "--previous", marked, "--serving", marked)
@@ -215,7 +218,8 @@ def test_markers_show_where_nothing_is_sensitive(play, tmp_path):
 SCHEMA = schema_of(
     ID
     + """feature { name: "n" type: INT sensitive: true int_domain { max: 5 } presence { min_fraction: 1 }
-                   drift_comparator { jensen_shannon_divergence { threshold: 0.1 } missing_share { threshold: 0.1 } } }"""
+                   drift_comparator { jensen_shannon_divergence { threshold: 0.1 }
+                                      missing_share { threshold: 0.1 } } }"""
 )
 DATA = pa.table({"id": [1, 2, 3], "n": [NUMBER, 1, None]})
 

@@ -113,6 +113,17 @@ def test_the_report_is_the_same_byte_for_byte(data, engine):
     assert {found.feature[0] for found in there.anomalies} == {"x", "score", "word"}
 
 
+def test_partitions_are_judged_alike(data, engine, tmp_path):
+    schema = schema_of(f'{SCHEMA} unique_key {{ name: "once" column: "x" }}')
+    options = {"per": "day", "previous": data.before, "max_bad": 0.99, "id_columns": ["score"]}
+    here = tfmeta.validate(data.now, schema, bad=tmp_path / "here.jsonl", **options)
+    there = tfmeta.validate(data.now, schema, bad=tmp_path / "there.jsonl", engine=engine, **options)
+    assert there.to_json() == here.to_json()
+    assert (tmp_path / "there.jsonl").read_text() == (tmp_path / "here.jsonl").read_text()
+    assert [(each.value, each.rows) for each in there.partitions] == [(str(day), 10 * ROWS) for day in range(4)]
+    assert [found.partition for found in there.anomalies if found.rule == "once"] == ["0", "1", "2", "3"]
+
+
 def test_statistics_and_inference_are_the_same(data, engine):
     statistics = tfmeta.compute_statistics(data.now, engine=engine)
     assert statistics.SerializeToString() == tfmeta.compute_statistics(data.now).SerializeToString()

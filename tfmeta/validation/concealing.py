@@ -43,7 +43,7 @@ def _without_figures(anomaly: Anomaly) -> Anomaly:
     Those of TFDV's types give what was seen after a colon. A comparator's hint may give the range of the values.
     """
     if anomaly.type == CUSTOM:
-        return replace(anomaly, message=f"its values break {anomaly.rule}; {_WITHHELD}", hint=None)
+        return replace(anomaly, message=f"it fails the check {anomaly.rule!r}; {_WITHHELD}", hint=None)
     found, colon, _ = anomaly.message.partition(": ")
     hint = None if anomaly.type.startswith("COMPARATOR_") else anomaly.hint
     return replace(anomaly, message=f"{found}; {_WITHHELD}" if colon else found, hint=hint)

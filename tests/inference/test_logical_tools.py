@@ -133,3 +133,9 @@ def test_tables_and_charts_show_dates(tmp_path):
     for text in (shown, (tmp_path / "a.html").read_text("utf-8")):
         assert "2026-03-01T12:00:00Z" in text
         assert "1,772,366,400" not in text
+
+
+def test_a_history_shows_dates(tmp_path):
+    tfmeta.save_statistics(tfmeta.compute_statistics(STORED), tmp_path / "a.pb")
+    shown = command("history", tmp_path / "a.pb", "--feature", "day", "--html", tmp_path / "a.html").stdout
+    assert all("2026-03-01" in text for text in (shown, (tmp_path / "a.html").read_text("utf-8")))

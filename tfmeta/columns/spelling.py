@@ -7,12 +7,11 @@ import pyarrow as pa
 
 from tfmeta.columns.buffers import to_arrow, to_numpy, validity
 from tfmeta.columns.decimals import unscaled
-from tfmeta.columns.times import ticks_in
+from tfmeta.columns.times import END_DAY, FIRST_DAY, ticks_in
 from tfmeta.columns.types import LogicalType, column_type
 from tfmeta.paths import FeaturePath
 
 SPELLED_TYPES = (LogicalType.TIMESTAMP, LogicalType.LOCAL_TIMESTAMP, LogicalType.DATE, LogicalType.DECIMAL)
-_FIRST_DAY, _END_DAY = -719_528, 2_932_897  # 1 January of the years 0 and 10000, from 1970.
 
 
 class Spelling(NamedTuple):
@@ -42,7 +41,7 @@ def time_texts(times: pa.Array) -> pa.Array:
     assert described.unit is not None
     is_date, counts, valid = described.logical is LogicalType.DATE, to_numpy(times).astype(np.int64), validity(times)
     days = counts // ticks_in("day", described.unit)
-    if ((days < _FIRST_DAY) | (days >= _END_DAY)).any(where=True if valid is None else valid):
+    if ((days < FIRST_DAY) | (days >= END_DAY)).any(where=True if valid is None else valid):
         # Arrow cannot spell every year. numpy can, more slowly.
         moments = days.view("M8[D]") if is_date else counts.view(f"M8[{described.unit}]")
         texts = pa.array(np.datetime_as_string(moments), pa.large_string(), mask=None if valid is None else ~valid)

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from tfmeta.columns import Kind, LogicalType
 from tfmeta.columns.spelling import time_text
 from tfmeta.columns.strings import strings_of
-from tfmeta.columns.times import ticks_in
+from tfmeta.columns.times import END_DAY, FIRST_DAY, ticks_in
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, Schema
 from tfmeta.statistics.logical import logical_type_of, stored_types
 from tfmeta.statistics.stored import StoredFeature
 
 _TIMES = (LogicalType.DATE, LogicalType.LOCAL_TIMESTAMP, LogicalType.TIMESTAMP)  # Each takes more text than the last.
-_FIRST_DAY, _END_DAY = -719_162, 2_932_897  # 1 January of the years 1 and 10000, from 1970.
 
 
 def shown_type(stored: StoredFeature) -> LogicalType | None:
@@ -71,5 +70,5 @@ def add_time_range(stored: StoredFeature, logical: LogicalType, feature: Feature
     if stored.range is None or not stored.range_is_exact:
         return
     for field, end in zip(("min", "max"), map(int, stored.range), strict=True):
-        if _FIRST_DAY <= end // ticks_in("day", logical.unit) < _END_DAY:
+        if FIRST_DAY <= end // ticks_in("day", logical.unit) < END_DAY:
             setattr(feature.time_constraints, field, time_text(end, logical.unit, logical))

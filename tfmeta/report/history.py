@@ -6,7 +6,8 @@ from statistics import median
 from typing import Any
 
 from tfmeta.columns.times import UNIT_NAMES
-from tfmeta.report.display import number_text, told_apart
+from tfmeta.report.display import number_text
+from tfmeta.report.scales import NUMBERS, Scale, scale_for
 from tfmeta.statistics.history import History
 from tfmeta.wording import listed, percent
 
@@ -34,17 +35,17 @@ def trend_rows(history: History, blocks: str = BLOCKS) -> Iterator[list[str]]:
     yield ["(data set)", *_trend_cells("rows", [run.rows for run in history.runs], blocks)]
     for name in history.names:
         for place, (figure, values) in enumerate(history.series(name).items()):
-            yield ["" if place else name, *_trend_cells(figure, values, blocks)]
+            yield ["" if place else name, *_trend_cells(figure, values, blocks, history_scale(history, name))]
 
 
-def _trend_cells(figure: str, values: Sequence[float | None], blocks: str) -> list[str]:
-    texts = figure_texts(figure, values)
+def _trend_cells(figure: str, values: Sequence[float | None], blocks: str, scale: Scale = NUMBERS) -> list[str]:
+    texts = figure_texts(figure, values, scale)
     known = [place for place, value in enumerate(values) if value is not None]
     least, most = (extreme(known, key=lambda place: values[place] or 0) for extreme in (min, max))
     return [figure, sparkline(values, blocks), texts[0], texts[-1], texts[least], texts[most]]
 
 
-def figure_texts(figure: str, values: Sequence[float | None]) -> list[str]:
+def figure_texts(figure: str, values: Sequence[float | None], scale: Scale) -> list[str]:
     """Each value of a series, with the digits that tell its least from its greatest. No value is "-"."""
     known = [value for value in values if value is not None]
     low, high = min(known), max(known)
@@ -52,9 +53,11 @@ def figure_texts(figure: str, values: Sequence[float | None]) -> list[str]:
     def text(value: float) -> str:
         if figure == "missing":
             return percent(value)
-        if number_text(low) != number_text(high):
+        if figure == "distinct":
             return number_text(value)
-        return told_apart(value, high if value - low < high - value else low)[0]
+        if scale.text(low) != scale.text(high):
+            return scale.text(value)
+        return scale.told_apart(value, high if value - low < high - value else low)[0]
 
     return ["-" if value is None else text(value) for value in values]
 
@@ -81,7 +84,16 @@ def share_of_range(value: float, low: float, high: float) -> float:
     return (value - low) / (high - low)
 
 
+def history_scale(history: History, name: str) -> Scale:
+    """Dates or timestamps, if every run that has the feature's numbers counts them alike."""
+    runs = [run for run in history.runs if run.figures_of(name).min is not None]
+    scales = {scale_for(run.logical_types.get(name), run.units.get(name)) for run in runs}
+    return scales.pop() if len(scales) == 1 else NUMBERS
+
+
 def unit_text(history: History, name: str) -> str | None:
     """For a feature of times, what its numbers count. A change of unit looks like a leap, so it is told."""
+    if history_scale(history, name) != NUMBERS:  # They are shown as times.
+        return None
     units = [UNIT_NAMES[unit] for unit in dict.fromkeys(run.units[name] for run in history.runs if name in run.units)]
     return f"in {listed(units)}" + ", in different runs" * (len(units) > 1) if units else None

@@ -68,11 +68,17 @@ def _is_count(number: float) -> bool:
     return abs(number) < 2**63
 
 
+NUMBERS = Scale()
+
+
 def scale_of(feature: StoredFeature) -> Scale:
-    logical = logical_type_of(feature)
-    if logical is None or logical.unit is None or feature.unit is None:
-        return Scale()
-    return TimeScale(logical, feature.unit) if logical is LogicalType.DATE or feature.unit != "day" else Scale()
+    return scale_for(logical_type_of(feature), feature.unit)
+
+
+def scale_for(logical: LogicalType | None, unit: str | None) -> Scale:
+    if logical is None or logical.unit is None or unit is None:
+        return NUMBERS
+    return TimeScale(LogicalType.DATE if unit == "day" else logical, unit)
 
 
 def type_name(feature: StoredFeature) -> str:

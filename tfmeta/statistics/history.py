@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tfmeta.columns import LogicalType
 from tfmeta.errors import UsageError
 from tfmeta.paths import dotted
 from tfmeta.statistics import custom
 from tfmeta.statistics.loading import opened_statistics
+from tfmeta.statistics.logical import logical_type_of
 from tfmeta.statistics.recognition import each_statistics
 from tfmeta.statistics.stored import StoredDataset, StoredFeature, judged
 from tfmeta.storage import PathLike, locate
@@ -28,12 +30,16 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PastRun:
-    """One file of statistics. `units` say what the numbers of its features of times count."""
+    """One file of statistics.
+
+    For its features of times, `units` say what the numbers count, and `logical_types` what they stand for.
+    """
 
     file: str
     rows: int
     features: Mapping[str, Figures]
     units: Mapping[str, str] = field(default_factory=dict)
+    logical_types: Mapping[str, LogicalType | None] = field(default_factory=dict)
 
     def figures_of(self, name: str) -> Figures:
         """A run without the column lacks it in every row."""
@@ -62,7 +68,8 @@ def read_history(paths: Sequence[PathLike], names: Sequence[str] = ()) -> Histor
             chosen = {name: feature for name, feature in stored.items() if not names or name in names}
             figures = {name: _figures(feature, dataset) for name, feature in chosen.items()}
             units = {name: feature.unit for name, feature in chosen.items() if feature.unit}
-        runs.append(PastRun(locate(file).name, dataset.proto.num_examples, figures, units))
+            logical_types = {name: logical_type_of(chosen[name]) for name in units}
+        runs.append(PastRun(locate(file).name, dataset.proto.num_examples, figures, units, logical_types))
         known |= dict.fromkeys(stored)
     for name in names:
         if name not in known:

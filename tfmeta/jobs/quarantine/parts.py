@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Mask, column_type, to_arrow
+from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.strings import is_utf8
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
-from tfmeta.io.conversions import for_text_output
-from tfmeta.io.recast import converted
 from tfmeta.io.request import Expected
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
+from tfmeta.jobs.quarantine.logical_values import for_text, for_tfrecord
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
 
 # The columns that may be added to a row, less their prefix. A part has them all, after its own.
@@ -84,8 +83,8 @@ def part_of(
     """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
     if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
         batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
-    if batch.spelling.paths and not target.is_columnar and target.format != "tfrecord":
-        batch = _spelled_out(batch, expected)
+    if batch.spelling.paths and not target.is_columnar:
+        batch = (for_tfrecord if target.format == "tfrecord" else for_text)(batch, expected)
     original = batch.original
     as_it_was = original is not None and original.format == ("csv" if target.is_delimited else target.format)
     if left_out:  # A record that has such a column itself is made anew.
@@ -121,23 +120,6 @@ def _unrecast(batch: Batch) -> tuple[ParseFailure, ...]:
     assert batch.stored is not None
     recast = {name for name in batch.data.schema.names if batch.data[name].type != batch.stored[name].type}
     return tuple(failure for failure in batch.failures if not (failure.feature and failure.feature[0] in recast))
-
-
-def _spelled_out(batch: Batch, expected: Mapping[str, Expected]) -> Batch:
-    """The batch with the times and decimals of logical types as text, in all the digits that the input has."""
-    data = batch.data
-    for position, name in enumerate(data.schema.names):
-        if batch.spelling.digits is not None and name in batch.spelling.digits.schema.names:
-            data = data.set_column(position, name, batch.spelling.digits[name])
-        elif batch.stored is not None and _has_logical_nanoseconds(batch.stored[name], expected.get(name)):
-            data = data.set_column(
-                position, data.field(position).with_type(batch.stored[name].type), batch.stored[name]
-            )
-    return converted(replace(batch, data=data), expected, for_text_output)
-
-
-def _has_logical_nanoseconds(array: pa.Array, expected: Expected | None) -> bool:
-    return expected is not None and expected.logical is not None and column_type(array.type).unit == "ns"
 
 
 def _portable(data: pa.RecordBatch) -> pa.RecordBatch:

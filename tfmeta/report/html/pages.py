@@ -14,7 +14,7 @@ from markupsafe import Markup
 from tfmeta.proto import DatasetFeatureStatisticsList
 from tfmeta.report import display, outline, partitions, rules
 from tfmeta.report.contents import ReportContents
-from tfmeta.report.history import unit_text
+from tfmeta.report.history import history_scale, unit_text
 from tfmeta.report.html.cards import Card, feature_card
 from tfmeta.report.html.trends import run_axis, trend
 from tfmeta.report.subject import subject_of
@@ -86,7 +86,11 @@ def history_page(history: History) -> str:
     files = [run.file for run in history.runs]
     axis = run_axis(files)
     features = [
-        (name, unit_text(history, name), [trend(*series, axis) for series in history.series(name).items()])
+        (
+            name,
+            unit_text(history, name),
+            [trend(*series, axis, history_scale(history, name)) for series in history.series(name).items()],
+        )
         for name in history.names
     ]
     rows = trend("rows", [run.rows for run in history.runs], axis)

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from tfmeta.report.history import figure_texts, share_of_range
+from tfmeta.report.scales import NUMBERS, Scale
 
 _MOST_DOTS = 45
 # 2026-03-14, 20260314, 2026/03/14 and year=2026/month=3/day=14, each perhaps with an hour.
@@ -68,7 +69,7 @@ def _ticks(places: list[float]) -> list[int]:
     return sorted({0, len(places) - 1, *[middle] * (abs(places[middle] - 50) <= 10)})
 
 
-def trend(figure: str, values: Sequence[float | None], axis: RunAxis) -> Trend:
+def trend(figure: str, values: Sequence[float | None], axis: RunAxis, scale: Scale = NUMBERS) -> Trend:
     """A run without the figure breaks the line."""
     known = {run: value for run, value in enumerate(values) if value is not None}
     least, most = min(known, key=known.__getitem__), max(known, key=known.__getitem__)
@@ -80,5 +81,5 @@ def trend(figure: str, values: Sequence[float | None], axis: RunAxis) -> Trend:
         line.append(("L" if run - 1 in known else "M") + point)
         if len(values) <= _MOST_DOTS or not (run - 1 in known or run + 1 in known):
             dots.append(f"M{point}h0")
-    texts = figure_texts(figure, values)
+    texts = figure_texts(figure, values, scale)
     return Trend(figure, "".join(line), "".join(dots), texts[least], texts[most], texts)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Column, Kind, to_arrow
 from tfmeta.columns.strings import parse_integers, strings_of
+from tfmeta.columns.times import END_DAY, FIRST_DAY
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.lazy import lazy
 from tfmeta.schema.domains import TimeValues
@@ -23,7 +24,6 @@ from tfmeta.validation.violations import Cause, Violation, violation
 if TYPE_CHECKING:
     from tfmeta.statistics.stored import StoredDataset, StoredFeature
 
-_FIRST_DAY, _END_DAY = -719_162, 2_932_897  # 1 January of the years 1 and 10000, from 1970.
 _UNITS_IN_A_DAY = {
     "UNIX_DAYS": ("days", 1),
     "UNIX_SECONDS": ("seconds", 86_400),
@@ -49,7 +49,7 @@ def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRul
             yield InTimeFormat(path, time_format, field)
     elif domain.integer_format and not domain.is_time_of_day:
         unit, in_a_day = _UNITS_IN_A_DAY[domain.integer_format]
-        least, most = max(_FIRST_DAY * in_a_day, -(2**63)), min(_END_DAY * in_a_day - 1, 2**63 - 1)
+        least, most = max(FIRST_DAY * in_a_day, -(2**63)), min(END_DAY * in_a_day - 1, 2**63 - 1)
         yield IntRange(path, least, most, field, f"{unit} since 1970, within the years 1 to 9999")
     elif domain.integer_format:
         most = sum(greatest << start for start, _, greatest in (_HOURS, _MINUTES, _SECONDS, _NANOSECONDS))

@@ -191,6 +191,12 @@ def test_single_values_of_tfrecord_are_flat(tmp_path):
     assert offenders(path, schema_with(rule("coalesce(a, 0) = 1"), a="INT value_count { max: 1 }")) == {"r": [1, 2, 3]}
 
 
+def test_a_tables_copy_of_tfrecord_meets_the_same_rules():
+    rules = rule("a > 0 AND s = 'x'"), rule("len(a) = 1", "as_list")
+    schema = schema_with(*rules, a="INT value_count { max: 1 }", s="BYTES shape {}")
+    assert offenders({"a": [[1], [0], []], "s": [["x"]] * 3}, schema) == {"r": [1], "as_list": [2]}
+
+
 def test_materialize_stops_at_or_skips_the_rows_of_a_strict_rule():
     lenient = rule("a > 5", "warning", more="severity: WARNING"), rule("a > 5", "share", more="min_fraction: 0.9")
     schema = schema_with(rule("a <> b"), *lenient, a="INT shape {} presence { min_fraction: 1 }", b="INT")

@@ -181,7 +181,7 @@ def test_text_outputs_keep_times_checkable(tmp_path, name, values):
 
 
 def test_materialize_says_that_integers_without_a_unit_are_not_checked():
-    with pytest.warns(tfmeta.Notice, match="time_constraints of 'x'"):
+    with pytest.warns(tfmeta.Notice, match="'time_constraints' of feature 'x'"):
         list(tfmeta.materialize(pa.table({"x": [1, 2]}), schema_with(f"type: INT {SINCE_2000}")))
 
 

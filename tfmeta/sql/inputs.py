@@ -28,7 +28,8 @@ class UnfitColumn(Exception):
 class Inputs:
     """The columns of one batch, each converted when it is first read.
 
-    With `has_only_lists`, as in TFRecord, the list of a feature that holds at most one value stands for that value.
+    The list of a feature with a scalar shape stands for its one value. With `has_only_lists`, as in TFRecord, so does
+    that of any feature which holds at most one.
     """
 
     def __init__(self, data: pa.RecordBatch, schema: CompiledSchema, has_only_lists: bool = False) -> None:
@@ -54,23 +55,31 @@ class Inputs:
                     raise UnfitColumn(f"{dotted(unfit)!r} {trouble}")
 
     def possible_types(self, name: str) -> tuple[pa.DataType, ...]:
-        """The column's type and, if it is all null, others that it could have: the schema leaves that open."""
+        """The column's type, and then others in which SQL may want it.
+
+        A column of nulls could be of several, and lists of one value may be a table's copy of TFRecord's flat values.
+        """
         array = self.column(name)
         if array.null_count < len(array):
-            return (array.type,)
+            may_be_flat = pa.types.is_large_list(array.type) and _holds_one_value(self._schema.by_path[name,])
+            return (array.type, array.type.value_type) if may_be_flat else (array.type,)
         times = [_TIMESTAMP] if array.type == pa.int64() else []
         return array.type, pa.large_list(array.type), *times, pa.null()
 
     def column_as(self, name: str, arrow_type: pa.DataType) -> pa.Array:
         """The column in one of its `possible_types`."""
         array = self.column(name)
-        return array if array.type == arrow_type else pa.nulls(self.rows, arrow_type)
+        if array.type == arrow_type:
+            return array
+        if array.null_count == len(array):
+            return pa.nulls(self.rows, arrow_type)
+        return _only_values(Column(array).levels[0], array.values)
 
     def _convert(self, stored: pa.Array, feature: CompiledFeature) -> pa.Array:
         column = Column(stored)
         values, levels = self._values(column, feature), column.levels
-        if self._has_only_lists and len(levels) == 1 and _holds_one_value(feature):
-            return values.take(to_arrow(levels[0].splits[:-1], levels[0].lengths == 1))
+        if len(levels) == 1 and (feature.shape == () or (self._has_only_lists and _holds_one_value(feature))):
+            return _only_values(levels[0], values)
         if levels and _ends_in_maps(stored.type) and _can_be_map(values):
             values, levels = _maps(levels[-1], values), levels[:-1]
         for level in reversed(levels):
@@ -123,6 +132,11 @@ def _holds_one_value(feature: CompiledFeature) -> bool:
     if feature.shape is not None:
         return feature.shape in ((), (1,))
     return len(feature.value_counts) == 1 and feature.value_counts[0].max == 1
+
+
+def _only_values(lists: Level, values: pa.Array) -> pa.Array:
+    """The value of each list that has exactly one, and null for the others."""
+    return values.take(to_arrow(lists.splits[:-1], lists.lengths == 1))
 
 
 def _type_without_data(feature: CompiledFeature) -> pa.DataType:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -18,6 +19,8 @@ def passes(rules: Rules, name: str, array: pa.Array) -> bool:
     if name not in rules.plans:
         return True
     batch = Batch(pa.RecordBatch.from_arrays([array], [name]))
+    if rules.schema.rules:  # SQL reads whole rows, and may refuse a type that is only being tried out.
+        rules = replace(rules, dataset_rules=tuple(rule for rule in rules.dataset_rules if rule.name != "rule"))
     violations = Scan(rules, batch).marks()
     return not any(found.cause.feature[:1] == (name,) and found.rows.any() for found in violations)
 

@@ -21,7 +21,6 @@ from tfmeta.io.unify import filled, shown_type, unify
 from tfmeta.io.valueless import without_idle_types
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.schema.sensitivity import Sensitivity
-from tfmeta.storage import cause_of
 
 
 class _FileSchema(NamedTuple):
@@ -140,5 +139,5 @@ def _try_fitting(array: pa.Array, target: pa.DataType, path: FeaturePath) -> Any
     """The array as `target`, or why it cannot be."""
     try:
         return fit(array, target)
-    except pa.ArrowException as error:
-        return f"column {dotted(path)!r} holds {array.type}, which cannot become {target} unchanged ({cause_of(error)})"
+    except pa.ArrowException:  # Arrow's own text quotes the value, which may be sensitive.
+        return f"column {dotted(path)!r} holds {array.type}, which cannot become {target} unchanged"

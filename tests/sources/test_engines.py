@@ -208,6 +208,7 @@ def test_keys_span_the_partitions_of_a_spark_frame(spark, tmp_path):
         ("partition 2, row 5", "partition 0, row 0")
     ]
     assert read(tmp_path / "good.parquet")["x"].to_pylist() == list(range(25))
+    assert places(tfmeta.validate(xs(24, 25), KEYS, references={"xs": frame})) == [(None, 1)]
 
 
 def test_data_in_memory_goes_to_the_workers(engine):

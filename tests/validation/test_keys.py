@@ -19,6 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfmeta
+from tests.scoring.fixtures import echo
 from tests.support import command, schema_of
 from tests.tables import lakes
 from tfmeta.validation.keys import search, store
@@ -307,6 +308,15 @@ def test_materialize_stops_at_a_repeat():
     assert next(batches)["n"].tolist() == [0, 1]
     with pytest.raises(tfmeta.DataError, match="row 2: the row repeats the unique key 'once'"):
         next(batches)
+
+
+def test_rows_that_break_a_key_get_no_score(tmp_path):
+    model, schema, output = echo("int64[N] n"), keyed("k", "k", k="INT"), tmp_path / "scores.parquet"
+    stream, reference = iter(table(k=[1, 1, 3, 2]).to_batches(3)), save(tmp_path / "ref.parquet", table(k=[1, 2]))
+    tfmeta.run_model(model, stream, schema, output, keep=["k"], on_invalid="null", references={"ref": reference})
+    assert pq.read_table(output)["y"].to_pylist() == [0, None, None, 3]
+    with pytest.raises(tfmeta.UsageError, match="would overwrite"):
+        tfmeta.run_model(model, table(k=[1]), schema, reference, references={"ref": reference})
 
 
 @pytest.mark.heavy

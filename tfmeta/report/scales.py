@@ -10,6 +10,7 @@ from tfmeta.report.display import number_text, told_apart
 from tfmeta.statistics.logical import logical_type_of
 from tfmeta.statistics.stored import StoredFeature
 
+_LONG_AXIS_DAYS = 14
 _LENGTHS = {"days": 86_400, "h": 3600, "min": 60}
 
 
@@ -22,6 +23,9 @@ class Scale:
 
     def told_apart(self, first: float, second: float) -> tuple[str, str]:
         return told_apart(first, second)
+
+    def axis_ends(self, low: float, high: float) -> tuple[str, str]:
+        return self.told_apart(low, high)
 
     def range_text(self, low: float, high: float) -> str:
         return " to ".join(dict.fromkeys(self.told_apart(low, high)))
@@ -50,6 +54,11 @@ class TimeScale(Scale):
     def told_apart(self, first: float, second: float) -> tuple[str, str]:
         texts = self.text(first), self.text(second)
         return (self._exact(first), self._exact(second)) if texts[0] == texts[1] and first != second else texts
+
+    def axis_ends(self, low: float, high: float) -> tuple[str, str]:
+        """Just the days, if they are weeks apart: two timestamps do not fit side by side."""
+        is_long = high - low > _LONG_AXIS_DAYS * ticks_in("day", self.unit)
+        return (TimeScale(LogicalType.DATE, self.unit) if is_long else self).told_apart(low, high)
 
     def length_text(self, length: float) -> str:
         seconds = length * ticks_in(self.unit, "ns") / 10**9

@@ -79,7 +79,7 @@ def number_chart(feature: StoredFeature, baselines: dict[str, StoredFeature]) ->
     bars = list(map(bar, own))
     tallest = max(bucket.share for bucket in own)
     bulk = _bulk(feature) if tallest > _CROWDED_SHARE and low != high else None
-    return NumberChart(bars, overlays, *scale.told_apart(low, high), percent(tallest), bulk)
+    return NumberChart(bars, overlays, *scale.axis_ends(low, high), percent(tallest), bulk)
 
 
 def _bulk(feature: StoredFeature) -> str | None:

@@ -132,7 +132,8 @@ class TableSplit(FileSplit):
 
 def with_string_keys(inventory: Inventory, keys: Mapping[str, Expected]) -> Inventory:
     """The files, with those of these partition columns that tables hold as strings in their logical types."""
-    columns, wholes = dict(inventory.partition_columns), []
+    columns = dict(inventory.partition_columns)
+    wholes: list[FileSplit] = []
     for whole in inventory.wholes:
         if isinstance(whole, TableSplit) and (own := strings_among(keys, whole.layout.schema)):
             columns |= {name: typed_column(columns[name], expected) for name, expected in own.items()}

@@ -123,7 +123,7 @@ class Validator:
             settings = self._with_controls(settings, request, previous, serving, previous_version)
         rules = self._current_rules()
         report = self._check(rules, data, request, settings, per, good, bad, guard_cells)
-        if self._uses_now:
+        if self._uses_now and report.rows:
             report.now = now_used(rules, report.anomalies, report.unchecked)
         controls = {"previous": previous, "serving": serving, "previous_version": previous_version}
         report.subject = subject_of(data=data) | self._subject | subject_of(**controls)

@@ -5,7 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+
+from tfmeta.columns.buffers import view
 
 _ROWS = 1 << 16  # So many products of two 16-bit pieces add up within a double's 53 bits.
 _MANTISSA_BITS = 53
@@ -21,15 +24,34 @@ def exact_sums(numbers: NDArray[Any], with_squares: bool) -> tuple[Fraction, Fra
     return total, squares
 
 
+def decimal_sums(decimals: pa.Array) -> tuple[Fraction, Fraction]:
+    """The sum of the decimals that are not null, and that of their squares."""
+    decimals, width = decimals.drop_null(), decimals.type.byte_width // 2
+    stored = view(decimals.buffers()[1], np.uint16, decimals.offset * width, len(decimals) * width).reshape(-1, width)
+    total = squares = 0
+    for start in range(0, len(stored), _ROWS):
+        pieces = stored[start : start + _ROWS].T.astype(np.float64, order="C")
+        pieces[-1] -= (pieces[-1] >= 2**15) * 2**16  # The highest piece holds the sign.
+        some_total, some_squares = _piece_sums(pieces)
+        total, squares = total + some_total, squares + some_squares
+    scale = Fraction(10) ** -int(decimals.type.scale)
+    return total * scale, squares * scale**2
+
+
 def _integer_sums(integers: NDArray[Any], with_squares: bool) -> tuple[int, int]:
     """Each integer is cut into four pieces of 16 bits, of which the highest keeps the sign."""
     wide = integers if integers.dtype == np.uint64 else integers.astype(np.int64, copy=False)
     if not with_squares:
         return (int((wide >> 32).sum()) << 32) + int((wide & 0xFFFFFFFF).sum()), 0
-    pieces = np.array([wide & 0xFFFF, (wide >> 16) & 0xFFFF, (wide >> 32) & 0xFFFF, wide >> 48], np.float64)
+    return _piece_sums(np.array([wide & 0xFFFF, (wide >> 16) & 0xFFFF, (wide >> 32) & 0xFFFF, wide >> 48], np.float64))
+
+
+def _piece_sums(pieces: NDArray[np.float64]) -> tuple[int, int]:
+    """Of integers that are each a column of 16-bit pieces, the lowest first."""
+    places = range(len(pieces))
     total = sum(int(piece) << 16 * place for place, piece in enumerate(pieces.sum(axis=1).tolist()))
     products = np.einsum("ik,jk->ij", pieces, pieces).tolist()
-    return total, sum(int(products[i][j]) << 16 * (i + j) for i in range(4) for j in range(4))
+    return total, sum(int(products[i][j]) << 16 * (i + j) for i in places for j in places)
 
 
 def _float_sums(floats: NDArray[Any], with_squares: bool) -> tuple[Fraction, Fraction]:

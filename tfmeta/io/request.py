@@ -28,7 +28,7 @@ class Expected:
         single: The schema allows at most one value.
         levels: The levels of lists that its value counts speak of.
         bool_words: The false and true values of its bool domain, "" where one is unset.
-        counts: Its int domain reaches beyond 0 and 1, so that "true" is no value of it.
+        counts: It holds times, or its int domain reaches beyond 0 and 1, so that "true" is no value of it.
         bracketed: Whether a value of its string domain starts like a JSON array. None without such a domain.
         verbatim: It is tagged "json_text": JSON arrays and objects in it stay text.
         unit: What its times must count, if it says: "day", "s", "ms", "us" or "ns". Stored times are converted.
@@ -120,7 +120,7 @@ def _expectation(feature: CompiledFeature, is_bracketed: Callable[[StringValues]
         single,
         levels,
         bool_words=(domain.false_value or "", domain.true_value or "") if isinstance(domain, BoolValues) else None,
-        counts=counts and logical is None,
+        counts=takes_iso_times or (counts and logical is None),
         bracketed=is_bracketed(domain) if isinstance(domain, StringValues) else None,
         verbatim="json_text" in feature.tags,
         unit=unit if logical is None else logical.unit,

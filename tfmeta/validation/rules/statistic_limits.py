@@ -9,11 +9,12 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta.columns import Kind
 from tfmeta.columns.samples import plain_number
-from tfmeta.columns.sums import exact_sums
+from tfmeta.columns.sums import decimal_sums, exact_sums
 from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.schema.constraints import StatisticLimits, as_written
 from tfmeta.schema.model import CompiledFeature
@@ -84,6 +85,9 @@ class StatisticBounds(FeatureRule):
             return None, ()
         if (column := batch.typed(self.feature)) is None:
             return NumbersSeen(has_other_type=True), ()
+        if self.limits.statistic in ("SUM", "MEAN", "STD_DEV") and pa.types.is_decimal(column.exact_values.type):
+            total, squares = decimal_sums(column.exact_values)  # As doubles, 0.10 and 0.20 would exceed 0.3.
+            return NumbersSeen(column.value_count, total=total, squares=squares), ()
         return self._seen_in(column.valid_numbers), ()
 
     def _seen_in(self, numbers: NDArray[Any]) -> NumbersSeen:
@@ -224,7 +228,7 @@ class StatisticBounds(FeatureRule):
 
 
 def _has_infinity(seen: NumbersSeen) -> bool:
-    return math.isinf(seen.least) or math.isinf(seen.greatest)
+    return seen.least == -math.inf or seen.greatest == math.inf
 
 
 def _count_beyond(numbers: NDArray[Any], bound: float, above: bool) -> int:

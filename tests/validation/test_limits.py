@@ -5,6 +5,7 @@ import math
 import pickle
 import statistics
 from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
 from fractions import Fraction
 
 import pyarrow as pa
@@ -158,9 +159,9 @@ def test_a_validator_reads_the_clock_at_each_call():
 
 def test_iso_cells_of_an_int_are_times_and_digits_are_integers(tmp_path):
     text = f"type: INT {SINCE_2000}"
-    assert outcome(csv_of(tmp_path, "1999-12-31", "2026-03-01T06:00+02:00", "soon"), text) == {
+    assert outcome(csv_of(tmp_path, "1999-12-31", "2026-03-01T06:00+02:00", "soon", "true"), text) == {
         "time_min": [0],
-        "time_format": [2],
+        "time_format": [2, 3],
     }
     assert outcome(csv_of(tmp_path, "19991231", "20260301"), text) == {"unchecked": []}
 
@@ -205,6 +206,13 @@ def test_moments_are_exact_in_batches_of_any_size(values, batch_rows):
     [
         pytest.param([2**63 - 1] * 3, "type: INT" + bound("SUM", "min: 2e19"), [], id="sum-past-int64"),
         pytest.param([2**53 + 1], "type: INT" + bound("MAX", f"max: {2**53}"), ["max"], id="past-doubles"),
+        pytest.param(
+            [Decimal("-0.10"), None, Decimal("0.40")],
+            "type: FLOAT" + bound("SUM", "min: 0.3 max: 0.3") + bound("STD_DEV", "min: 0.25 max: 0.25"),
+            [],
+            id="decimals",
+        ),
+        pytest.param([math.inf], "type: FLOAT" + bound("SUM", "max: 1"), ["sum"], id="infinite"),
         pytest.param([True, False], "type: INT" + bound("MEAN", "min: 0.5 max: 0.5"), [], id="booleans"),
         pytest.param([math.inf, -math.inf], "type: FLOAT" + bound("MEAN", "max: 1"), ["mean"], id="undefined"),
         pytest.param([[1, 2], [], [9]], "type: INT" + bound("MEAN", "max: 3.9"), ["mean"], id="lists"),

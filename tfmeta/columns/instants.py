@@ -23,6 +23,13 @@ _ISO_PARTS = (
     r"(?:[Tt ](?P<hour>[01]\d|2[0-3])(?::?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?)?"
     rf"(?:[Zz]|{ZONE_PATTERN})?)?$"
 )
+# What Arrow's cast is sure to take, with a zone and without. 29 February is left to the general way.
+_USUAL_DAY = r"\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+_USUAL_CLOCK = r"[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?"
+_USUAL = {
+    "UTC": rf"^{_USUAL_DAY}{_USUAL_CLOCK}(Z|[+-]([01]\d|2[0-3])(:?[0-5]\d)?)$",
+    None: rf"^{_USUAL_DAY}({_USUAL_CLOCK})?$",
+}
 # The separators are all there or, before a time, all left out. So digits alone are no date.
 _ISO_SHAPE = r"^(?:\d{4}-\d\d-\d\d(?:$|.\d\d(?::\d\d){0,2}(?:$|[^:\d]))|\d{8}[Tt]\d+(?:$|[^:\d]))"
 
@@ -78,15 +85,27 @@ def instants_of_counts(counts: Indices, unit: str, valid: Mask | None = None) ->
 
 def parse_iso_times(strings: pa.Array) -> Instants:
     """The dates and times in ISO 8601 among plain strings. One with no zone is UTC, and a date is its midnight."""
-    import pyarrow.compute as pc
-
-    binary, text = as_binary(strings), as_text(strings)
+    text = as_text(strings)
     # Arrow's cast is many times quicker, but takes only a column that is all of the usual forms, zoned or not.
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid, UnicodeDecodeError):
             text[:32].cast(pa.timestamp("us", zone))  # A cast that fails still goes through every value, slowly.
             times = text.cast(pa.timestamp("us", zone))
             return instants_of_counts(to_numpy(times), "us", validity(times))
+    microseconds, nanoseconds = np.zeros(len(text), np.int64), np.zeros(len(text), np.int64)
+    valid = np.zeros(len(text), np.bool_)
+    for zone, pattern in _USUAL.items():
+        usual = matches(text, pattern)
+        microseconds[usual] = to_numpy(text.filter(to_arrow(usual)).cast(pa.timestamp("us", zone)))
+        valid |= usual
+    others = ~valid
+    microseconds[others], valid[others], nanoseconds[others] = _parse_any(as_binary(text).filter(to_arrow(others)))
+    return Instants(microseconds, valid, nanoseconds)
+
+
+def _parse_any(binary: pa.Array) -> Instants:
+    import pyarrow.compute as pc
+
     found = pc.extract_regex(binary, _ISO_PARTS)
     valid = to_mask(found.is_valid()) & matches(binary, _ISO_SHAPE)
     return instants_of_parts(dict(zip(found.type.names, found.flatten(), strict=True)), valid)

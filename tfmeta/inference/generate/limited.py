@@ -58,7 +58,8 @@ def fitting_strings(pool: Pool, limits: StringLimits, is_free: bool, count: int,
 def _fit(strings: pa.Array, limits: StringLimits, is_csv: bool) -> Mask:
     """In CSV, empty text is a null."""
     faults = [*string_faults(strings, limits.pattern, max(limits.min_length or 0, is_csv), limits.max_length).values()]
-    return ~np.logical_or.reduce([np.zeros(len(strings), np.bool_), *faults])
+    fitting: Mask = ~np.logical_or.reduce([np.zeros(len(strings), np.bool_), *faults])
+    return fitting
 
 
 def _drawn(limits: StringLimits, count: int, seed: int) -> list[str]:

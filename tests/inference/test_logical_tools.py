@@ -37,7 +37,7 @@ def logical_types(schema):
 
 
 def test_infer_declares_what_is_stored():
-    for data in (STORED, tfmeta.compute_statistics(STORED)):
+    for data, string in ((STORED, "STRING"), (tfmeta.compute_statistics(STORED), None)):
         schema = tfmeta.infer_schema(data, logical_types=True, ranges=True, tensors=True)
         assert logical_types(schema) == [
             "TIMESTAMP",
@@ -45,7 +45,7 @@ def test_infer_declares_what_is_stored():
             "DATE",
             "DECIMAL",
             "BOOLEAN",
-            "STRING",
+            string,
             None,
             None,
         ]

@@ -61,8 +61,8 @@ def facts_of(
 
 
 def facts_of_source(source: Source, engine: engines.EngineLike) -> StoredDataset:
-    """Those of all the columns of data that was opened with no schema."""
-    job = StatisticsJob(stores_state=False)
+    """Those of all the columns of data that was opened with no schema, with strings told from binary."""
+    job = StatisticsJob(stores_state=False, tells_strings=True)
     return job.facts(*_run(job, source, engine))
 
 

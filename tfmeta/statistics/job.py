@@ -46,7 +46,8 @@ class StatisticsState:
 class StatisticsJob:
     """Measures every column, or only `features`. The schema says which are categorical, sparse and so on.
 
-    With `stores_state`, the finished statistics hold what it takes to merge them.
+    With `stores_state`, the finished statistics hold what it takes to merge them. With `tells_strings`, they tell
+    strings from binary; by default the same text has the same statistics in both.
     """
 
     def __init__(
@@ -56,9 +57,10 @@ class StatisticsJob:
         features: Collection[FeaturePath] | None = None,
         slice_by: str | None = None,
         stores_state: bool = True,
+        tells_strings: bool = False,
     ) -> None:
         compiled = compile_schema(Schema() if schema is None else schema)
-        self._plan, self._sensitivity = MeasurePlan(compiled, features), compiled.sensitivity
+        self._plan, self._sensitivity = MeasurePlan(compiled, features, tells_strings), compiled.sensitivity
         if slice_by is not None and any(map(self._sensitivity.covers, [(slice_by,), tuple(slice_by.split("."))])):
             raise UsageError(f"cannot slice by {slice_by!r}: the feature is sensitive, and each slice names a value")
         self._slice_by = slice_by

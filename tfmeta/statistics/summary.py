@@ -103,7 +103,10 @@ class Summary:
 class MeasurePlan:
     """What to measure. With `features`, only those and the structs above them are."""
 
-    def __init__(self, schema: CompiledSchema, features: Collection[FeaturePath] | None) -> None:
+    def __init__(
+        self, schema: CompiledSchema, features: Collection[FeaturePath] | None, tells_strings: bool = False
+    ) -> None:
+        self._tells_strings = tells_strings
         declared = schema.by_path.items()
         self.kinds = {path: feature.kind for path, feature in declared if feature.kind is not None}
         self.derived = {
@@ -151,9 +154,10 @@ class MeasurePlan:
             else:
                 column = column.with_values(integers)
         kind, unit = column.kind, stored.unit
+        logical = stored.logical if kind is not Kind.BYTES or self._tells_strings else None
         are_decimals = stored.whole_decimals and kind is Kind.INT
         layout = ColumnLayout(
-            kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape, logical=stored.logical
+            kind, column.type.dtype, len(column.levels), unit, are_decimals, stored.shape, logical=logical
         )
         values = {Measured(kind, type(measure), unit): measure for measure in self._measure_values(column)}
         summary.features[column.path] = FeatureSummary({layout: ListCounts.of(column)}, values)

@@ -22,6 +22,13 @@ feature { name: "dwell" type: FLOAT presence { min_fraction: 1 } shape {} }
 feature { name: "shown" type: INT presence { min_fraction: 1 } shape {} }
 feature { name: "clicked" type: INT presence { min_fraction: 1 } shape {} }
 """
+TRANSFORMS = """
+transform { name: "user" input: "user" step { vocabulary { min_count: 2 } } }
+transform { name: "item" input: "item" step { vocabulary { name: "items" top_k: 100000 } } }
+transform { name: "history" input: "history" step { vocabulary { name: "items" top_k: 100000 } }
+            step { pad { length: 20 side: LEFT keep: LAST } } }
+transform { name: "dense" input: ["price", "discount", "dwell"] step { log1p {} } step { z_score {} } }
+"""
 
 
 def names(prefix: str, count: int) -> Any:

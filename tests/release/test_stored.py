@@ -73,6 +73,21 @@ def test_version_1_of_the_state():
     assert list(custom(merged["picture"])["image_format_histogram"].values()) == [11_000]
 
 
+@pytest.mark.parametrize("name", ["fitted.pb", "fitted.pbtxt", "fitted.json"])
+def test_version_1_of_a_fitted_schema(name):
+    """It was fitted on the words b, b, a and é, beside the float32 numbers 0, 0, 4 and 4."""
+    path = STORED.with_name("2") / name
+    expected = {"id": [3, 4, 5], "value": ["b", "é", "a"], "count": [2, 1, 1]}
+    assert tfmeta.vocabulary(path, "words").to_pydict() == expected
+    (batch,) = tfmeta.materialize(pa.table({"word": ["a", None, "new"], "size": [None, 4 - 1e-9, 1.0]}), path)
+    assert {name: tensor.tolist() for name, tensor in batch.items()} == {
+        "word": [5, 0, 2],
+        "scaled": [0, pytest.approx(1), -0.5],
+        "share": [0.5, 1, 0.25],
+        "bucket": [2, 1, 0],
+    }
+
+
 def test_anomalies():
     assert list(tfmeta.load_anomalies(STORED / "anomalies.pbtxt").anomaly_info) == ["hour"]
 

@@ -113,6 +113,17 @@ def test_the_report_is_the_same_byte_for_byte(data, engine):
     assert {found.feature[0] for found in there.anomalies} == {"x", "score", "word"}
 
 
+def test_a_fit_is_the_same_byte_for_byte(data, engine):
+    schema = schema_of(f"""{SCHEMA}
+        transform {{ name: "ids" input: ["x", "word"] step {{ vocabulary {{ top_k: 30 }} }} }}
+        transform {{ name: "z" input: "score" step {{ fill {{ statistic: MEDIAN }} }} step {{ z_score {{}} }} }}
+        transform {{ name: "half" sql: "score / 2" step {{ min_max {{}} }} }}""")
+    with pytest.warns(tfmeta.Notice, match="skipped"):
+        here, there = (tfmeta.fit(data.now, schema, on_invalid="skip", engine=one) for one in (None, engine))
+    assert there.SerializeToString() == here.SerializeToString()
+    assert sum(tfmeta.vocabulary(there, "ids:word")["count"].to_pylist()) == len(data.good)
+
+
 def test_partitions_are_judged_alike(data, engine, tmp_path):
     schema = schema_of(f'{SCHEMA} unique_key {{ name: "once" column: "x" }}')
     options = {"per": "day", "previous": data.before, "max_bad": 0.99, "id_columns": ["score"]}

@@ -26,7 +26,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
 )
 @options.data
 @options.schema(required=True, help="The schema that checks the rows and describes the tensors.")
-@options.output("The file to write: .npz or .safetensors.", required=True)
+@options.output("The file to write: .npz, .safetensors or .parquet.", required=True)
 @options.environment
 @options.references
 @options.now
@@ -44,22 +44,21 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
 def command(data: list[str], schema: str, output: str, max_size: int, **settings: Any) -> None:
     """Check each row of DATA against a schema, and write its tensors to one file.
 
-    tfmeta.load_tensors reads the file back; numpy.load and safetensors can open it too.
+    tfmeta.load_tensors reads the file back; numpy.load and safetensors can open it too. A .parquet
+    file has a column for each tensor, with lists for further axes.
 
     Exit status: 0, the file was written; 1, a row does not fit; 2, the job could not be done.
     """
     from tfmeta import storage
     from tfmeta.jobs.materialize import open_feed
-    from tfmeta.jobs.materialize.file import write_tensors
+    from tfmeta.jobs.materialize.file import check_suffix, write_tensors
     from tfmeta.schema.loading import as_schema
-    from tfmeta.tensors.files.writing import TensorWriter, check_suffix
     from tfmeta.wording import counted
 
     check_suffix(output)
     storage.refuse_overwriting([output], [*data, schema, *(settings["references"] or {}).values()])
     feed = open_feed(data, as_schema(schema), **settings)
-    with TensorWriter(output, feed.specs, max_size) as writer:
-        counts = write_tensors(feed, writer)
+    counts = write_tensors(feed, output, max_size)
     terminal.print_table(["tensor", "spec"], [[name, str(spec)] for name, spec in feed.specs.items()])
     written = f"{counted(len(feed.specs), 'tensor')} of {counted(counts.rows, 'row')}"
     terminal.print_note(f"wrote {written} to {storage.locate(output).name}")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfmeta.jobs.lint import groups_of, lint
@@ -11,28 +12,38 @@ from tfmeta.schema.changes import SchemaChange
 from tfmeta.schema.diff import constraint_changes
 from tfmeta.schema.field_changes import differences
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
-from tfmeta.schema.representations import declared_representations, group_entries, source_paths
+from tfmeta.schema.representations import declared_representations, source_paths
 from tfmeta.tensors import TensorSpec
-from tfmeta.transforms.groups import schema_specs
+from tfmeta.transforms.changes import transform_changes
+from tfmeta.transforms.compiler import Transforms, sound_transforms, still_suited
+from tfmeta.transforms.groups import plan_group, specs_of
 from tfmeta.wording import listed
 
 _FIELD = "tensor_representation_group"
+_IDLE = "the schemas differ only in empty, repeated or reordered parts"
+_IDLE_FIT = "the schemas were fitted on other data, but give the same tensors"
 
 
 class _Tensor(NamedTuple):
+    """`feature` is the first that it reads. `may_refuse` is None unless it comes from a transform."""
+
     representation: TensorRepresentation
     spec: TensorSpec
     is_declared: bool
+    feature: FeaturePath
+    may_refuse: bool | None
 
 
 def diff(old: CompiledSchema, new: CompiledSchema) -> list[SchemaChange]:
     """Every change, grouped by feature. Changes to the schema as a whole come last."""
     if old.proto == new.proto:
         return []
-    changes = [*constraint_changes(old, new), *_tensor_changes(old, new), *_new_errors(old, new)]
+    before, after = sound_transforms(old)[0], sound_transforms(new)[0]
+    changes = [*constraint_changes(old, new), *transform_changes(before, after), *_tensor_changes(before, after)]
+    changes += _new_errors(old, new)
     order = {path: place for place, path in enumerate(dict.fromkeys(change.feature for change in changes))}
     changes.sort(key=lambda change: (not change.feature, order[change.feature]))
-    return changes or [SchemaChange((), "", "the schemas differ only in empty, repeated or reordered parts")]
+    return changes or [SchemaChange((), "", _IDLE_FIT if old.proto.fitted != new.proto.fitted else _IDLE)]
 
 
 def _new_errors(old: CompiledSchema, new: CompiledSchema) -> Iterator[SchemaChange]:
@@ -50,7 +61,8 @@ def _wording(message: str) -> str:
     return "".join(filter(str.isalpha, message))
 
 
-def _tensor_changes(old: CompiledSchema, new: CompiledSchema) -> Iterator[SchemaChange]:
+def _tensor_changes(before: Transforms, after: Transforms) -> Iterator[SchemaChange]:
+    old, new = before.schema, after.schema
     old_groups, new_groups, features = groups_of(old), groups_of(new), old.by_path
     for group in sorted({*old_groups, *new_groups}):
         if group not in new_groups:
@@ -59,7 +71,9 @@ def _tensor_changes(old: CompiledSchema, new: CompiledSchema) -> Iterator[Schema
             names = listed([repr(name) for name in declared_representations(new, group)]) or "no tensors"
             yield SchemaChange((), _FIELD, f"tensor group {group!r} is added, with {names}")
         else:
-            changes = list(_group_changes(group, _tensors(old, group), _tensors(new, group), features))
+            changes = list(
+                _group_changes(group, _tensors(before, after, group), _tensors(after, before, group), features)
+            )
             yield from changes
             yield from _idle_changes(old, new, group, {change.tensor for change in changes})
 
@@ -75,9 +89,10 @@ def _group_changes(
         # Without a group, validation checks only what the default one declares.
         known = always_read if tensor.is_declared else read
         may_reject = not _is_met_already(tensor.representation, old_features, known)
-        path = source_paths(tensor.representation)[0]
+        if tensor.may_refuse is not None:
+            may_reject = tensor.may_refuse or (tensor.is_declared and may_reject)
         for message, rejects, alters in _compare(old.get(name), new.get(name), may_reject):
-            yield SchemaChange(path, _FIELD, f"{_label(name, group)} {message}", rejects, alters, name)
+            yield SchemaChange(tensor.feature, _FIELD, f"{_label(name, group)} {message}", rejects, alters, name)
 
 
 def _idle_changes(
@@ -98,13 +113,19 @@ def _label(name: str, group: str) -> str:
     return f"tensor {name!r}" + (f" of group {group!r}" if group else "")
 
 
-def _tensors(schema: CompiledSchema, group: str) -> dict[str, _Tensor]:
-    entries, declared = group_entries(schema, group), declared_representations(schema, group)
-    return {
-        name: _Tensor(entry, spec, name in declared)
-        for name, spec in schema_specs(schema, group).items()
-        if isinstance(spec, TensorSpec) and isinstance(entry := entries[name], TensorRepresentation)
-    }
+def _tensors(transforms: Transforms, other: Transforms, group: str) -> dict[str, _Tensor]:
+    """Where only the other schema is fitted, the types that it has recorded stand for both."""
+    schema, declared = transforms.schema, declared_representations(transforms.schema, group)
+    seen = still_suited(other.recorded, schema)
+    planned, tensors = plan_group(transforms, group, None, seen, as_if_fitted=True), {}
+    for name, spec in specs_of(planned).items():
+        if isinstance(spec, TensorSpec):
+            representation, read = planned.representations[name], planned.transforms.get(name)
+            feature = next(iter(read[0].reads), ()) if read else source_paths(representation)[0]
+            may_refuse = any(each.may_refuse(schema) for each in read) if read else None
+            spec = replace(spec, num_ids=None, num_ids_by_input=())  # Ids are compared with the transforms.
+            tensors[name] = _Tensor(representation, spec, name in declared, feature, may_refuse)
+    return tensors
 
 
 def _compare(old: _Tensor | None, new: _Tensor | None, may_reject: bool) -> Iterator[tuple[str, bool, bool]]:
@@ -114,7 +135,9 @@ def _compare(old: _Tensor | None, new: _Tensor | None, may_reject: bool) -> Iter
         yield f"({old.spec}) is removed", False, True
         return
     if old is None:
-        if new.is_declared or may_reject:  # An implied tensor follows from a change that is told already.
+        if (
+            new.is_declared or may_reject or new.may_refuse is not None
+        ):  # An implied tensor follows from a change that is told already.
             yield f"({new.spec}) is added" + ", and the data must fit it" * may_reject, may_reject, False
         return
     if new.is_declared and not old.is_declared:

@@ -36,11 +36,12 @@ from tfmeta.schema.lint import faults
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import declared_representations, source_paths
 from tfmeta.storage import PathLike
+from tfmeta.transforms.compiler import sound_transforms
 from tfmeta.validation import Evidence, Rules, Scan, compile_rules
 from tfmeta.validation.clock import NowLike, as_of, parse_now
 from tfmeta.validation.verdict import judge
 from tfmeta.validation.violations import CUSTOM
-from tfmeta.wording import between, counted
+from tfmeta.wording import between, counted, listed
 
 # These decide where batches end, and so which values a seed gives.
 _BATCH_VALUES = 2**22
@@ -148,6 +149,10 @@ def _tensors(schema: CompiledSchema, environment: str | None, group: str | None)
             text = f"the data will validate, but not materialize: {unbuildable[0].message}"
             warnings.warn(text, Notice, stacklevel=2)
         tensors.update(buildable)
+    transforms = sound_transforms(schema)[0].within(environment)
+    if doubtful := [repr(transform.name) for transform in transforms if transform.may_refuse(schema)]:
+        text = f"the data fits the features, but transform {listed(doubtful)} may refuse some of its rows"
+        warnings.warn(text, Notice, stacklevel=2)
     return tensors
 
 
@@ -162,6 +167,7 @@ def _declaring(schema: CompiledSchema, tensors: Mapping[str, TensorRepresentatio
     copy = Schema()
     copy.CopyFrom(schema.proto)
     copy.ClearField("tensor_representation_group")
+    copy.ClearField("transform")
     for name, tensor in tensors.items():
         copy.tensor_representation_group[""].tensor_representation[name].CopyFrom(tensor)
     return copy

@@ -10,8 +10,11 @@ from tfmeta.schema.demands import Demands
 from tfmeta.schema.limit_faults import empty_ranges
 from tfmeta.schema.lint import duplicates, faults
 from tfmeta.schema.model import CompiledSchema
-from tfmeta.schema.representations import Unbuildable, declared_representations, group_entries
-from tfmeta.transforms.groups import schema_specs
+from tfmeta.schema.representations import declared_representations
+from tfmeta.tensors.recipes import Recipe
+from tfmeta.transforms.compiler import Transforms, sound_transforms
+from tfmeta.transforms.groups import plan_group
+from tfmeta.transforms.lint import transform_faults
 
 
 def lint(schema: CompiledSchema) -> list[Anomaly]:
@@ -21,7 +24,9 @@ def lint(schema: CompiledSchema) -> list[Anomaly]:
     # A fault of one constraint would show again as a conflict with every other.
     blamed = {fault.feature for fault in found if fault.severity == "ERROR"}
     features = {path: feature for path, feature in schema.checked_features.items() if path not in blamed}
-    by_group = {group: tensors_of(schema, group) for group in groups_of(schema)}
+    transforms, errors = sound_transforms(schema)
+    found += transform_faults(transforms, errors)
+    by_group = {group: _tensors_of(transforms, group, None) for group in groups_of(schema)}
     declared = declared_representations(schema, "")
     always_checked = {name: tensor for name, tensor in by_group[""][0].items() if name in declared}
     for tensors, unbuildable in by_group.values():
@@ -51,12 +56,22 @@ def groups_of(schema: CompiledSchema) -> list[str]:
 def tensors_of(
     schema: CompiledSchema, group: str, environment: str | None = None
 ) -> tuple[dict[str, TensorRepresentation], list[Anomaly]]:
-    """The group's tensors that can be built, under names that no other group has, and what is wrong with the rest."""
-    entries, buildable, unbuildable = group_entries(schema, group), {}, []
-    for name, spec in schema_specs(schema, group, environment).items():
-        if isinstance(spec, Unbuildable):
-            message = spec.message + (f" (in group {group!r})" if group else "")
-            unbuildable.append(Anomaly(spec.feature, "INVALID_SCHEMA_SPECIFICATION", message, tensor=name))
-        elif isinstance(entry := entries.get(name), TensorRepresentation):
-            buildable[f"{group}/{name}" if group else name] = entry
+    """The group's tensors that can be built from features, and what is wrong with those that cannot be built at all.
+
+    The tensors have names that no other group has.
+    """
+    return _tensors_of(sound_transforms(schema)[0], group, environment)
+
+
+def _tensors_of(
+    transforms: Transforms, group: str, environment: str | None
+) -> tuple[dict[str, TensorRepresentation], list[Anomaly]]:
+    transforms.schema.check_environment(environment)
+    tensors, buildable, unbuildable = plan_group(transforms, group, environment, as_if_fitted=True), {}, []
+    for name, entry in tensors.entries.items():
+        if not isinstance(entry, Recipe):
+            message = entry.message + (f" (in group {group!r})" if group else "")
+            unbuildable.append(Anomaly(entry.feature, "INVALID_SCHEMA_SPECIFICATION", message, tensor=name))
+        elif name not in tensors.transforms:
+            buildable[f"{group}/{name}" if group else name] = tensors.representations[name]
     return buildable, unbuildable

@@ -11,7 +11,7 @@ class SchemaChange:
 
     `field` is what changed, as the schema names it, such as "int_domain.max". `rejects_data` says that some data
     which fitted the old schema does not fit the new one. `changes_tensor` says that the tensor named in `tensor`
-    is gone, or has another kind, dtype or shape.
+    is gone, has another kind, dtype or shape, or gets other ids or scales from its transform.
     """
 
     feature: FeaturePath

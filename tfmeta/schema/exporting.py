@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, Schema
 from tfmeta.schema.forms.fields import is_map, is_repeated
+from tfmeta.schema.representations import source_paths
 
 _FIRST_OWN_NUMBER = 1000
 
@@ -20,7 +21,17 @@ class LeftOut(NamedTuple):
 def without_own_fields(schema: Schema) -> tuple[Schema, list[LeftOut]]:
     exported = Schema()
     exported.CopyFrom(schema)
-    return exported, list(dict.fromkeys(_strip(exported, (), "")))
+    return exported, list(dict.fromkeys([*_strip_tensors_of_transforms(exported), *_strip(exported, (), "")]))
+
+
+def _strip_tensors_of_transforms(schema: Schema) -> Iterator[LeftOut]:
+    """Without its transform, a declared tensor would read nothing, or the raw feature of the same name."""
+    derived = {(transform.name,) for transform in schema.transform}
+    for _, group in sorted(schema.tensor_representation_group.items()):
+        for name in sorted(group.tensor_representation):
+            if derived.intersection(source_paths(group.tensor_representation[name])):
+                del group.tensor_representation[name]
+                yield LeftOut((), f"tensor {name!r}")
 
 
 def _strip(message: Any, feature: FeaturePath, prefix: str) -> Iterator[LeftOut]:

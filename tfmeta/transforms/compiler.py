@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 
-from tfmeta.errors import SchemaError
+from tfmeta.errors import Error, MissingExtraError, SchemaError
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Transform, TransformStep
+from tfmeta.proto import Fitted, Transform, TransformStep
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.transforms.inputs import FeatureInput, InputKey, SeenTypes, SqlInput, TransformInput, kind_of
 from tfmeta.transforms.steps.base import Learned, Step
@@ -64,6 +64,17 @@ class CompiledTransform:
     def unfitted_steps(self) -> list[str]:
         return list(dict.fromkeys(step.name for chain in self.chains for step in chain.steps if step.needs_fit))
 
+    def may_refuse(self, schema: CompiledSchema) -> bool:
+        """Whether a row that the features' rules accept could still fail to give the transform's own tensor."""
+        for chain in self.chains:
+            if not isinstance(chain.input, FeatureInput) or any(step.may_refuse for step in chain.steps):
+                return True
+            feature = schema.by_path[chain.input.path]
+            is_never_null = feature.shape is not None and feature.min_fraction == 1 and not feature.is_skipped
+            if not (is_never_null or any(step.replaces_nulls for step in chain.steps)):
+                return True
+        return False
+
     def belongs_to(self, environment: str | None, schema: CompiledSchema) -> bool:
         """Whether all the features that it reads do, and the structs around them."""
         paths = (path[:length] for path in self.reads for length in range(1, len(path) + 1))
@@ -92,17 +103,29 @@ class Transforms:
         return [each for key, each in inputs.items() if key not in self.recorded]
 
 
-def compile_transforms(schema: CompiledSchema, *, afresh: bool = False) -> Transforms:
-    """Raises SchemaError, which names the transform, for all that is wrong whatever the types of the data.
+def compile_transforms(schema: CompiledSchema) -> Transforms:
+    """Raises SchemaError, which names the transform, for all that is wrong whatever the types of the data."""
+    transforms, errors = sound_transforms(schema)
+    for error in errors.values():
+        raise error
+    return transforms
 
-    `afresh` ignores what was fitted.
-    """
-    for _, fault in definition_faults(schema):
-        raise SchemaError(fault)
-    reader = None if afresh else FittedReader(schema.proto.fitted)
-    compiled = {each.name: _compiled(each, schema, reader) for each in schema.proto.transform}
-    recorded = {} if reader is None else reader.types()
-    return Transforms(schema, compiled, {key: seen for key, seen in recorded.items() if _suits(key, seen, schema)})
+
+def sound_transforms(schema: CompiledSchema) -> tuple[Transforms, dict[str, Error]]:
+    """The transforms that compile, and the error of each of the others. That of the fitted part has no name."""
+    errors: dict[str, Error] = {name: SchemaError(fault) for name, fault in definition_faults(schema)}
+    try:
+        reader = FittedReader(schema.proto.fitted)
+        recorded = still_suited(reader.types(), schema)
+    except SchemaError as error:
+        errors[""], reader, recorded = error, FittedReader(Fitted()), {}
+    compiled = {}
+    for transform in (each for each in schema.proto.transform if each.name not in errors):
+        try:
+            compiled[transform.name] = _compiled(transform, schema, reader)
+        except (SchemaError, MissingExtraError) as error:
+            errors[transform.name] = error
+    return Transforms(schema, compiled, recorded), errors
 
 
 def definition_faults(schema: CompiledSchema) -> Iterator[tuple[str, str]]:
@@ -150,7 +173,7 @@ def _step(message: TransformStep) -> Step:
         raise UnsuitedError(f"has a step {kind} that {error}") from None
 
 
-def _compiled(transform: Transform, schema: CompiledSchema, reader: FittedReader | None) -> CompiledTransform:
+def _compiled(transform: Transform, schema: CompiledSchema, reader: FittedReader) -> CompiledTransform:
     name, steps = transform.name, tuple(map(_step, transform.step))
     chains = [
         Chain(FeatureInput.named(each, schema), steps, {}, Transform(name=name, input=[each], step=transform.step))
@@ -159,7 +182,7 @@ def _compiled(transform: Transform, schema: CompiledSchema, reader: FittedReader
     if not chains:
         definition = Transform(name=name, sql=transform.sql, step=transform.step)
         chains = [Chain(SqlInput.parse(transform.sql, schema, name), steps, {}, definition)]
-    return CompiledTransform(name, tuple(chain if reader is None else _as_fitted(chain, reader) for chain in chains))
+    return CompiledTransform(name, tuple(_as_fitted(chain, reader) for chain in chains))
 
 
 def _as_fitted(chain: Chain, reader: FittedReader) -> Chain:
@@ -173,6 +196,10 @@ def _as_fitted(chain: Chain, reader: FittedReader) -> Chain:
     return chain
 
 
-def _suits(key: InputKey, seen: ValueType, schema: CompiledSchema) -> bool:
-    """False if the feature is gone or has another type since it was recorded."""
-    return isinstance(key, str) or (key in schema.by_path and schema.by_path[key].kind is kind_of(seen.dtype))
+def still_suited(recorded: SeenTypes, schema: CompiledSchema) -> dict[InputKey, ValueType]:
+    """The recorded types, less those of features that are gone or have another type by now."""
+    return {
+        key: seen
+        for key, seen in recorded.items()
+        if isinstance(key, str) or (key in schema.by_path and schema.by_path[key].kind is kind_of(seen.dtype))
+    }

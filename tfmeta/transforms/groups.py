@@ -29,12 +29,14 @@ class Unfitted(Unbuildable):
 class TensorGroup:
     """A recipe for each tensor, or why there can be none, and the columns that must be derived for the recipes.
 
-    `transforms` has the transforms that each tensor reads, for those that read any.
+    `transforms` has the transforms that each tensor reads, for those that read any. `representations` describe
+    the tensors, and name transforms as their columns.
     """
 
     entries: Mapping[str, Recipe | Unbuildable]
     derivation: Derivation
     transforms: Mapping[str, tuple[CompiledTransform, ...]]
+    representations: Mapping[str, TensorRepresentation]
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -62,10 +64,15 @@ def plan_group(
     environment: str | None,
     seen: SeenTypes | None = None,
     only: Collection[str] | None = None,
+    as_if_fitted: bool = False,
 ) -> TensorGroup:
-    """`seen` has the types of inputs that `fit` did not record, and `only` the tensors to plan if not all."""
+    """`seen` has the types of inputs that `fit` did not record, and `only` the tensors to plan if not all.
+
+    `as_if_fitted` plans the tensors of unfitted transforms too. Those can be described, but not built.
+    """
     schema, types = transforms.schema, {**(seen or {}), **transforms.recorded}
     entries: dict[str, Entry] = {}
+    described: dict[str, TensorRepresentation] = {}
     columns: dict[str, DerivedColumn] = {}
     readers: dict[str, tuple[CompiledTransform, ...]] = {}
     for name, (entry, read) in _entries(transforms, group).items():
@@ -74,14 +81,17 @@ def plan_group(
         if not read:
             assert entry is not None
             entries[name] = entry
+            if isinstance(entry, TensorRepresentation):
+                described[name] = entry
             continue
         readers[name] = read
-        bound = {each.name: columns.get(each.name) or _bound(each, name, schema, types) for each in read}
+        bound = {each.name: columns.get(each.name) or _bound(each, name, schema, types, as_if_fitted) for each in read}
         if faults := [found for found in bound.values() if isinstance(found, Unbuildable)]:
             entries[name] = faults[0]
             continue
         columns |= {key: found for key, found in bound.items() if isinstance(found, DerivedColumn)}
-        entries[name] = _renamed(entry, columns) if isinstance(entry, TensorRepresentation) else _own(columns[name])
+        described[name] = entry if isinstance(entry, TensorRepresentation) else _own(columns[name])
+        entries[name] = _renamed(described[name], columns)
     by_path = {(column.name,): column for column in columns.values()}
     forms = {path: _form(column) for path, column in by_path.items()}
     planned = {
@@ -89,7 +99,9 @@ def plan_group(
     }
     used = {path for entry in planned.values() if isinstance(entry, Recipe) for path in entry.plan.paths}
     derivation = Derivation(tuple(column for path, column in by_path.items() if path in used), types)
-    return TensorGroup(planned, derivation, {name: read for name, read in readers.items() if name in planned})
+    return TensorGroup(
+        planned, derivation, {name: read for name, read in readers.items() if name in planned}, described
+    )
 
 
 def schema_specs(
@@ -133,7 +145,7 @@ def _entries(transforms: Transforms, group: str) -> dict[str, tuple[Entry | None
 
 
 def _bound(
-    transform: CompiledTransform, tensor: str, schema: CompiledSchema, types: SeenTypes
+    transform: CompiledTransform, tensor: str, schema: CompiledSchema, types: SeenTypes, as_if_fitted: bool
 ) -> DerivedColumn | Unbuildable:
     feature = next(iter(transform.reads), ())
     subject = "is a transform that" if tensor == transform.name else f"reads transform {transform.name!r}, which"
@@ -144,7 +156,7 @@ def _bound(
         column = DerivedColumn.of(name, transform, types)
     except UnsuitedError as error:
         return Unbuildable(tensor, feature, f"{subject} {error}")
-    if steps := transform.unfitted_steps:
+    if (steps := transform.unfitted_steps) and not as_if_fitted:
         advice = "run `tfmeta fit` or tfmeta.fit, and use the schema that it gives"
         return Unfitted(tensor, feature, f"{subject} is not fitted, or was edited since ({listed(steps)}); {advice}")
     return column
@@ -158,9 +170,9 @@ def _own(column: DerivedColumn) -> TensorRepresentation:
     """The tensor that a transform gives where none is declared."""
     representation = TensorRepresentation()
     if column.type.depth and column.type.shape is None:
-        representation.ragged_tensor.feature_path.step.append(column.name)
+        representation.ragged_tensor.feature_path.step.append(column.transform.name)
         return representation
-    representation.dense_tensor.column_name = column.name
+    representation.dense_tensor.column_name = column.transform.name
     for size in column.type.shape or ():
         representation.dense_tensor.shape.dim.add(size=size)
     return representation

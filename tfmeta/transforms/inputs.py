@@ -73,18 +73,30 @@ class FeatureInput:
 
     def seen_in(self, arrow_schema: pa.Schema, has_only_lists: bool) -> ValueType | None:
         """Its type in data of that schema, if the column is there and of the feature's kind."""
-        if (position := arrow_schema.get_field_index(self.path[0])) < 0:
-            return None
-        found = column_type(arrow_schema.field(position).type)
-        depth = found.depth
-        for name in self.path[1:]:
-            found = found.children.get(name, ColumnType(Kind.NULL))
-            depth += found.depth
+        found, depth = self._stored_in(arrow_schema)
         if found.whole_decimals and self.kind is Kind.INT:
             return ValueType(INT64, depth)
         if found.kind is not self.kind or found.dtype is None:
             return None
         return ValueType(found.dtype, depth, unit=found.unit)
+
+    def guessed_from(self, arrow_schema: pa.Schema) -> ValueType | None:
+        """Its type if the data has lists with no type of value, which tell only the depth."""
+        found, depth = self._stored_in(arrow_schema)
+        return (
+            ValueType(_WIDEST[self.kind], depth) if found.kind is Kind.NULL and depth and self.kind in _WIDEST else None
+        )
+
+    def _stored_in(self, arrow_schema: pa.Schema) -> tuple[ColumnType, int]:
+        """The type of its values, and the levels of lists on the whole path."""
+        if (position := arrow_schema.get_field_index(self.path[0])) < 0:
+            return ColumnType(Kind.NULL), 0
+        found = column_type(arrow_schema.field(position).type)
+        depth = found.depth
+        for name in self.path[1:]:
+            found = found.children.get(name, ColumnType(Kind.NULL))
+            depth += found.depth
+        return found, depth
 
     def settled(self, seen: SeenTypes, expects_lists: bool) -> ValueType:
         """Its type, by the schema and then by the data. Where neither tells, it is flat unless lists are expected."""

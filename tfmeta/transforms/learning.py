@@ -167,6 +167,8 @@ class Pass:
                 f"transform {name!r} has no value to fit its {step.name} on: no valid row has one in "
                 f"{chain.input.label!r}, apart from nulls, NaN, infinities and values that a step refuses"
             )
+        if isinstance(measure, WordCounts):
+            _check_size(lesson, len(measure.table), measure.table.text_size)
         learned = step.learn(measure)
         if isinstance(learned, Lexicon):
             _check_size(lesson, len(learned), learned.words.nbytes - 8 * len(learned))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from tfmeta.io.recast import recast_schemas
 from tfmeta.io.sources.base import Source
 from tfmeta.storage.filetypes import TFRECORD
-from tfmeta.transforms.inputs import InputKey, TransformInput, kind_of
+from tfmeta.transforms.inputs import FeatureInput, InputKey, TransformInput, kind_of
 from tfmeta.transforms.values import ValueType
 
 
@@ -19,6 +19,7 @@ def observe_types(
 ) -> dict[InputKey, ValueType]:
     """The widest type of each input that the data has. Rows are read only to find `inputs`, never for `others`."""
     seen: dict[InputKey, ValueType] = {}
+    guessed: dict[InputKey, ValueType] = {}
     if not inputs and not others:
         return seen
     has_only_lists = source.holds_only(TFRECORD)
@@ -26,7 +27,9 @@ def observe_types(
         for each in (*inputs, *others):
             if (found := each.seen_in(arrow_schema, has_only_lists)) is not None:
                 seen[each.key] = _wider(seen.get(each.key, found), found)
-    return seen
+            elif isinstance(each, FeatureInput) and (found := each.guessed_from(arrow_schema)) is not None:
+                guessed[each.key] = found
+    return guessed | seen
 
 
 def _arrow_schemas(source: Source, wanted: set[str]) -> Iterator[pa.Schema]:

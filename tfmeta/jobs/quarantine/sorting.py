@@ -17,6 +17,7 @@ from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.validation import Rules, Scan, Violation
+from tfmeta.validation.lookahead import with_input_types
 
 REASONS_TYPE = pa.large_list(pa.large_string())
 _REASON_BYTES = 4 << 20
@@ -88,7 +89,7 @@ def split(rules: Rules, data: Any, request: ReadRequest) -> tuple[Any, Any]:
         frame = as_frame_table(data, request, keep_index=True)
         data = pa.RecordBatchReader.from_stream(data).read_all() if frame is None else frame.table
     source = open_source(data, request) if frame is None else open_frame_table(frame, request)
-    rules, source = with_key_marks(rules, source)
+    rules, source = with_key_marks(with_input_types(rules, source), source)
     masks, lists = [np.zeros(0, np.bool_)], [pa.nulls(0, REASONS_TYPE)]
     for batch in source.batches():
         marks = Scan(rules, batch).marks()

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from tfmeta import storage
-from tfmeta.errors import DataError, UsageError, WriteError
+from tfmeta.errors import DataError, WriteError
 from tfmeta.tensors.arrays import Array, dtype_name, size_name
 from tfmeta.tensors.files import npz, safetensors
 from tfmeta.tensors.files.layout import FORMAT_VERSION, StoredArray, key_of
@@ -22,13 +22,6 @@ from tfmeta.tensors.spec import Tensor, TensorSpec
 
 _WRITERS = {".npz": npz.write, ".safetensors": safetensors.write}
 _CHUNK_BYTES = 8 << 20
-
-
-def check_suffix(path: storage.PathLike) -> str:
-    name = storage.locate(path).name
-    if (suffix := os.path.splitext(name)[1].lower()) not in _WRITERS:
-        raise UsageError(f"{name}: a file of tensors must end in .npz or .safetensors")
-    return suffix
 
 
 @dataclass
@@ -45,7 +38,7 @@ class TensorWriter:
 
     def __init__(self, path: storage.PathLike, specs: Mapping[str, TensorSpec], max_bytes: int) -> None:
         self._path, self._specs, self._max_bytes = path, specs, max_bytes
-        self._write = _WRITERS[check_suffix(path)]
+        self._write = _WRITERS[os.path.splitext(storage.locate(path).name)[1].lower()]
         self._dismantlers = {name: Dismantler() for name in specs}
         self._sizes = dict.fromkeys(specs, 0)
         self._arrays: dict[str, _Spooled] = {}

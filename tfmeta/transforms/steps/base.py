@@ -18,7 +18,7 @@ MAX_IDS = 2**63 - 1
 class Step:
     """One thing that is done to each value. A step is a frozen dataclass: it pickles, and threads share it.
 
-    Most need only `parse`, `gives` and `apply`. One that learns from data also has the other four.
+    Most need only `parse`, `gives` and `apply`. One that learns from data also has `needs_fit` and what follows it.
     """
 
     name: ClassVar[str]  # That of its field in TransformStep.
@@ -35,6 +35,15 @@ class Step:
     def apply(self, values: Values) -> Values:
         """A result must not depend on other values. numpy's warnings are off, since null slots hold anything."""
         raise NotImplementedError
+
+    @property
+    def may_refuse(self) -> bool:
+        """Whether some value of a type that it takes makes its row invalid."""
+        return False
+
+    @property
+    def replaces_nulls(self) -> bool:
+        return False
 
     @property
     def needs_fit(self) -> bool:

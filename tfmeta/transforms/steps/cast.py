@@ -23,6 +23,10 @@ class Cast(Step):
             raise UnsuitedError(f"has the dtype {message.dtype!r}; it takes {listed(_DTYPES, conjunction='or')}")
         return cls(np.dtype(message.dtype))
 
+    @property
+    def may_refuse(self) -> bool:
+        return self.dtype != np.float64
+
     def gives(self, taken: ValueType) -> ValueType:
         require_numbers(taken)
         return taken.holding(self.dtype, taken.num_ids if self.dtype.kind == "i" else None)

@@ -30,6 +30,10 @@ class Fill(Step):
                 return cls(statistic=enum_name(message, "statistic"))
         raise UnsuitedError("needs a number, a text or a statistic")
 
+    @property
+    def replaces_nulls(self) -> bool:
+        return True
+
     def gives(self, taken: ValueType) -> ValueType:
         if self.text is not None:
             if taken.dtype != STRINGS:

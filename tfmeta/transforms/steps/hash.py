@@ -24,6 +24,10 @@ class Hash(Step):
         buckets = count_field(message, "buckets", 1)
         return cls(buckets, count_field(message, "reserved", 0, MAX_IDS - buckets), enum_name(message, "function"))
 
+    @property
+    def replaces_nulls(self) -> bool:
+        return self.reserved > 0
+
     def gives(self, taken: ValueType) -> ValueType:
         require_words(taken)
         return taken.holding(INT64, self.reserved + self.buckets)

@@ -12,6 +12,10 @@ from tfmeta.transforms.values import FLOAT32, FLOAT64, Values, ValueType
 class IsMissing(Step):
     name = "is_missing"
 
+    @property
+    def replaces_nulls(self) -> bool:
+        return True
+
     def gives(self, taken: ValueType) -> ValueType:
         return taken.holding(FLOAT32)
 

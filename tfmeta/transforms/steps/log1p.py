@@ -12,6 +12,10 @@ from tfmeta.transforms.values import FLOAT32, Values, ValueType
 class Log1p(Step):
     name = "log1p"
 
+    @property
+    def may_refuse(self) -> bool:
+        return True
+
     def gives(self, taken: ValueType) -> ValueType:
         require_numbers(taken)
         return taken.holding(FLOAT32)

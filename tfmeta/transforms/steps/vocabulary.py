@@ -63,6 +63,14 @@ class Vocabulary(Step):
     def first_oov_id(self) -> int:
         return self.reserved + (self.size if self.oov_last else 0)
 
+    @property
+    def may_refuse(self) -> bool:
+        return not self.oov_buckets
+
+    @property
+    def replaces_nulls(self) -> bool:
+        return self.reserved > 0
+
     def gives(self, taken: ValueType) -> ValueType:
         require_words(taken)
         return taken.holding(INT64, self.reserved + self.oov_buckets + self.size)

@@ -65,6 +65,12 @@ def test_fail_fast_does_not_stop_at_rows_that_later_ones_may_outweigh():
     assert (report.ok, report.complete) == (True, True)
 
 
+def test_a_batch_of_a_stream_that_lacks_the_column_is_bad_rows():
+    batches = [pa.record_batch({"id": [1, 2, 3], "n": [1, 1, 1]}), pa.record_batch({"id": [4]})]
+    report = tfmeta.validate(iter(batches), schema_of(ID + SMALL), max_bad=0.25)
+    assert (severities(report), report.bad_rows) == ({"FEATURE_TYPE_LOW_FRACTION_PRESENT": "WARNING"}, 1)
+
+
 def test_no_data_is_never_ok():
     report = tfmeta.validate(pa.table({"n": pa.array([], pa.int64())}), schema_of(SMALL), max_bad=1)
     assert (report.ok, report.bad_rows) == (False, 0)

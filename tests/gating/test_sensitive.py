@@ -10,6 +10,7 @@ import struct
 import warnings
 
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
@@ -182,6 +183,9 @@ def partitions(scene):
         scene.validate(scene.folder / data, schema, "--per", "by")
     scene.validate(scene.folder / "t", schema, "--where", f"by={WORD}")
     scene.call(lambda: list(tfmeta.materialize(scene.folder / "t", schema, on_invalid="skip")))
+    filtered = ds.dataset(scene.folder / "days", partitioning="hive").filter(ds.field("id") > 0)
+    scene.call(lambda: tfmeta.validate(filtered, schema))
+    scene.command("validate", scene.put(f"text/by={WORD}/a.csv", "id\n1\n"), "--schema", schema, "--show-dialect")
     scene.put(f"t/by={WORD}/c.parquet", "PAR1 cut short")
     scene.command("validate", scene.folder / "t", "--schema", schema)
 
@@ -199,7 +203,18 @@ def tensors(scene):
         scene.command("run", path, data, "--schema", schema, "-o", scores)
 
 
-SCENES = [domains, text_files, structs, rules_and_keys, drift, slices, partitions, tensors]
+def tables(scene):
+    deltalake = pytest.importorskip("deltalake")
+    schema = scene.schema('feature { name: "id" type: INT int_domain { max: 0 } } feature { name: "by" type: BYTES $ }')
+    deltalake.write_deltalake(table := scene.folder / "t", pa.table({"id": [1], "by": [WORD]}), partition_by=["by"])
+    (file,) = table.glob("by=*/*.parquet")
+    for data in (table, file, file.parent):
+        scene.validate(data, schema)
+    file.unlink()
+    scene.command("validate", table, "--schema", schema)
+
+
+SCENES = [domains, text_files, structs, rules_and_keys, drift, slices, partitions, tables, tensors]
 
 
 @pytest.mark.parametrize("play", SCENES)

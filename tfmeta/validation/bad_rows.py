@@ -15,6 +15,8 @@ from tfmeta.findings import Anomaly, Finding
 from tfmeta.validation.rules.presence import NOT_PRESENT
 from tfmeta.validation.violations import LOW_FRACTION, MISSING_COLUMN, AnomalyKey, Violation
 
+# Which of these a row without a value is part of is settled only once all rows are seen.
+_LACKS = (LOW_FRACTION, NOT_PRESENT, MISSING_COLUMN)
 _SHARE = r"\s*(?P<number>[0-9]{1,3}(\.[0-9]{0,30})?|\.[0-9]{1,30})\s*(?P<percent>%)?\s*"
 
 
@@ -52,8 +54,8 @@ class BadRows:
 
     def account_for(self, anomaly: Anomaly) -> bool:
         """Whether the anomaly is one of bad rows, and not of a total that happens to have the same type."""
-        if anomaly.type in (NOT_PRESENT, MISSING_COLUMN):  # Rows that lack a value, reported as a whole.
-            return any((anomaly.feature, kind, None) in self.anomalies for kind in (LOW_FRACTION, anomaly.type))
+        if anomaly.type in _LACKS:
+            return any((anomaly.feature, lack, None) in self.anomalies for lack in _LACKS)
         return anomaly.count is not None and (anomaly.feature, anomaly.type, anomaly.rule) in self.anomalies
 
     def lowering(self, findings: Iterable[Finding]) -> list[Finding]:

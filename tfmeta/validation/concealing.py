@@ -28,7 +28,10 @@ def concealed_mark(mark: Violation, schema: CompiledSchema) -> Violation:
 
 def _example(example: Example, feature: FeaturePath, schema: CompiledSchema) -> Example:
     ids = example.id and {name: _value({name: value}, (), schema)[name] for name, value in example.id.items()}
-    return replace(example, value=_value(example.value, feature, schema), id=ids)
+    # Most sources have renamed their files already, but not a dataset that pyarrow reads for us.
+    file = example.file and schema.sensitivity.concealed_folders(example.file)
+    first = example.first and _example(example.first, feature, schema)
+    return replace(example, file=file, value=_value(example.value, feature, schema), id=ids, first=first)
 
 
 def _value(value: object, feature: FeaturePath, schema: CompiledSchema) -> Any:

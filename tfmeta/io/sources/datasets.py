@@ -133,7 +133,7 @@ def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Sourc
         InputFile(storage.locate(info.path, None if store.type_name == "local" else store), info.size or 0)
         for info in infos
     ]
-    check_named_files([file.location for file in files])
+    check_named_files([file.location for file in files], request)
     wholes = []
     columns: dict[str, PartitionColumn] = {}
     partitions = typed_by_schema(_partitions(dataset, fragments, request), request)
@@ -211,7 +211,8 @@ class _DatasetSource(Source):
         ]
         # deltalake's own datasets, which are right, come through a file system of its own.
         check_named_files(
-            [file.location for file in self.files if "delta" not in file.location.filesystem.type_name.lower()]
+            [file.location for file in self.files if "delta" not in file.location.filesystem.type_name.lower()],
+            request,
         )
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:

@@ -26,7 +26,8 @@ def take_inventory(paths: Sequence[storage.PathLike], request: ReadRequest) -> I
     for path in paths:
         found = [_STANDARD_INPUT] if path == "-" else storage.expand(storage.locate(path, request.options.filesystem))
         entries += [entry._replace(table="Iceberg") if _is_iceberg_metadata(entry) else entry for entry in found]
-    check_named_files([entry.location for entry in entries if not (entry.depth or entry.table or entry.size is None)])
+    named = [entry.location for entry in entries if not (entry.depth or entry.table or entry.size is None)]
+    check_named_files(named, request)
     entries = without_companions(entries, request.sensitivity())
     if request.options.snapshot is not None and (tables := sum(bool(entry.table) for entry in entries)) > 1:
         raise UsageError(f"a snapshot is a version of one table, but the data has {counted(tables, 'table')}")
@@ -52,7 +53,7 @@ def _is_iceberg_metadata(entry: storage.Entry) -> bool:
     return bool(is_in_place) or b'"table-uuid"' in InputFile(entry.location, entry.size).head()
 
 
-def check_named_files(named: Sequence[storage.Location]) -> None:
+def check_named_files(named: Sequence[storage.Location], request: ReadRequest) -> None:
     """Give a notice of files that belong to a table. Those that a shell's glob took, dead and live, are refused."""
     by_table: dict[storage.TableRoot, set[str]] = {}
     for location, root in zip(named, storage.tables_around(named), strict=True):
@@ -61,9 +62,10 @@ def check_named_files(named: Sequence[storage.Location]) -> None:
     for root, paths in by_table.items():
         if len(paths) > 1 and _have_dead_rows(paths, root):
             raise storage.inside_table(f"{os.path.commonpath(paths)}/*", root)
+        recipe = request.sensitivity().concealed_folders(storage.recipe(root))
         warnings.warn(
             f"reading {counted(len(paths), 'file')} of the {root.kind} table {root.location.name} without its log, "
-            f"so deleted rows may be among the data; for the live rows, {storage.recipe(root)}",
+            f"so deleted rows may be among the data; for the live rows, {recipe}",
             Notice,
             stacklevel=2,
         )

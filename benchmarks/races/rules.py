@@ -7,6 +7,7 @@ from typing import Any
 from benchmarks import clicks
 from benchmarks.race import Race, Side, Work
 
+REQUESTS = 200
 PATTERN = "u[0-9]{7}"
 # The peers never read `history`. tfmeta always does, for its type, so a second race has every side check its lengths.
 SCHEMA = f"""
@@ -44,6 +45,22 @@ def with_tfmeta(folder: Path, checks_lists: bool = False) -> Work:
     references = {"items": clicks.items_path(folder)}
     run = partial(tfmeta.validate, clicks.log_path(folder, has_faults=True), schema, references=references)
     return Work(run, lambda report: {found.rule or "long_lists": found.count for found in report.anomalies})
+
+
+def requests(folder: Path, has_rules: bool) -> Work:
+    """One row at a time, with the three rules or with none. Keys are left out."""
+    import pyarrow.parquet as pq
+    from google.protobuf import text_format
+
+    import tfmeta
+
+    schema = text_format.Parse(SCHEMA, tfmeta.proto.Schema())
+    for field in ("unique_key", "foreign_key", *(() if has_rules else ("rule",))):
+        schema.ClearField(field)
+    validator = tfmeta.Validator(schema)
+    rows = next(pq.ParquetFile(clicks.log_path(folder, has_faults=True) / "0.parquet").iter_batches(REQUESTS))
+    singles = [rows.take([row]) for row in range(REQUESTS)]
+    return Work(lambda: sum(validator.validate(single).ok for single in singles))
 
 
 def with_polars(folder: Path, checks_lists: bool = False) -> Work:
@@ -111,6 +128,14 @@ RACES = [
             Side("tfmeta", partial(with_tfmeta, checks_lists=True)),
             Side("lazy polars", partial(with_polars, checks_lists=True), floor=0.8, goal=1.5),
             Side("one DuckDB query", partial(with_duckdb, checks_lists=True), floor=1.5),
+        ],
+        partial(clicks.write, has_faults=True),
+    ),
+    Race(
+        "rules-200-requests",
+        [
+            Side("tfmeta", partial(requests, has_rules=True), repeats=3),
+            Side("tfmeta without the rules", partial(requests, has_rules=False), same_answer=False),
         ],
         partial(clicks.write, has_faults=True),
     ),

@@ -10,11 +10,12 @@ _SUBMODULES = ("graph", "ops", "proto")
 _EXPORTS = {
     "api.generation": ["generate"],
     "api.inference": ["infer_schema", "update_schema"],
+    "api.loading": ["Loader", "torch_dataset"],
     "api.reading": ["read"],
     "api.schemas": ["diff_schemas", "export_schema", "lint_schema", "load_anomalies", "load_schema", "save_schema"],
     "api.scoring": ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"],
     "api.statistics": ["compute_statistics", "load_statistics", "merge_statistics", "save_statistics"],
-    "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"],
+    "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations"],
     "api.transforms": ["fit", "vocabulary"],
     "api.validation": ["Validator", "validate", "validate_statistics"],
     "errors": [
@@ -33,6 +34,7 @@ _EXPORTS = {
     "report": ["Report"],
     "schema.changes": ["SchemaChange"],
     "tensors": ["RaggedTensor", "SparseTensor", "TensorConverter", "TensorSpec"],
+    "tensors.arrow": ["to_arrow"],
     "tensors.pytorch": ["TorchRagged"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

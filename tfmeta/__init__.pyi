@@ -2,11 +2,12 @@
 from tfmeta import graph, ops, proto
 from tfmeta.api.generation import generate
 from tfmeta.api.inference import infer_schema, update_schema
+from tfmeta.api.loading import Loader, torch_dataset
 from tfmeta.api.reading import read
 from tfmeta.api.schemas import diff_schemas, export_schema, lint_schema, load_anomalies, load_schema, save_schema
 from tfmeta.api.scoring import InputFit, ModelCheck, RunSummary, check_model, run_model
 from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
-from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations, torch_dataset
+from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations
 from tfmeta.api.transforms import fit, vocabulary
 from tfmeta.api.validation import Validator, validate, validate_statistics
 from tfmeta.errors import (
@@ -25,6 +26,7 @@ from tfmeta.io.options import ReadOptions
 from tfmeta.report import Report
 from tfmeta.schema.changes import SchemaChange
 from tfmeta.tensors import RaggedTensor, SparseTensor, TensorConverter, TensorSpec
+from tfmeta.tensors.arrow import to_arrow
 from tfmeta.tensors.pytorch import TorchRagged
 
 __version__: str
@@ -34,6 +36,7 @@ __all__ = [
     "Error",
     "Example",
     "InputFit",
+    "Loader",
     "Measurement",
     "MissingExtraError",
     "ModelCheck",
@@ -78,6 +81,7 @@ __all__ = [
     "save_schema",
     "save_statistics",
     "tensor_representations",
+    "to_arrow",
     "torch_dataset",
     "update_schema",
     "validate",

@@ -226,7 +226,7 @@ def test_stored_statistics_settle_what_they_can(text, anomalies, unchecked):
     assert ([anomaly.type for anomaly in report.anomalies], len(report.unchecked)) == (anomalies, unchecked)
 
 
-@pytest.mark.parametrize("option", [{"batch_size": 0}, {"batch_size": 1.5}, {"to": "jax"}, {"on_invalid": "drop"}])
+@pytest.mark.parametrize("option", [{"batch_size": 0}, {"batch_size": 1.5}, {"to": "tf"}, {"on_invalid": "drop"}])
 def test_wrong_arguments_are_refused_at_the_call(option):
     with pytest.raises(tfmeta.UsageError, match=next(iter(option))):
         tfmeta.materialize(pa.table({"y": [1]}), schema_of(LABEL), **option)

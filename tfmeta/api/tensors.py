@@ -1,11 +1,12 @@
 """The public functions on tensors."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 from tfmeta.errors import SchemaError
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
-from tfmeta.jobs.materialize import Batching, OnInvalid, TensorBatches, open_feed
+from tfmeta.jobs.materialize import Batching, Framework, OnInvalid, TensorBatches, open_feed
 from tfmeta.jobs.references import ReferencesLike
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema import representations
@@ -17,7 +18,7 @@ from tfmeta.transforms.compiler import compile_transforms
 from tfmeta.transforms.groups import plan_group
 from tfmeta.validation.clock import NowLike
 
-__all__ = ["TensorBatches", "load_tensors", "materialize", "tensor_representations", "torch_dataset"]
+__all__ = ["TensorBatches", "load_tensors", "materialize", "tensor_representations"]
 
 
 def tensor_representations(schema: SchemaLike, group: str = "") -> dict[str, TensorRepresentation]:
@@ -43,12 +44,13 @@ def materialize(
     group: str = "",
     environment: str | None = None,
     on_invalid: OnInvalid = "raise",
-    to: Literal["numpy", "torch"] = "numpy",
+    to: Framework = "numpy",
     drop_last: bool = False,
     read_options: ReadOptionsLike = None,
     max_bytes: int = MAX_BYTES,
     references: ReferencesLike = None,
     now: NowLike = None,
+    tensors: Sequence[str] | None = None,
 ) -> TensorBatches:
     """Stream the data as dicts of tensors, in order, checking each row against the schema first.
 
@@ -60,48 +62,18 @@ def materialize(
         environment: Tensors of features that do not belong to it are left out.
         on_invalid: "raise" gives a DataError with the file, row and cause, after the full batches before that row.
             "skip" drops such rows, counts them in the result's `skipped`, and issues a Notice at the end.
-        to: "torch" gives dense, sparse COO and TorchRagged tensors that are safe to write. Tensors of strings,
-            which torch lacks, stay as they are under "numpy".
+        to: "torch" gives dense, sparse COO and TorchRagged tensors that are safe to write. "jax" gives JAX's
+            arrays, and ragged and sparse tensors as pytrees of them. Tensors of strings stay as under "numpy".
         drop_last: Leave out a last batch that is not full.
         max_bytes: The limit, in one batch, on each dense tensor that has a default.
         references: The data that foreign keys refer to, by name. Each may be anything that `data` may be.
         now: The time that `max_ahead` counts from: a datetime, or ISO 8601 text. By default, the present.
+        tensors: The names of the tensors to give, if not all. Only their columns are read and checked.
     """
     batching = Batching(batch_size, to, drop_last, max_bytes)
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
-    return TensorBatches(
-        open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, now=now, **settings), batching
-    )
-
-
-def torch_dataset(
-    data: DataLike,
-    schema: SchemaLike,
-    *,
-    batch_size: int = 1024,
-    group: str = "",
-    environment: str | None = None,
-    on_invalid: OnInvalid = "raise",
-    drop_last: bool = False,
-    rank: int | None = None,
-    world_size: int | None = None,
-    read_options: ReadOptionsLike = None,
-    max_bytes: int = MAX_BYTES,
-    references: ReferencesLike = None,
-    now: NowLike = None,
-) -> Any:
-    """A `torch.utils.data.IterableDataset` of the batches of `materialize(..., to="torch")`.
-
-    Give it to a DataLoader with `batch_size=None`. Ranks and their workers share the rows, with none lost or
-    repeated, and each worker ends on a batch that may not be full. `rank` and `world_size` are those of
-    `torch.distributed` unless they are given. The data must be files or a table, since a stream is read only once.
-    """
-    batching = Batching(batch_size, "torch", drop_last, max_bytes)
-    from tfmeta.jobs.materialize.dataset import TorchDataset
-
-    settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
-    feed = open_feed(data, as_schema(schema), on_invalid=on_invalid, references=references, now=now, **settings)
-    return TorchDataset(feed, batching, rank, world_size)
+    settings |= {"on_invalid": on_invalid, "tensors": tensors, "references": references, "now": now}
+    return TensorBatches(open_feed(data, as_schema(schema), **settings), batching)
 
 
 def load_tensors(path: PathLike) -> dict[str, Tensor]:

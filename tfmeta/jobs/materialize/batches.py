@@ -13,7 +13,10 @@ from tfmeta.jobs.materialize.feed import Feed, RowCounts
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import positive
 from tfmeta.tensors.conversion import Conversion
+from tfmeta.tensors.jax_arrays import all_to_jax, load_jax
 from tfmeta.tensors.pytorch import all_to_torch, load_torch
+
+Framework = Literal["numpy", "torch", "jax"]
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,30 @@ class Batching:
     """How rows are to be handed over."""
 
     batch_size: int
-    to: Literal["numpy", "torch"]
+    to: Framework
     drop_last: bool
     max_bytes: int
 
     def __post_init__(self) -> None:
         positive("batch_size", self.batch_size)
         positive("max_bytes", self.max_bytes)
-        if self.to not in ("numpy", "torch"):
-            raise UsageError(f"to must be 'numpy' or 'torch', not {self.to!r}; JAX and TensorFlow take numpy's arrays")
+        if self.to not in ("numpy", "torch", "jax"):
+            raise UsageError(f"to must be 'numpy', 'torch' or 'jax', not {self.to!r}; TensorFlow takes numpy's arrays")
         if self.to == "torch":
             load_torch()
+        elif self.to == "jax":
+            load_jax()
+
+    def handed_over(self, tensors: dict[str, Any]) -> dict[str, Any]:
+        if self.to == "numpy":
+            return tensors
+        return all_to_torch(tensors) if self.to == "torch" else all_to_jax(tensors)
 
     def batches(self, rows: Iterable[pa.RecordBatch], conversion: Conversion) -> Iterator[dict[str, Any]]:
         for count, slices in _regrouped(rows, int(self.batch_size)):
             if count == self.batch_size or not self.drop_last:
                 conversion.check_size(count, self.max_bytes)
-                tensors = conversion.join([conversion.convert(data) for data in slices])
-                yield all_to_torch(tensors) if self.to == "torch" else tensors
+                yield self.handed_over(conversion.join([conversion.convert(data) for data in slices]))
 
 
 def _regrouped(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[tuple[int, list[pa.RecordBatch]]]:

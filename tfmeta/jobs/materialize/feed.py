@@ -19,6 +19,7 @@ from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import Expected, ReadRequest, expected_types
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.keys import with_key_marks
+from tfmeta.jobs.materialize.narrowing import chosen_tensors, open_columns, reading_only
 from tfmeta.jobs.materialize.settling import settle
 from tfmeta.jobs.references import ReferencesLike, with_references
 from tfmeta.paths import FeaturePath, dotted
@@ -26,6 +27,7 @@ from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
+from tfmeta.storage.filetypes import CSV, JSONL
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.transforms.compiler import compile_transforms
@@ -131,14 +133,33 @@ class Feed:
             raise DataError(marked.explain(first))
 
     def all_valid_rows(self, counts: RowCounts) -> Generator[pa.RecordBatch, None, None]:
-        absent = {path[0] for path in self.needs.columns}
+        seen: set[str] = set()
         with closing(self.source.batches()) as batches:
             for batch in batches:
-                absent.difference_update(batch.data.schema.names)
+                seen.update(batch.data.schema.names)
                 yield from self.valid_rows(self.mark(batch), counts)
-        if absent and counts.rows:
+        if counts.rows:
+            self.announce_absent(seen)
+
+    def announce_absent(self, seen: set[str]) -> None:
+        """Give a Notice of the columns that tensors read, and that are not among those of the data."""
+        if absent := {path[0] for path in self.needs.columns} - seen:
             names = listed([repr(name) for name in sorted(absent)])
             warnings.warn(f"the data has no column {names}, so its tensors hold only defaults or nothing", Notice, 2)
+
+    def with_fixed_depths(self) -> "Feed":
+        """For reading text out of order, where each piece would settle the depth of its lists from its own rows."""
+        request = self.source.request
+        types, is_json = dict(request.types), self.source.holds_only(JSONL)
+        if not (is_json or self.source.holds_only(CSV)):
+            return self
+        for builder in self.conversion.builders.values():
+            (name, *fields), depth = builder.plan.paths[0], builder.form.depth
+            # In CSV, being told of one level would turn text in brackets into lists.
+            is_fixed = builder.plan.keeps_depth and not fields and (is_json or depth > 1)
+            if is_fixed and name in types and types[name].levels is None:
+                types[name] = replace(types[name], levels=depth, depth=depth if depth > 1 else types[name].depth)
+        return replace(self, source=self.source.with_request(replace(request, types=types)))
 
 
 def rows_for(conversion: Conversion, data: pa.RecordBatch, rows: Indices | None) -> pa.RecordBatch:
@@ -171,11 +192,18 @@ def open_feed(
     only: Collection[str] | None = None,
     references: ReferencesLike = None,
     now: NowLike = None,
+    tensors: object = None,
+    rereads: bool = False,
 ) -> Feed:
-    """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all."""
+    """`keep` names columns to read besides the schema's, and `only` the tensors to build if not all.
+
+    A user's `tensors` are like `only`, but then no other column is read or checked. `rereads` refuses a stream.
+    """
     check_on_invalid(on_invalid)
     compiled = compile_schema(schema)
     rules = as_of(compile_rules(compiled, environment), parse_now(now))
+    if tensors is not None:
+        only = chosen_tensors(tensors, plan_group(compile_transforms(compiled), group, environment).entries)
     needs = tensor_needs(compiled, group, environment, only)
     rules = with_references(rules, references, read_options)
     named = {each.name for each in compiled.named_constraints}
@@ -191,7 +219,15 @@ def open_feed(
     unchecked = [name for name in keep if rules.plans.get(name) is None and name not in read]
     untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
     request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)
-    source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
+    if tensors is None:
+        source = open_source(data, request, infer_types=bool(untyped)).with_inferred_types()
+    else:
+        rules, source = reading_only(rules, read), open_columns(data, request, read)
+    if rereads and not source.rereadable:
+        raise UsageError(
+            "the data is read again in each epoch, but this is a stream that can be read once; "
+            "pass files or a table, or use materialize"
+        )
     rules, source = with_key_marks(rules, source, announce=True)
     needs = needs.suited_to(source)
     needs.tensors.raise_for_faults()

@@ -1,10 +1,12 @@
 """Parquet files."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 
+from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.extent import Extent, joined_up_to, numbered_extents
 from tfmeta.io.files import InputFile
@@ -26,6 +28,21 @@ class RowGroupReader:
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
         return group_blocks(self.footer, self.source, groups)
+
+
+class ShortBatchReader(RowGroupReader):
+    """For a job that wants only the first rows of a row group: it decodes about `rows` at a time."""
+
+    def __init__(self, file: InputFile, request: ReadRequest, rows: int) -> None:
+        super().__init__(file, request)
+        self._rows = rows
+
+    def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
+        # A group is cut into batches by its decoded size.
+        limit = sizing.batch_bytes(len(self.footer.layout.schema))
+        return super().blocks(
+            [replace(own, decoded=max(own.decoded, own.rows // self._rows * limit)) for own in groups]
+        )
 
 
 def declared_schema(file: InputFile, request: ReadRequest) -> pa.Schema:

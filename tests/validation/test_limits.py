@@ -146,6 +146,8 @@ def test_freshness_needs_a_column_unless_the_environment_leaves_it_out():
     left_out = tfmeta.validate(data, schema, environment="B")
     assert (left_out.ok, [each.constraint for each in left_out.unchecked]) == (True, ["time_constraints"])
     assert "now" not in left_out.to_dict()
+    with pytest.warns(tfmeta.Notice, match="'time_constraints' of feature 'x' is not checked"):
+        tfmeta.materialize(data, schema, environment="B")
 
 
 def test_a_validator_reads_the_clock_at_each_call():

@@ -210,6 +210,9 @@ def open_feed(
     for left_out in rules.unchecked:
         if not left_out.feature and left_out.constraint in named:
             warnings.warn(f"{left_out.constraint!r} is not checked: {left_out.reason}", Notice, 2)
+        elif left_out.constraint in ("string_constraints", "time_constraints", "statistic_constraints"):
+            owner = f"{left_out.constraint!r} of feature {dotted(left_out.feature)!r}"
+            warnings.warn(f"{owner} is not checked: {left_out.reason}", Notice, 2)
     for anomaly in rules.contradictions:
         if anomaly.tensor is None:
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)

@@ -1,5 +1,6 @@
 """`check_model` proves that ids stay inside the model's tables, and lists inside its padded inputs."""
 
+import pyarrow as pa
 import pytest
 
 import tfmeta
@@ -60,3 +61,13 @@ def test_a_default_counts_as_an_id():
 def test_lists_are_held_to_a_padded_input(count, fits, is_proved):
     result = check(echo("int64[N, 5] x_dense"), count)
     assert (result.ok, not result.notes) == (fits, is_proved)
+
+
+@pytest.mark.parametrize(("column", "fits"), [(0, True), (1, False)])
+def test_each_input_of_a_transform_has_its_own_bound(column, fits):
+    schema = schema_of(f"""
+        feature {{ name: "few" type: BYTES {SCALAR} }} feature {{ name: "many" type: BYTES {SCALAR} }}
+        transform {{ name: "x" input: ["few", "many"] step {{ vocabulary {{}} }} }}""")
+    fitted = tfmeta.fit(pa.table({"few": list("aab"), "many": list("abc")}), schema)
+    model = looking_up(f"k = Constant<value_int = {column}>() a = Gather<axis = 1>(x, k)", "N, 2")
+    assert tfmeta.check_model(model, fitted).ok == fits

@@ -12,12 +12,13 @@ from tfmeta.jobs.scoring.fitting import Binding, ModelCheck
 from tfmeta.jobs.scoring.model import Model
 from tfmeta.jobs.scoring.parts import EXTRA_ROWS, PADDED
 from tfmeta.schema.domains import BoolValues, IntValues
-from tfmeta.schema.model import Bounds, CompiledFeature, CompiledSchema
-from tfmeta.schema.representations import group_entries
+from tfmeta.schema.model import Bounds, CompiledFeature, CompiledSchema, ListLength
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import Array
 from tfmeta.tensors.plans import DensePlan
-from tfmeta.tensors.recipes import Recipe, recipes_of
+from tfmeta.tensors.recipes import Recipe
+from tfmeta.transforms.compiler import compile_transforms
+from tfmeta.transforms.groups import plan_group
 
 _OPEN_SIZE = 3  # For an axis of a stand-in whose size the data decides.
 
@@ -45,18 +46,21 @@ def with_bounds(
     environment: str | None,
 ) -> ModelCheck:
     """The check, with what the schema's bounds on values and lengths show of the inputs that fit so far."""
-    recipes = recipes_of(schema, group_entries(schema, group), environment)
+    tensors = plan_group(compile_transforms(schema), group, environment)
     sources = {each.name: each.source or "" for each in check.inputs if each.problem is None}
     verdicts: list[_Verdict] = []
     columns: list[_IdColumn] = []
     numbered: dict[str, Array] = {}
     for binding in (binding for binding in bindings if binding.port.name in sources):
-        name, recipe = binding.port.name, recipes[binding.tensor]
+        name, recipe = binding.port.name, tensors.entries[binding.tensor]
         assert isinstance(recipe, Recipe)
-        feature, spec = schema.by_path[recipe.plan.paths[0]], recipe.builder(recipe.expected).spec
+        spec, transforms = recipe.builder(recipe.expected).spec, tensors.transforms.get(binding.tensor, ())
+        feature = schema.by_path.get(recipe.plan.paths[0])  # None for a transform's column.
         part = sources[name].removeprefix(binding.tensor).removeprefix(":")
         if part == PADDED:
-            verdicts += _judge_lengths(binding, spec, feature, has_own_indices=len(recipe.plan.paths) > 1)
+            # Steps keep the lists of their input. A sparse feature's places are up to its indices, not its lengths.
+            reads = [path for transform in transforms for path in transform.reads] or recipe.plan.paths
+            verdicts += _judge_lengths(binding, spec, schema.by_path[reads[0]].value_counts if len(reads) == 1 else ())
         ids = _ids_in(part, recipe, spec, feature)
         numbered[name] = _stand_in(binding, len(columns), len(ids))
         for place, own in enumerate(ids):
@@ -67,16 +71,20 @@ def with_bounds(
     return _with_verdicts(check, list(dict.fromkeys(verdicts)))
 
 
-def _ids_in(part: str, recipe: Recipe, spec: TensorSpec, feature: CompiledFeature) -> list[Bounds[int]]:
+def _ids_in(part: str, recipe: Recipe, spec: TensorSpec, feature: CompiledFeature | None) -> list[Bounds[int]]:
     """The bounds of all the values of a tensor's part, or of each of its columns where those differ."""
     if part == "columns":
         return [Bounds(0, None if spec.shape[1] is None else spec.shape[1] - 1)]
     if part not in ("", "values", PADDED):
         return [Bounds(0, None)]
-    if isinstance(feature.domain, IntValues):
-        ids = Bounds(feature.domain.min, feature.domain.max)
+    if spec.num_ids is not None:
+        has_a_column_each = spec.shape[1:] == (len(spec.num_ids_by_input),)
+        return [Bounds(0, count - 1) for count in (spec.num_ids_by_input if has_a_column_each else [spec.num_ids])]
+    domain = None if feature is None else feature.domain
+    if isinstance(domain, IntValues):
+        ids = Bounds(domain.min, domain.max)
     else:
-        ids = Bounds(0, 1) if isinstance(feature.domain, BoolValues) else Bounds(None, None)
+        ids = Bounds(0, 1) if isinstance(domain, BoolValues) else Bounds(None, None)
     filler = 0 if part == PADDED else recipe.plan.default if isinstance(recipe.plan, DensePlan) else None
     return [_widened(ids, filler) if isinstance(filler, int) else ids]
 
@@ -111,17 +119,14 @@ def _judge_ids(column: _IdColumn, lookup: Lookup) -> Iterator[_Verdict]:
         yield _Verdict(column.input, text, False)
 
 
-def _judge_lengths(
-    binding: Binding, spec: TensorSpec, feature: CompiledFeature, *, has_own_indices: bool
-) -> Iterator[_Verdict]:
-    """Only a list's length is judged. A sparse feature's places are up to its indices."""
+def _judge_lengths(binding: Binding, spec: TensorSpec, counts: Sequence[ListLength]) -> Iterator[_Verdict]:
     name = binding.port.name
     for axis, (size, own) in enumerate(zip(binding.part.shape, spec.shape, strict=True)):
         if not isinstance(size, int) or own is not None:
             continue
-        if has_own_indices or len(feature.value_counts) < axis:
+        if len(counts) < axis:
             yield _Verdict(name, f"it takes {size:,} values a list, and the schema does not limit them", False)
-        elif (most := feature.value_counts[axis - 1].max) is None or most > size * math.prod(_inner(spec, axis)):
+        elif (most := counts[axis - 1].max) is None or most > size * math.prod(_inner(spec, axis)):
             allowed = "any number" if most is None else f"{most:,}"
             yield _Verdict(name, f"it takes {size:,} values a list, but value_count allows {allowed}", True)
 

@@ -5,9 +5,8 @@ import pyarrow as pa
 
 from tfmeta.columns import to_arrow
 from tfmeta.tensors.arrays import Array
-from tfmeta.tensors.ragged import RaggedTensor
-from tfmeta.tensors.sparse import SparseTensor
 from tfmeta.tensors.spec import Tensor
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor
 
 
 def as_arrow(tensor: Tensor) -> pa.Array:

@@ -6,9 +6,8 @@ import numpy as np
 
 from tfmeta.tensors.arrays import Array
 from tfmeta.tensors.plans.ragged import narrowed
-from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
-from tfmeta.tensors.sparse import SparseTensor, unchecked_sparse
 from tfmeta.tensors.spec import Tensor, TensorSpec
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor, unchecked_ragged, unchecked_sparse
 
 
 def splits_name(level: int) -> str:

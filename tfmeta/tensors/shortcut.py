@@ -11,8 +11,7 @@ from tfmeta.columns.shapes import shapes_clash
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.forms import column_types
 from tfmeta.tensors.plans import DensePlan, RaggedPlan, SparsePlan
-from tfmeta.tensors.ragged import unchecked_ragged
-from tfmeta.tensors.sparse import unchecked_sparse
+from tfmeta.tensors.uneven import unchecked_ragged, unchecked_sparse
 
 _MAKERS: dict[str, Callable[..., Any]] = {"sparse": unchecked_sparse, "ragged": unchecked_ragged}
 

@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tfmeta.tensors.arrays import Array, dtype_name
-from tfmeta.tensors.ragged import RaggedTensor
-from tfmeta.tensors.sparse import SparseTensor
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor
 
 Tensor = Array | SparseTensor | RaggedTensor
 

@@ -16,8 +16,8 @@ from tfmeta.tensors.arrays import MAX_RANK, Array
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
 from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
-from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
 from tfmeta.tensors.spec import TensorSpec
+from tfmeta.tensors.uneven import RaggedTensor, unchecked_ragged
 
 _MAX_UNIFORM = 2**59  # An empty array of any dtype can still have this many cells a row.
 

@@ -11,8 +11,8 @@ from tfmeta.schema.representations import source_paths
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
 from tfmeta.tensors.plans.base import MisfitError, Plan, UnmetPrecondition
-from tfmeta.tensors.sparse import SparseTensor, order_steps, unchecked_sparse
 from tfmeta.tensors.spec import TensorSpec
+from tfmeta.tensors.uneven import SparseTensor, order_steps, unchecked_sparse
 from tfmeta.wording import counted
 
 

@@ -7,9 +7,8 @@ from tfmeta.schema.representations import source_paths
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import Lists
 from tfmeta.tensors.plans.base import Plan
-from tfmeta.tensors.ragged import unchecked_ragged
-from tfmeta.tensors.sparse import SparseTensor
 from tfmeta.tensors.spec import TensorSpec
+from tfmeta.tensors.uneven import SparseTensor, unchecked_ragged
 
 
 class VarlenPlan(Plan):

@@ -11,9 +11,8 @@ from tfmeta import columns
 from tfmeta.errors import UsageError
 from tfmeta.tensors.arrays import Array, as_values
 from tfmeta.tensors.pytorch import TorchRagged
-from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
-from tfmeta.tensors.sparse import SparseTensor, unchecked_sparse
 from tfmeta.tensors.spec import Tensor, TensorSpec
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor, unchecked_ragged, unchecked_sparse
 
 _INT32_MAX = 2**31 - 1
 

@@ -9,8 +9,7 @@ import numpy as np
 from tfmeta.errors import DataError
 from tfmeta.extras import require
 from tfmeta.tensors.arrays import Array
-from tfmeta.tensors.ragged import RaggedTensor, unchecked_ragged
-from tfmeta.tensors.sparse import SparseTensor, unchecked_sparse
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor, unchecked_ragged, unchecked_sparse
 
 _registering = threading.Lock()
 _is_registered = False

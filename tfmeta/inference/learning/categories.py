@@ -1,0 +1,79 @@
+"""The values that a feature of few strings may have, and how many of them must be there."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from tfmeta.inference.learning.clauses import Clause, Subject, share_span, span
+from tfmeta.inference.learning.margins import Share, fewest
+from tfmeta.proto import Feature
+from tfmeta.wording import counted
+
+DailyCounts = Mapping[int, Mapping[str, int]]
+
+_MOST_LISTED = 200
+_WEEK = 7
+_RARE_COUNT, _RARE_SHARE = 10, 0.005  # Where one value is this rare, a rarer one has probably not come yet.
+_LEAST_ROOM = 0.01
+
+
+def pooled_counts(counts: DailyCounts) -> Counter[str]:
+    pooled: Counter[str] = Counter()
+    for part in counts.values():
+        pooled.update(part)
+    return pooled
+
+
+def rotates(counts: DailyCounts) -> bool:
+    """Whether common values come or go for good, as weekly codes do. One that returns each week does not count."""
+    parts = list(counts.values())
+    if len(pooled := pooled_counts(counts)) == 1:  # A month or a version, which has not changed yet.
+        return any(map(str.isdigit, next(iter(pooled))))
+    known = _WEEK if len(parts) >= _WEEK + 3 else max(len(parts) // 2, 1)
+    for ordered in (parts, parts[::-1]):
+        earlier, later = (pooled_counts(dict(enumerate(side))) for side in (ordered[:known], ordered[known:]))
+        for value in later.keys() - earlier.keys():
+            is_no_chance = later[value] * earlier.total() / later.total() > 8 and later[value] > 8
+            if is_no_chance and max(part.get(value, 0) / sum(part.values()) for part in parts) > _LEAST_ROOM:
+                return True
+    return False
+
+
+def learn_categories(subject: Subject) -> Iterator[Clause]:
+    counts = subject.past.counts
+    if not counts or len(counts) < 3 or rotates(counts):
+        return
+    pooled = pooled_counts(counts)
+    if len(pooled) > pooled.total() / 4:
+        return
+    listed = {value for value, _ in sorted(pooled.items(), key=lambda item: (-item[1], item[0]))[:_MOST_LISTED]}
+    domain = Feature(string_domain={"value": sorted(listed)})
+    parts_with = Counter(value for part in counts.values() for value in part)
+    is_common = min(pooled.values()) >= max(_RARE_COUNT, _RARE_SHARE * pooled.total())
+    if is_common and min(parts_with.values()) > 1 and len(listed) == len(pooled) and not subject.is_named_as_id:
+        yield Clause(domain, f"{counted(len(pooled), 'value')}, none rare")
+    else:
+        # Each partition stands in for the next: its values that no other partition has would have been new.
+        known = {value for value in listed if parts_with[value] > 1}
+        strangers = {
+            position: Share(sum(count for value, count in part.items() if value not in known), sum(part.values()))
+            for position, part in counts.items()
+        }
+        mass = subject.margins.least_passing(strangers, _LEAST_ROOM)
+        if mass < 0.5 or subject.is_named_as_id:
+            return
+        yield Clause(domain, counted(len(pooled), "value"))
+        evidence = f"{share_span(strangers)} of the values new or unlisted"
+        yield Clause(Feature(distribution_constraints={"min_domain_mass": mass}), evidence)
+    yield from _distinct_values(subject, counts)
+
+
+def _distinct_values(subject: Subject, counts: DailyCounts) -> Iterator[Clause]:
+    """At least as many as there are values too common to be absent by chance."""
+    sizes = [sum(part.values()) for part in counts.values()]
+    pooled, rows = pooled_counts(counts), fewest(sizes)
+    everywhere = set.intersection(*map(set, counts.values()))
+    shares = [pooled[value] / pooled.total() for value in everywhere]
+    sure = sum(share >= _LEAST_ROOM and (1 - share) ** rows < subject.margins.risk / len(shares) for share in shares)
+    if sure > 1 and len(counts) == len(subject.history.rows):
+        evidence = f"{span(map(len, counts.values()))} distinct values"
+        yield Clause(Feature(unique_constraints={"min": sure}), evidence)

@@ -19,6 +19,7 @@ def infer_schema(
     tensors: bool = False,
     drift_threshold: float | None = None,
     logical_types: bool = False,
+    by: str | None = None,
     read_options: ReadOptionsLike = None,
     engine: EngineLike = None,
 ) -> Schema:
@@ -31,10 +32,17 @@ def infer_schema(
         drift_threshold: Give each feature a drift comparator with this threshold, such as 0.1.
         logical_types: Declare timestamps, dates, decimals, booleans and strings, as they are stored. Text in
             ISO 8601 is read a second time, to see that all of it is dates or timestamps.
+        by: A partition column, such as "dt". Its partitions, three at least, are taken as examples of good data,
+            and the schema is one for a single partition to come. It has logical types, and learns its own bounds
+            and thresholds, so `ranges` and `drift_threshold` do not go with it.
         read_options: A ReadOptions, or a dict of its fields, to override what is worked out about files.
         engine: A Dask client, a SparkSession or an Executor. By default, this machine's cores.
     """
     extras = Extras(ranges, tensors, drift_threshold, logical_types)
+    if by is not None:
+        from tfmeta.jobs.learn import learn
+
+        return learn(data_or_statistics, by, extras, read_options, engine).schema()
     if logical_types:
         from tfmeta.jobs.logical_facts import logical_facts
 

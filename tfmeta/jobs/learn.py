@@ -11,6 +11,7 @@ from typing import Any
 from tfmeta import engines
 from tfmeta.errors import Notice, UsageError
 from tfmeta.findings import NULL_PARTITION
+from tfmeta.inference.infer import Extras
 from tfmeta.inference.learning.candidates import Sample, propose
 from tfmeta.inference.learning.history import History
 from tfmeta.inference.learning.learner import LearnedSchema, Learner
@@ -32,9 +33,15 @@ _LEAST_PARTITIONS = 3
 _SAMPLED_ROWS = 16_384
 
 
-def learn(data: DataLike, by: str, read_options: ReadOptionsLike, engine: engines.EngineLike) -> LearnedSchema:
+def learn(
+    data: DataLike, by: str, extras: Extras, read_options: ReadOptionsLike, engine: engines.EngineLike
+) -> LearnedSchema:
     if not isinstance(by, str):
         raise UsageError(f"by is {by!r}; it must be the name of one partition column, such as 'dt'")
+    if extras.ranges or extras.drift_threshold is not None:
+        raise UsageError("--by learns bounds and thresholds itself, so leave out --ranges and --drift-threshold")
+    if extras.tensors:
+        raise UsageError("--by writes a gate, which declares no tensors; infer those without --by, and copy them in")
     if statistics_among(data) is not None:
         raise UsageError("learning by partition reads rows, which statistics do not hold; give the data itself")
     source = open_source(data, None, read_options, infer_types=True)
@@ -44,7 +51,9 @@ def learn(data: DataLike, by: str, read_options: ReadOptionsLike, engine: engine
     partitions = [each for each in series if each.source is not None and each.name != NULL_PARTITION]
     _refuse_too_few(len(partitions), by)
     if any(each.name == NULL_PARTITION for each in series):
-        warnings.warn(f"the rows in which {by!r} is null belong to no partition, and are left out", Notice, stacklevel=2)
+        warnings.warn(
+            f"the rows in which {by!r} is null belong to no partition, and are left out", Notice, stacklevel=2
+        )
     days = _days([each.name for each in partitions])
     history = History(by, propose(_samples(partitions, days), by), are_days=bool(days))
     statistics = StatisticsJob(stores_state=False)
@@ -108,6 +117,6 @@ def _tell_limits(learned: LearnedSchema, history: History) -> None:
     if history.are_days and len({position % 7 for position in history.rows}) < 7:
         message = f"{learned.period} do not show every day of the week, so the others may raise alarms; 14 are enough"
         warnings.warn(message, Notice, stacklevel=2)
-    if rules := sum(isinstance(each, RowRule) for each in learned.named):
+    if rules := sum(isinstance(each, RowRule) for each, _ in learned.named):
         message = f"the schema has {counted(rules, 'rule')} in SQL, so validating with it needs the extra `sql`"
         warnings.warn(message, Notice, stacklevel=2)

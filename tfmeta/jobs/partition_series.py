@@ -1,19 +1,28 @@
 """The partitions of a source in order, each with its name, and among them the days that are absent."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
 
+from tfmeta import engines
+from tfmeta.concurrency import ordered_map
 from tfmeta.findings import NULL_PARTITION
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.concealing import numbered
+from tfmeta.io.sources.shards import SMALL_FILE_BYTES
 from tfmeta.io.sources.where import PartitionFilter, condition_in, sensitive_keys
 from tfmeta.schema.sensitivity import Sensitivity
 
 # One stray date, such as 0001-01-01, must not fill the report with the days up to the next.
 _LONGEST_LISTED_GAP = 3660
+_SMALL_PARTITION_BYTES = 8 * SMALL_FILE_BYTES
+_PARTITIONS_ON_A_CLUSTER = 32
+
+Result = TypeVar("Result")
 
 
 class NamedPartition(NamedTuple):
@@ -39,6 +48,31 @@ def partition_series(source: Source, column: str, sensitivity: Sensitivity) -> l
             for day, absent in _absent(days[position], days[position + 1], conditions):
                 series.append(absent._replace(name=f"{name}+{(day - days[position]).days}") if is_sensitive else absent)
     return series
+
+
+def with_types_from(source: Source, engine: engines.EngineLike) -> Source:
+    """Text is typed once for all partitions, on the engine."""
+    if engines.is_local(engine, source):
+        return source.with_inferred_types()
+    from tfmeta.engines.clusters import map_shards
+
+    return source.with_inferred_types(partial(map_shards, engine=engine))
+
+
+def each_in_order(
+    work: Callable[[NamedPartition], Result], series: Sequence[NamedPartition], is_local: bool
+) -> Generator[Result, None, None]:
+    """The result for each partition. Several are worked on at a time where one would leave cores idle."""
+    if not is_local:
+        yield from ordered_map(work, series, threads=_PARTITIONS_ON_A_CLUSTER)
+        return
+    for are_small, run in groupby(series, _is_small):
+        yield from ordered_map(work, run, threads=None if are_small else 1)
+
+
+def _is_small(partition: NamedPartition) -> bool:
+    source = partition.source
+    return source is None or (len(source.files) == 1 and (source.size or 0) <= _SMALL_PARTITION_BYTES)
 
 
 def _text(value: Any) -> str:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from tfmeta import engines
-from tfmeta.concurrency import ordered_map
 from tfmeta.engines.job import Job
 from tfmeta.findings import NULL_PARTITION, Anomaly, Finding, PartitionVerdict, Unchecked
 from tfmeta.io.progress import Meter, reporting
 from tfmeta.io.sources.base import Source
-from tfmeta.io.sources.shards import SMALL_FILE_BYTES
 from tfmeta.io.sources.where import column_named
-from tfmeta.jobs.partition_series import NamedPartition, partition_series
+from tfmeta.jobs.partition_series import NamedPartition, each_in_order, partition_series, with_types_from
 from tfmeta.jobs.validate import Controls, Examination, Settings, examine, report_of, shown_statistics
 from tfmeta.report import Report
 from tfmeta.report.partitions import partition_name
@@ -29,16 +25,13 @@ from tfmeta.wording import counted, listed
 if TYPE_CHECKING:
     from tfmeta.jobs.quarantine import Quarantine
 
-_SMALL_PARTITION_BYTES = 8 * SMALL_FILE_BYTES
-_PARTITIONS_ON_A_CLUSTER = 32
-
 
 def validate_partitions(
     rules: Rules, source: Source, settings: Settings, quarantine: Quarantine | None = None, *, column: str
 ) -> Report:
     """Only reports, and the statistics of the partition before, are kept from one partition to the next."""
     column_named(column, source.partition_columns)
-    series = partition_series(_typed(source, settings.engine), column, rules.schema.sensitivity)
+    series = partition_series(with_types_from(source, settings.engine), column, rules.schema.sensitivity)
     controls = settings.controls or Controls()
     each = replace(settings, with_statistics=False, controls=controls if rules.has_comparators else None)
     others: dict[str, Job[Any]] = {}
@@ -58,7 +51,7 @@ def validate_partitions(
 
     reports: dict[int, Report] = {}
     previous, meter = controls.previous, Meter(source.size)
-    with closing(_in_order(examined, series, engines.is_local(settings.engine, source))) as examinations:
+    with closing(each_in_order(examined, series, engines.is_local(settings.engine, source))) as examinations:
         for place, (partition, examination) in enumerate(zip(series, examinations, strict=False)):
             if partition is not newest:
                 examination.findings = [found for found in examination.findings if not _is_of_freshness(found)]
@@ -84,31 +77,6 @@ def validate_partitions(
     if quarantine is not None:
         quarantine.finish(sorted_rows or [])
     return report
-
-
-def _typed(source: Source, engine: engines.EngineLike) -> Source:
-    """Text is typed once for all partitions, on the engine."""
-    if engines.is_local(engine, source):
-        return source.with_inferred_types()
-    from tfmeta.engines.clusters import map_shards
-
-    return source.with_inferred_types(partial(map_shards, engine=engine))
-
-
-def _in_order(
-    examined: Callable[[NamedPartition], Examination], series: Sequence[NamedPartition], is_local: bool
-) -> Generator[Examination, None, None]:
-    """Several at a time where one alone would leave the machine or the cluster idle."""
-    if not is_local:
-        yield from ordered_map(examined, series, threads=_PARTITIONS_ON_A_CLUSTER)
-        return
-    for are_small, run in groupby(series, _is_small):
-        yield from ordered_map(examined, run, threads=None if are_small else 1)
-
-
-def _is_small(partition: NamedPartition) -> bool:
-    source = partition.source
-    return source is None or (len(source.files) == 1 and (source.size or 0) <= _SMALL_PARTITION_BYTES)
 
 
 def _is_of_freshness(finding: Finding) -> bool:

@@ -235,7 +235,9 @@ def _is_of_no_data(finding: Finding) -> bool:
 
 
 def _described(anomaly: Anomaly, rules: Rules) -> Anomaly:
-    """With the description of its feature, rule or key."""
+    """With the description of its feature, rule or key, or that of the constraints on the number of rows."""
+    if anomaly.type.endswith("_NUM_EXAMPLES"):
+        return replace(anomaly, description=rules.schema.row_count_description)
     named = (each for each in rules.schema.named_constraints if each.name == anomaly.rule)
     subject = rules.schema.by_path.get(anomaly.feature) if anomaly.feature else next(named, None)
     return replace(anomaly, description=subject.description) if subject and subject.description else anomaly

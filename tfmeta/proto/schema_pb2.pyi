@@ -232,16 +232,18 @@ class NumericValueComparator(_message.Message):
     def __init__(self, min_fraction_threshold: _Optional[float] = ..., max_fraction_threshold: _Optional[float] = ...) -> None: ...
 
 class DatasetConstraints(_message.Message):
-    __slots__ = ("num_examples_drift_comparator", "num_examples_version_comparator", "min_examples_count", "max_examples_count")
+    __slots__ = ("num_examples_drift_comparator", "num_examples_version_comparator", "min_examples_count", "max_examples_count", "description")
     NUM_EXAMPLES_DRIFT_COMPARATOR_FIELD_NUMBER: _ClassVar[int]
     NUM_EXAMPLES_VERSION_COMPARATOR_FIELD_NUMBER: _ClassVar[int]
     MIN_EXAMPLES_COUNT_FIELD_NUMBER: _ClassVar[int]
     MAX_EXAMPLES_COUNT_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     num_examples_drift_comparator: NumericValueComparator
     num_examples_version_comparator: NumericValueComparator
     min_examples_count: int
     max_examples_count: int
-    def __init__(self, num_examples_drift_comparator: _Optional[_Union[NumericValueComparator, _Mapping]] = ..., num_examples_version_comparator: _Optional[_Union[NumericValueComparator, _Mapping]] = ..., min_examples_count: _Optional[int] = ..., max_examples_count: _Optional[int] = ...) -> None: ...
+    description: str
+    def __init__(self, num_examples_drift_comparator: _Optional[_Union[NumericValueComparator, _Mapping]] = ..., num_examples_version_comparator: _Optional[_Union[NumericValueComparator, _Mapping]] = ..., min_examples_count: _Optional[int] = ..., max_examples_count: _Optional[int] = ..., description: _Optional[str] = ...) -> None: ...
 
 class FixedShape(_message.Message):
     __slots__ = ("dim",)

@@ -51,6 +51,7 @@ def compile_schema(schema: proto.Schema | CompiledSchema) -> CompiledSchema:
         rules=tuple(map(_rule, schema.rule)),
         unique_keys=tuple(map(_unique_key, schema.unique_key)),
         foreign_keys=tuple(map(_foreign_key, schema.foreign_key)),
+        row_count_description=size.description or None,
     )
 
 

@@ -198,6 +198,7 @@ class CompiledSchema:
     rules: tuple[CompiledRule, ...] = ()
     unique_keys: tuple[CompiledUniqueKey, ...] = ()
     foreign_keys: tuple[CompiledForeignKey, ...] = ()
+    row_count_description: str | None = None
 
     @property
     def named_constraints(self) -> tuple[NamedConstraint, ...]:

@@ -129,6 +129,10 @@ class StatisticsJob:
         dataset = DatasetFeatureStatistics()
         return read_dataset(dataset, self._write(self._settle(state).whole, types, dataset))
 
+    def summary(self, state: StatisticsState) -> Summary:
+        """The measures of the whole data set."""
+        return self._settle(state).whole
+
     def _write(
         self,
         summary: Summary,

@@ -72,7 +72,9 @@ class FeatureHistory:
 
 def _are_categories(counts: Counts) -> bool:
     words = counts.words
-    return bool(len(words) <= MOST_CATEGORIES and byte_lengths(words).max() <= _LONGEST_CATEGORY and is_utf8(words).all())
+    return bool(
+        len(words) <= MOST_CATEGORIES and byte_lengths(words).max() <= _LONGEST_CATEGORY and is_utf8(words).all()
+    )
 
 
 @dataclass

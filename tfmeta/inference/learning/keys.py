@@ -20,9 +20,9 @@ def learn_keys(history: History, margins: Margins, usable: Collection[str]) -> I
         repeats = sum(share.count for share in past.repeats.values())
         if not repeats and past.is_exact and _is_by_design(columns, past, history):
             least, has_sure_key = 1.0, True
-        elif (least := margins.least_passing(past.repeats, 0.002 if repeats or past.is_exact else 0.0002)) < _LEAST_SHARE:
-            continue
-        elif repeats and has_sure_key:
+        elif (
+            least := margins.least_passing(past.repeats, 0.002 if repeats or past.is_exact else 0.0002)
+        ) < _LEAST_SHARE or (repeats and has_sure_key):
             continue
         rows = f"{'' if past.is_exact else 'a sample of '}{sum(share.total for share in past.repeats.values()):,} rows"
         evidence = f"{share_span(past.repeats)} of the rows repeated" if repeats else f"no repeat in {rows}"

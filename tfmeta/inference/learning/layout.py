@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from tfmeta.inference.learning.learner import LearnedFeature, LearnedSchema
-from tfmeta.proto import Feature, RowRule, UniqueKey
+from tfmeta.proto import DatasetConstraints, Feature, RowRule, UniqueKey
 from tfmeta.schema.forms import fields
 from tfmeta.schema.forms.text import INDENT, spelled
 
@@ -21,8 +21,9 @@ def learned_text(learned: LearnedSchema) -> str:
     lines.append("dataset_constraints {")
     for constraints, evidence in learned.rows:
         lines.append(f"{INDENT}{_inline(constraints)}  {_comment(f'{learned.period}: {evidence}')}")
-    lines.append("}")
-    lines += [_named_line(named) for named in learned.named]
+    lines.append(f"{INDENT}{_inline(DatasetConstraints(description=learned.rows_description))} }}")
+    for named, evidence in learned.named:
+        lines += _named_lines(named, _comment(f"{learned.period}: {evidence}"))
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -50,13 +51,12 @@ def _domain_lines(demand: Feature) -> list[str]:
     return ("string_domain { value: [" + f",\n{INDENT}".join(rows) + "] }").split("\n")
 
 
-def _named_line(named: RowRule | UniqueKey) -> str:
-    """Two lines: the demand, and then its evidence, which alarms show too."""
-    demand, evidence = type(named)(), type(named)(description=named.description)
+def _named_lines(named: RowRule | UniqueKey, comment: str) -> list[str]:
+    demand, description = type(named)(), type(named)(description=named.description)
     demand.CopyFrom(named)
     demand.ClearField("description")
     keyword = "rule" if isinstance(named, RowRule) else "unique_key"
-    return f"{keyword} {{ {_inline(demand)}\n{INDENT}{_inline(evidence)} }}  # Learned as described."
+    return [f"{keyword} {{ {_inline(demand)}  {comment}", f"{INDENT}{_inline(description)} }}"]
 
 
 def _inline(message: Message) -> str:

@@ -56,11 +56,15 @@ class LearnedSchema:
     source: str
     features: list[LearnedFeature] = field(default_factory=list)
     rows: list[tuple[DatasetConstraints, str]] = field(default_factory=list)
-    named: list[RowRule | UniqueKey] = field(default_factory=list)
+    named: list[tuple[RowRule | UniqueKey, str]] = field(default_factory=list)
 
     def describe(self, *evidence: str) -> str:
         """What an alarm shows of where its constraint came from."""
         return f"In {self.period}: {'; '.join(evidence)}."
+
+    @property
+    def rows_description(self) -> str:
+        return self.describe(*(evidence for _, evidence in self.rows))
 
     def schema(self) -> Schema:
         schema = Schema()
@@ -68,8 +72,9 @@ class LearnedSchema:
             feature.add_to(schema.feature)
         for constraints, _ in self.rows:
             schema.dataset_constraints.MergeFrom(constraints)
-        schema.rule.extend(each for each in self.named if isinstance(each, RowRule))
-        schema.unique_key.extend(each for each in self.named if isinstance(each, UniqueKey))
+        schema.dataset_constraints.description = self.rows_description
+        schema.rule.extend(each for each, _ in self.named if isinstance(each, RowRule))
+        schema.unique_key.extend(each for each, _ in self.named if isinstance(each, UniqueKey))
         return schema
 
 
@@ -146,8 +151,7 @@ class Learner:
             elif time.unit is not None:
                 name = next(name for name, unit in TIME_UNITS.items() if unit == time.unit)
                 head.time_domain.CopyFrom(TimeDomain(integer_format=name))
-            if head.HasField("logical_type") or head.HasField("time_domain"):
-                self._times.append(head.name)
+            self._times.append(head.name)
         return time is not None or (subject.stored.unit is not None and head.HasField("logical_type"))
 
     def _midnight(self) -> str | None:
@@ -162,7 +166,7 @@ class Learner:
     def _add_named(self, clause: Clause) -> None:
         named = clause.demand
         assert not isinstance(named, Feature)
-        taken = {each.name for each in self._learned.named}
+        taken = {each.name for each, _ in self._learned.named}
         named.name = next(free for n in count(1) if (free := f"{named.name}{n if n > 1 else ''}") not in taken)
         named.description = self._learned.describe(clause.evidence)
-        self._learned.named.append(named)
+        self._learned.named.append((named, clause.evidence))

@@ -23,7 +23,9 @@ def learn_list_lengths(subject: Subject, inferred: Feature) -> Iterator[Clause]:
         return
     if least == most > 0:
         fixed = inferred.HasField("shape") and sizes.count >= ENOUGH_FOR_ALWAYS
-        yield Clause(Feature(shape=inferred.shape) if fixed else Feature(value_count={"min": least, "max": most}), evidence)
+        yield Clause(
+            Feature(shape=inferred.shape) if fixed else Feature(value_count={"min": least, "max": most}), evidence
+        )
         return
     counts = ValueCount(min=1 if least and (sizes.stops_at(least) or least > 2) else None)
     if sizes.stops_at(most, upper=True) and set(sizes.each_at(1).values()) == {most}:

@@ -113,7 +113,7 @@ class Margins:
         return share_below(1 - max(self.share_band(exceptions).high, burst + floor * (1 - burst)))
 
     def student(self, freedom: int) -> float:
-        """Student's quantile for the risk, by a closed approximation. Two degrees are lent, or three days say nothing."""
+        """Student's quantile for the risk, by a closed approximation. Two degrees are lent for short histories."""
         freedom += 2
         return math.sqrt(freedom * math.expm1(self.deviations**2 * (freedom - 1.5) / (freedom - 1) ** 2))
 

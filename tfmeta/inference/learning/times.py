@@ -40,7 +40,9 @@ def _window(name: str, offsets: Series, margins: Margins, midnight: str) -> Iter
     is_sure = is_exact and offsets.count >= 200 and not _has_thin_tail(offsets)
     if (least := 1 if is_sure else margins.least_passing(outside, 0.005)) < 0.5:
         return
-    sides = [f"{quoted(name)} {sign} {_after(midnight, at)}" for sign, at in ((">=", start), ("<", end)) if at is not None]
+    sides = [
+        f"{quoted(name)} {sign} {_after(midnight, at)}" for sign, at in ((">=", start), ("<", end)) if at is not None
+    ]
     evidence = f"{_duration(offsets.pooled.low)} to {_duration(offsets.pooled.high)} after the partition's midnight"
     if any(share.count for share in outside.values()):
         evidence += f", {share_span(outside)} outside these limits"

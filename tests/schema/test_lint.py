@@ -150,6 +150,7 @@ def test_a_schema_that_data_fits_has_no_error(schema):
 def test_lint_knows_every_contradiction_that_validation_reports(schema):
     found = {(fault.feature, fault.type) for fault in tfmeta.lint_schema(schema)}
     schema.ClearField("tensor_representation_group")
+    schema.ClearField("transform")  # Validation raises for a faulty one.
     contradictions = compile_rules(compile_schema(schema)).contradictions
     assert {(fault.feature, fault.type) for fault in contradictions} <= found
 

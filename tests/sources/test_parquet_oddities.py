@@ -6,6 +6,7 @@ import struct
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import tfmeta
@@ -15,6 +16,8 @@ from tests.sources.parquet_wire import Group, Long, column, dictionary, file_of,
 from tests.sources.samples import SMALL_X, parquet_bytes, put, read
 from tests.support import blamed, schema_of
 from tests.tfrecord.wire import varint
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.sources.opening import open_source
 
 BIG = ("x", "INT_TYPE_BIG_INT")
 TEXT = schema_of('feature { name: "x" type: BYTES }')
@@ -202,3 +205,12 @@ def test_a_file_that_is_replaced_meanwhile_is_not_mixed_with_the_new_one(tmp_pat
 def test_fail_fast_stops_after_the_first_row_group(tmp_path):
     put(tmp_path / "a.parquet", parquet_bytes(pa.table({"x": np.full(200_000, 100)}), row_group_size=20_000))
     assert tfmeta.validate(tmp_path, SMALL_X, fail_fast=True).rows == 20_000
+
+
+@pytest.mark.parametrize(("distinct", "is_coded"), [(400_000, False), (70_000, True)])
+def test_strings_are_decoded_plainly_where_the_writer_gave_its_dictionary_up(tmp_path, distinct, is_coded):
+    words = pa.array([f"w{number % distinct:07}" for number in range(400_000)])
+    pq.write_table(pa.table({"x": words}), tmp_path / "a.parquet", compression="zstd")
+    batches = list(open_source(tmp_path / "a.parquet", ReadRequest()).batches())
+    assert {pa.types.is_dictionary(batch.data["x"].type) for batch in batches} == {is_coded}
+    assert pa.concat_arrays([batch.data["x"].cast(pa.string()) for batch in batches]) == words

@@ -81,6 +81,25 @@ def test_times_are_counted_in_the_unit_that_fit_saw():
         assert tensors(xs(days, pa.timestamp(unit)), fitted)["t"].tolist() == [0, 0.5, 1]
 
 
+def test_nested_lists_are_not_folded_into_another_shape():
+    schema = of_x("INT", "clip { max: 9 }", size="shape { dim { size: 3 } dim { size: 2 } }")
+    assert invalid_rows(xs([[[1, 2], [3, 4], [5, 6]], [[1, 2, 3], [4, 5, 6]]]), schema) == [1]
+
+
+def test_every_format_gives_the_same_tensors_and_invalid_rows(tmp_path):
+    text = feature("x", "FLOAT") + feature("y", "BYTES", LISTS) + transform("t", "x", "log1p {}", "z_score {}")
+    text += transform("ids", "y", "vocabulary {}") + transform("twice", "2 * x", "clip { min: 0 }", key="sql")
+    data = pa.table({"x": pa.array([0.5, 7, -2, None], pa.float32()), "y": [["a"], None, ["b", "a"], []]})
+    fitted = tfmeta.fit(data, schema_of(text))
+    for extension in ("parquet", "arrow", "csv", "jsonl", "tfrecord"):
+        tfmeta.validate(data, fitted, good=(path := tmp_path / f"all.{extension}"))
+        assert invalid_rows(path, fitted) == [2, 3]
+        for schema in (fitted, tfmeta.fit(path, fitted)):
+            with pytest.warns(tfmeta.Notice, match="skipped 2"):
+                found = {name: plain(each) for name, each in tensors(path, schema, on_invalid="skip").items()}
+            assert found == {"t": [-1, 1], "ids": [[2], []], "twice": [1, 14]}
+
+
 def test_a_field_of_a_struct_is_an_input():
     text = f'feature {{ name: "s" type: STRUCT struct_domain {{ {feature("a", "INT")} {feature("b", "INT")} }} }}'
     schema = schema_of(text + transform("t", "s.a", "fill { number: 7 }"))

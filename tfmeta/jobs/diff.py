@@ -20,8 +20,6 @@ from tfmeta.transforms.groups import plan_group, specs_of
 from tfmeta.wording import listed
 
 _FIELD = "tensor_representation_group"
-_IDLE = "the schemas differ only in empty, repeated or reordered parts"
-_IDLE_FIT = "the schemas were fitted on other data, but give the same tensors"
 
 
 class _Tensor(NamedTuple):
@@ -43,7 +41,7 @@ def diff(old: CompiledSchema, new: CompiledSchema) -> list[SchemaChange]:
     changes += _new_errors(old, new)
     order = {path: place for place, path in enumerate(dict.fromkeys(change.feature for change in changes))}
     changes.sort(key=lambda change: (not change.feature, order[change.feature]))
-    return changes or [SchemaChange((), "", _IDLE_FIT if old.proto.fitted != new.proto.fitted else _IDLE)]
+    return changes or [SchemaChange((), "", "the schemas differ only in empty, repeated or reordered parts")]
 
 
 def _new_errors(old: CompiledSchema, new: CompiledSchema) -> Iterator[SchemaChange]:

@@ -25,6 +25,7 @@ from tfmeta.transforms.observing import observe_types
 from tfmeta.transforms.stored import FittedReader, write_fitted
 from tfmeta.transforms.values import UnsuitedError, ValueType
 from tfmeta.validation import Rules, Scan, compile_rules
+from tfmeta.validation.clock import as_of, parse_now
 from tfmeta.validation.rules.composites import AlignedParts
 from tfmeta.wording import listed
 
@@ -123,7 +124,7 @@ def fit_schema(
 
 
 def _features_own_rules(schema: CompiledSchema, environment: str | None) -> Rules:
-    rules = compile_rules(schema, environment)
+    rules = as_of(compile_rules(schema, environment), parse_now(None))
     composites = tuple(rule for rule in rules.dataset_rules if isinstance(rule, AlignedParts))
     return replace(rules, dataset_rules=composites).row_by_row()
 

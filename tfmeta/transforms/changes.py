@@ -17,6 +17,16 @@ _Change = tuple[str, bool]
 
 def transform_changes(old: Transforms, new: Transforms) -> Iterator[SchemaChange]:
     """Whether a tensor comes, goes or has another spec is told with the tensors."""
+    changes = list(_changes_by_name(old, new))
+    yield from changes
+    before, after = old.schema.proto, new.schema.proto
+    if not changes and before.transform != after.transform:
+        yield SchemaChange((), "transform", "the transforms differ in their order, or in ones that have errors")
+    if not changes and before.fitted != after.fitted:
+        yield SchemaChange((), "fitted", "what was fitted differs, but changes no id and no scale")
+
+
+def _changes_by_name(old: Transforms, new: Transforms) -> Iterator[SchemaChange]:
     for name, transform in {**old.by_name, **new.by_name}.items():
         feature = next(iter(transform.reads), ())
         if name not in old.by_name or name not in new.by_name:

@@ -171,7 +171,7 @@ class Pass:
             _check_size(lesson, len(measure.table), measure.table.text_size)
         learned = step.learn(measure)
         if isinstance(learned, Lexicon):
-            _check_size(lesson, len(learned), learned.words.nbytes - 8 * len(learned))
+            _check_size(lesson, len(learned), learned.text_size)
         elif not np.isfinite(learned).all():
             raise DataError(f"transform {name!r} has values too large to fit its {step.name} on; put a clip before it")
         return learned

@@ -1,5 +1,6 @@
 """The values of a vocabulary in the order of their ids, and how counts choose them."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,15 @@ import pyarrow as pa
 
 from tfmeta._native.words import WordTable
 from tfmeta.columns import Indices, to_arrow, to_numpy
+from tfmeta.columns.buffers import text_offsets
 from tfmeta.lazy import lazy
 
 # A schema is one protobuf message, which cannot pass 2 GiB.
 MAX_DISTINCT_VALUES = 50_000_000
 MAX_DISTINCT_BYTES = 1 << 30
+MAX_STORED_BYTES = 3 << 29
+
+_BUILDING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,16 @@ class Lexicon:
     @lazy
     def table(self) -> WordTable:
         """Built on first use, and shared by all the steps that have this lexicon."""
-        return WordTable(self.words)
+        with _BUILDING:  # Threads that ask at once would each build a table of perhaps a gigabyte.
+            if "table" not in vars(self):
+                vars(self)["table"] = WordTable(self.words)
+            table: WordTable = vars(self)["table"]
+            return table
+
+    @property
+    def text_size(self) -> int:
+        offsets = text_offsets(self.words)
+        return int(offsets[-1] - offsets[0])
 
     @property
     def share_outside(self) -> float | None:

@@ -103,7 +103,7 @@ def _nested(values: Values, wanted: ValueType, has_values: bool) -> Values:
     if depth == 0 and wanted.depth == 1:
         return _lists_of_one(values)
     if wanted.shape is not None:
-        return _one_level(values)
+        return _one_level(_boxed(values, wanted.shape))
     filled = values.levels[0].lengths > 0 if depth else np.ones(len(values.items), np.bool_)
     if not depth and values.valid is not None:
         filled = values.valid
@@ -125,6 +125,16 @@ def _one_level(values: Values) -> Values:
     for level in values.levels[1:]:
         splits = level.splits[splits]
     return replace(values, levels=(Level(splits, values.levels[0].present),))
+
+
+def _boxed(values: Values, shape: tuple[int, ...]) -> Values:
+    """Refuses rows that have a level of lists for each dimension of the shape, but lists of other lengths."""
+    for depth in range(1, len(shape)) if len(values.levels) == len(shape) else ():
+        if (wrong := values.levels[depth].lengths != shape[depth]).any():
+            rows = replace(values, levels=values.levels[:depth]).rows_holding(wrong)
+            refusal = Refusal(rows, "INVALID_FEATURE_SHAPE", "values of another shape", f"the shape {list(shape)}")
+            values = replace(values, refusals=(*values.refusals, refusal))
+    return values
 
 
 def _lists_of_one(flat: Values) -> Values:

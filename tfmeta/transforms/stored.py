@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from tfmeta.columns import Indices
 from tfmeta.columns.buffers import splits_of, text_offsets
-from tfmeta.errors import SchemaError
+from tfmeta.errors import DataError, SchemaError
 from tfmeta.proto import Fitted, Transform
-from tfmeta.tensors.arrays import dtype_name
+from tfmeta.tensors.arrays import dtype_name, size_name
 from tfmeta.transforms.inputs import InputKey, SeenTypes
-from tfmeta.transforms.lexicon import MAX_DISTINCT_VALUES, Lexicon
+from tfmeta.transforms.lexicon import MAX_DISTINCT_VALUES, MAX_STORED_BYTES, Lexicon
 from tfmeta.transforms.steps.base import Learned
 from tfmeta.transforms.values import ValueType
 
@@ -72,6 +72,12 @@ class FittedReader:
 
 def write_fitted(fitted: Fitted, types: SeenTypes, lessons: list[tuple[Transform, Learned]]) -> None:
     """Fill an empty message. Each lesson is a transform up to one of its steps, and what that step learned."""
+    lexicons = {learned for _, learned in lessons if isinstance(learned, Lexicon)}
+    if (size := sum(lexicon.text_size for lexicon in lexicons)) > MAX_STORED_BYTES:
+        raise DataError(
+            f"the vocabularies take {size_name(size)}, and a schema holds at most {size_name(MAX_STORED_BYTES)}; "
+            "limit them with top_k or min_count, or use hash steps"
+        )
     fitted.version = VERSION
     for key, seen in types.items():
         place = {"sql": key} if isinstance(key, str) else {"feature": key}

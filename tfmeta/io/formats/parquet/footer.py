@@ -15,8 +15,9 @@ import pyarrow.parquet as pq
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.pandas_index import named_range_index
+from tfmeta.io.formats.parquet.dictionaries import gave_up_short_words, holds_codes
 from tfmeta.io.formats.parquet.int96 import exact_schema, far_columns
-from tfmeta.io.formats.parquet.layout import CODE_BYTES, layout_of, width_of
+from tfmeta.io.formats.parquet.layout import layout_of, width_of
 from tfmeta.io.limits import MAX_NESTING, check_column_count
 from tfmeta.io.request import ReadRequest
 
@@ -146,18 +147,11 @@ class Footer:
             decoded += chunk.total_uncompressed_size
             if "DELTA_BYTE_ARRAY" in chunk.encodings:  # A string is stored without what it shares with the last.
                 may_swell = True
-            elif leaf.is_codable and _holds_codes(chunk):
-                dictionaries.append(leaf.number)
+            elif leaf.is_codable and holds_codes(chunk):
+                if not gave_up_short_words(chunk, self.file):
+                    dictionaries.append(leaf.number)
             elif not leaf.is_codable and not leaf.is_dictionary:
-                may_swell |= _holds_codes(chunk)
+                may_swell |= holds_codes(chunk)
         stored = self.file.size * rows // max(self.metadata.num_rows, 1)
         # Every batch would copy a whole dictionary, and those of a group that may swell are short.
         return Group(index, first_row, rows, stored, decoded, () if may_swell else tuple(dictionaries), may_swell)
-
-
-def _holds_codes(chunk: Any) -> bool:
-    """Whether a chunk is mostly dictionary codes. Arrow would hash every string of one that gave its dictionary up."""
-    if not chunk.has_dictionary_page:  # Some writers leave its offset out.
-        return any(encoding.endswith("_DICTIONARY") for encoding in chunk.encodings)
-    data_pages = chunk.total_compressed_size - (chunk.data_page_offset - chunk.dictionary_page_offset)
-    return bool(data_pages <= CODE_BYTES * chunk.num_values + 1024)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns.buffers import Indices, Mask, bitmap_of, splits_of, text_offsets, to_arrow, to_numpy, validity, view
-from tfmeta.columns.types import FOR_VIEWS, PLAIN_TEXT, Kind, column_type, without_views
+from tfmeta.columns.buffers import Indices, Mask, splits_of, to_arrow, to_numpy, validity, view
+from tfmeta.columns.types import FOR_VIEWS, Kind, column_type, without_views
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,6 @@ class Level:
         return self.splits[1:] - self.splits[:-1]
 
 
-_FEW_ROWS, _FEW_BYTES = 64, 1 << 15
 _PLAINER = FOR_VIEWS | {pa.binary(1).id: pa.large_binary()}
 
 
@@ -122,14 +121,9 @@ def _gather(values: pa.Array, starts: Indices, lengths: Indices, present: Mask |
     """Lists that overlap, are out of order or hide values behind nulls, laid end to end."""
     if present is not None:
         lengths = np.where(present, lengths, 0)
-    splits, positions = _end_to_end(starts, lengths)
-    return Level(splits, present), takeable(values).take(to_arrow(positions))
-
-
-def _end_to_end(starts: Indices, lengths: Indices) -> tuple[Indices, Indices]:
-    """The splits of these stretches once they are joined, and where each of their items comes from."""
     splits = splits_of(lengths)
-    return splits, np.repeat(starts - splits[:-1], lengths) + np.arange(splits[-1])
+    positions = np.repeat(starts - splits[:-1], lengths) + np.arange(splits[-1])
+    return Level(splits, present), takeable(values).take(to_arrow(positions))
 
 
 def taken(array: pa.Array | pa.ChunkedArray, rows: Indices) -> pa.Array | pa.ChunkedArray:
@@ -144,34 +138,6 @@ def taken(array: pa.Array | pa.ChunkedArray, rows: Indices) -> pa.Array | pa.Chu
     if isinstance(array, pa.ChunkedArray):
         return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], array.type)
     return pa.concat_arrays(pieces)
-
-
-def picked(array: pa.Array, rows: Indices) -> pa.Array:
-    """Arrow's `take`, without it where that is cheap: importing its kernels takes longer than a small file does."""
-    if isinstance(array, pa.DictionaryArray):
-        return pa.DictionaryArray.from_arrays(picked(array.indices, rows), array.dictionary, safe=False)
-    if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
-        return to_arrow(to_numpy(array)[rows], _valid_among(array, rows))
-    if array.type.id in PLAIN_TEXT and len(rows) < _FEW_BYTES and (strings := _picked_strings(array, rows)) is not None:
-        return strings
-    if 0 < len(rows) <= _FEW_ROWS:
-        return pa.concat_arrays([array.slice(row, 1) for row in rows.tolist()])
-    return array.take(to_arrow(rows))
-
-
-def _picked_strings(array: pa.Array, rows: Indices) -> pa.Array | None:
-    """None if they are long, since each byte needs a position."""
-    offsets = text_offsets(array)
-    if (lengths := offsets[rows + 1] - offsets[rows]).sum() >= _FEW_BYTES:
-        return None
-    splits, positions = _end_to_end(offsets[rows], lengths)
-    text = view(array.buffers()[2], np.uint8, 0, int(offsets[-1]))[positions]
-    buffers = [bitmap_of(_valid_among(array, rows)), pa.py_buffer(splits.astype(offsets.dtype)), pa.py_buffer(text)]
-    return pa.Array.from_buffers(array.type, len(rows), buffers)
-
-
-def _valid_among(array: pa.Array, rows: Indices) -> Mask | None:
-    return None if (valid := validity(array)) is None else valid[rows]
 
 
 def takeable(array: pa.Array) -> pa.Array:

@@ -57,7 +57,7 @@ def matches(strings: pa.Array, pattern: str) -> Mask:
 
 
 def is_utf8(strings: pa.Array) -> Mask:
-    try:  # A cast would say the same, but importing Arrow's kernels takes longer than a small file does.
+    try:  # One check of the whole array is much quicker than a match of each string.
         as_text(strings).validate(full=True)
     except pa.ArrowInvalid:
         return matches(strings, _UTF8)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tfmeta._native.screen import Screen, Screener
 from tfmeta.columns import ColumnType, Indices, Kind
-from tfmeta.columns.layouts import picked
+from tfmeta.columns.layouts import taken
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.validation.prefilter.batch import Prefiltered
@@ -75,7 +75,7 @@ class Prefilter:
             if rows is None:
                 in_full.append(name)
             else:
-                suspects[name] = rows, picked(batch.data.column(name), rows)
+                suspects[name] = rows, taken(batch.data.column(name), rows)
         return in_full, suspects, {name: own for name, own in times.items() if name not in in_full}
 
     def _sift_with_failures(self, batch: Batch, feature_counts: NDArray[np.int64]) -> dict[str, Indices | None]:

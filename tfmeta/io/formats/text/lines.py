@@ -10,7 +10,7 @@ import pyarrow as pa
 from tfmeta._native import text as kernels
 from tfmeta.columns import Indices, Mask
 from tfmeta.columns.buffers import splits_of
-from tfmeta.columns.layouts import picked
+from tfmeta.columns.layouts import taken
 from tfmeta.columns.strings import is_utf8
 from tfmeta.lazy import lazy
 
@@ -96,7 +96,7 @@ class Spans:
         edges = np.append(np.stack([self.starts, self.ends], axis=1), len(self.text))
         buffers = [None, pa.py_buffer(edges), pa.py_buffer(self.text)]
         with_gaps = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
-        return picked(with_gaps, 2 * (np.arange(len(self)) if rows is None else rows))
+        return taken(with_gaps, 2 * (np.arange(len(self)) if rows is None else rows))
 
     def joined(self) -> bytes:
         """The spans, each followed by CR LF, which cannot merge with a line end beside it."""

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tfmeta.columns import Indices, Kind, Mask, to_mask
 from tfmeta.columns.buffers import bitmap_of
-from tfmeta.columns.layouts import picked
+from tfmeta.columns.layouts import taken
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import ParseFailure
@@ -258,4 +258,4 @@ def _blamed(tokens: JsonTokens, failed: Mask, rows: Indices) -> tuple[Indices, p
     """The rows that hold a failed token, and the first such text in each."""
     slots = np.flatnonzero(failed)
     slots = slots[np.diff(rows[slots], prepend=-1) > 0]
-    return rows[slots], picked(tokens.texts, slots)
+    return rows[slots], taken(tokens.texts, slots)

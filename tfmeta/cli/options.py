@@ -6,11 +6,15 @@ from typing import Any, TypeVar, cast
 
 import click
 
+from tfmeta.storage.filetypes import FORMATS
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 data = click.argument("data", nargs=-1, required=True, callback=lambda context, parameter, paths: list(paths))
 environment = click.option("--environment", metavar="NAME", help="Use the features of this environment of the schema.")
 
+*_FORMATS, _LAST_FORMAT = (each.name for each in sorted(FORMATS, key=lambda each: not each.is_text))
+_FORMAT_HELP = f"Read DATA as {', '.join(_FORMATS)} or {_LAST_FORMAT}. Default: tell from each file."
 _READ_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "where": (
         "--where",
@@ -24,13 +28,7 @@ _READ_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--snapshot",
         {"metavar": "N", "type": int, "help": "Read this version of a Delta table, or snapshot of an Iceberg table."},
     ),
-    "format": (
-        "--format",
-        {
-            "metavar": "NAME",
-            "help": "Read DATA as csv, tsv, jsonl, parquet, arrow, orc or tfrecord. Default: tell from each file.",
-        },
-    ),
+    "format": ("--format", {"metavar": "NAME", "help": _FORMAT_HELP}),
     "delimiter": ("--delimiter", {"metavar": "CHAR", "help": "What separates the cells of CSV; \\t for a tab."}),
     "quote": ("--quote", {"metavar": "CHAR", "help": "What quotes the cells of CSV; none for no quoting."}),
     "escape": (

@@ -11,6 +11,7 @@ from tfmeta.columns import Columns, Indices
 from tfmeta.columns.spelling import NO_SPELLING, Spelling
 from tfmeta.findings import Example
 from tfmeta.paths import FeaturePath
+from tfmeta.storage.filetypes import BY_NAME, TFRECORD, Format
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class Original(Protocol):
 
     @property
     def format(self) -> str:
-        """ "csv", "jsonl" or "tfrecord"."""
+        """The name of the records' format. It is "csv" whatever the delimiter."""
 
     def lines(self, rows: Indices) -> Indices | None:
         """The line on which each of these rows of the batch starts, from 1. None in a format without lines."""
@@ -74,6 +75,16 @@ class Batch:
     stored: pa.RecordBatch | None = None
     row_numbers: Indices | None = None
     spelling: Spelling = NO_SPELLING
+
+    @property
+    def record_format(self) -> Format | None:
+        """The format of the `original` records, if the rows were read from any."""
+        return None if self.original is None else BY_NAME[self.original.format]
+
+    @property
+    def has_only_lists(self) -> bool:
+        """Whether the format stores even a single value as a list."""
+        return self.record_format is TFRECORD
 
     def rows_in_file(self, rows: Indices) -> Indices:
         """The numbers that these rows of the batch have in their file or stream."""

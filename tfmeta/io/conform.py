@@ -63,18 +63,14 @@ def _schemas(source: Source, stored: list[pa.Schema | None]) -> Iterator[_FileSc
 
 
 def _schemas_in(block: Block) -> list[_FileSchema]:
-    return [_FileSchema(batch.file, batch.data.schema, shown_schema(batch), _is_tfrecord(batch)) for batch in block()]
+    return [_FileSchema(batch.file, batch.data.schema, shown_schema(batch), batch.has_only_lists) for batch in block()]
 
 
 def shown_schema(batch: Batch) -> pa.Schema:
     """The batch's types, with null in the place of any that a text reader had to choose without a value."""
-    if batch.original is None or _is_tfrecord(batch):
+    if batch.original is None or batch.has_only_lists:
         return batch.data.schema
     return pa.schema(zip(batch.data.schema.names, map(shown_type, batch.data.columns), strict=True))
-
-
-def _is_tfrecord(batch: Batch) -> bool:
-    return batch.original is not None and batch.original.format == "tfrecord"
 
 
 def place_of(batch: Batch, row: int) -> str:
@@ -114,7 +110,7 @@ def conform(batch: Batch | pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     if not len(schema):
         return data.select([])
     columns = dict(zip(data.schema.names, data.columns, strict=True))
-    if _is_tfrecord(batch) and SEQUENCE_COLUMN not in columns:
+    if batch.has_only_lists and SEQUENCE_COLUMN not in columns:
         # Every record has the struct of feature lists, if only with null children.
         columns[SEQUENCE_COLUMN] = pa.Array.from_buffers(pa.struct([]), data.num_rows, [None], children=[])
     fitted = [

@@ -103,10 +103,10 @@ def write_generated(
     now: NowLike = None,
 ) -> None:
     target = target_of(path)
-    style = Style(seed, extremes, target.is_columnar or target.format == "tfrecord", target.is_delimited)
+    style = Style(seed, extremes, not target.format.is_text, target.is_delimited)
     generation = Generation(compile_schema(schema), rows, style, environment, group, now)
     batches = generation.batches()
-    if not (target.is_columnar or target.format == "tfrecord"):
+    if target.format.is_text:
         features = expected_types(schema)
         batches = (converted(Batch(batch), features, for_text_output).data for batch in batches)
     first = next(batches)
@@ -206,13 +206,13 @@ def _vouched_for(batches: Iterator[pa.RecordBatch], rules: Rules) -> Iterator[pa
 def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
     """Not all comes back as written: TFRecord gives sequences two levels, and in CSV a list can pass for text."""
     with tempfile.TemporaryDirectory() as folder, reporting(None):
-        path = os.path.join(folder, f"sample.{target.format}")
+        path = os.path.join(folder, f"sample{target.format.output_suffixes[0]}")
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
         for batch in open_source(path, rules.schema.proto).batches():
             for found in (each for each in Scan(rules, batch).marks() if each.cause.type != CUSTOM):
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "
-                    f"{target.format} ({found.cause.type}); state each level of its lists in value_counts, "
+                    f"{target.format.name} ({found.cause.type}); state each level of its lists in value_counts, "
                     "or write .parquet instead"
                 )

@@ -8,7 +8,7 @@ from tfmeta import engines
 from tfmeta.errors import Notice
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.base import Source
-from tfmeta.storage.filetypes import BY_NAME
+from tfmeta.storage.filetypes import PARQUET
 from tfmeta.validation import Rules
 from tfmeta.validation.rule import RuleBatch
 
@@ -52,7 +52,7 @@ def with_key_marks(
 
 def _key_columns_of(source: Source, keys: list["KeyRule"]) -> Source:
     """Only Parquet is narrowed: in text, any column may make a row malformed, and so null in all of them."""
-    if not source.holds_only(BY_NAME["parquet"]):
+    if not source.holds_only(PARQUET):
         return source
     types = {part.name: part.expected for rule in keys for part in rule.parts}
     return source.with_request(replace(source.request, types=types, keep_others=False))

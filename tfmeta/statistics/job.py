@@ -195,7 +195,7 @@ def _is_past_int64(column: Column) -> bool:
 def _with_sequence_column(batch: Batch) -> Batch:
     """Every TFRecord record has the struct of its feature lists, but a reader with no schema omits an empty one."""
     data = batch.data
-    if batch.original is None or batch.original.format != "tfrecord" or SEQUENCE_COLUMN in data.schema.names:
+    if not batch.has_only_lists or SEQUENCE_COLUMN in data.schema.names:
         return batch
     parsed = np.ones(data.num_rows, np.bool_)
     for failure in batch.failures:

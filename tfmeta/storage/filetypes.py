@@ -16,6 +16,7 @@ class Format(NamedTuple):
         title: What messages call it.
         reader: Its module under `tfmeta.io.formats`, which is a `FormatReader`.
         suffixes: The extensions of its files, in lower case.
+        output_suffixes: Those of them that an output may have, the usual one first, if the format is written.
         signature: Whether a file that starts with these bytes is one. Text has none.
         is_text: Its values have no types until a schema or a first pass gives them some.
         declares_types: A file states its columns and their types.
@@ -26,11 +27,20 @@ class Format(NamedTuple):
     title: str
     reader: str
     suffixes: tuple[str, ...]
+    output_suffixes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     signature: Callable[[bytes], bool] | None = None
     is_text: bool = False
     declares_types: bool = False
     is_indexed: bool = False
+
+    def __reduce__(self) -> tuple[Callable[[str], "Format"], tuple[str]]:
+        """A format pickles as its name, so that `is` tells formats apart in every process."""
+        return _named, (self.name,)
+
+
+def _named(name: str) -> Format:
+    return BY_NAME[name]
 
 
 def _starts(*magic: bytes) -> Callable[[bytes], bool]:
@@ -55,6 +65,7 @@ FORMATS = (
         "Parquet",
         "parquet",
         (".parquet", ".parq", ".pq"),
+        output_suffixes=(".parquet", ".pq"),
         signature=_starts(b"PAR1\x15", b"PARE"),
         declares_types=True,
         is_indexed=True,
@@ -64,18 +75,20 @@ FORMATS = (
         "Arrow",
         "ipc",
         (".arrow", ".arrows", ".feather", ".ipc"),
+        output_suffixes=(".arrow", ".arrows", ".feather", ".ipc"),
         aliases=("ipc", "feather"),
         signature=_starts(b"ARROW1\0\0", b"FEA1\0", b"\xff\xff\xff\xff"),
         declares_types=True,
     ),
-    ORC := Format("orc", "ORC", "orc", (".orc",), signature=_starts(b"ORC"), declares_types=True),
-    CSV := Format("csv", "CSV", "text.csv", (".csv",), is_text=True),
-    TSV := Format("tsv", "CSV", "text.csv", (".tsv", ".tab"), is_text=True),
+    Format("orc", "ORC", "orc", (".orc",), signature=_starts(b"ORC"), declares_types=True),
+    CSV := Format("csv", "CSV", "text.csv", (".csv",), output_suffixes=(".csv",), is_text=True),
+    TSV := Format("tsv", "CSV", "text.csv", (".tsv", ".tab"), output_suffixes=(".tsv",), is_text=True),
     JSONL := Format(
         "jsonl",
         "JSON Lines",
         "text.jsonl",
         (".jsonl", ".ndjson", ".json", ".jsonlines"),
+        output_suffixes=(".jsonl", ".ndjson"),
         aliases=("json", "ndjson"),
         is_text=True,
     ),
@@ -84,6 +97,7 @@ FORMATS = (
         "TFRecord",
         "tfrecord",
         (".tfrecord", ".tfrecords", ".tfrec", ".tfr"),
+        output_suffixes=(".tfrecord", ".tfrecords", ".tfrec", ".tfr"),
         aliases=("tfrecords",),
         signature=is_tfrecord,
     ),

@@ -38,12 +38,11 @@ def with_ids(
     examples: Sequence[Example], rows: Indices, batch: Batch, columns: Columns, paths: Sequence[FeaturePath]
 ) -> list[Example]:
     """The examples of these rows of the batch, each with its id."""
-    are_records = batch.original is not None and batch.original.format == "tfrecord"
 
     def cell(path: FeaturePath, row: int) -> object:
         column = columns.get(path[0])
         value = None if column is None else _field(sample(column, row, 0), path[1:])
-        is_wrapped = are_records and isinstance(value, list) and len(value) == 1  # TFRecord has only lists.
+        is_wrapped = batch.has_only_lists and isinstance(value, list) and len(value) == 1
         return value[0] if is_wrapped and isinstance(value, list) else value
 
     return [

@@ -7,7 +7,7 @@ from operator import is_
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.base import Source
 from tfmeta.paths import FeaturePath
-from tfmeta.storage.filetypes import BY_NAME
+from tfmeta.storage.filetypes import CSV
 from tfmeta.validation.compiled import Rules
 from tfmeta.validation.rules.presence import OutOfEnvironment, Presence
 from tfmeta.validation.rules.sizes import Shape
@@ -20,7 +20,7 @@ def looked_ahead(rules: Rules, source: Source) -> Rules:
     break its fixed shape only if some row has a value. Reading stops once each is found, usually in the first
     batch. A stream cannot be read twice, so each of its batches is taken to have the columns of the whole.
     """
-    is_one_table = len(source.files) == 1 and source.holds_only(BY_NAME["csv"])  # Each batch has all its columns.
+    is_one_table = len(source.files) == 1 and source.holds_only(CSV)  # Each batch has all its columns.
     in_data: dict[FeaturePath, bool] = {}
     needs_value: dict[FeaturePath, bool] = {}  # For each feature not yet found: whether its column is not enough.
     for path, plan in rules.by_path.items():
@@ -74,4 +74,4 @@ def _not_in(batches: Iterable[Batch], needs_value: dict[FeaturePath, bool]) -> d
 
 def _has_all_columns(batch: Batch) -> bool:
     """Whether it has every column of its shard. Records of JSON Lines and TFRecord each name their own."""
-    return batch.file is not None and (batch.original is None or batch.original.format == "csv")
+    return batch.file is not None and batch.record_format in (None, CSV)

@@ -15,6 +15,7 @@ from tfmeta.io.writers.ipc import ArrowSink
 from tfmeta.io.writers.parquet import ParquetSink
 from tfmeta.io.writers.targets import Target, target_of
 from tfmeta.storage import Location, PathLike, atomic_output, cause_of
+from tfmeta.storage.filetypes import JSONL, PARQUET, TSV
 from tfmeta.wording import listed
 
 # A huge batch is encoded in slices, so that memory does not follow it.
@@ -50,7 +51,7 @@ class Writer:
             self.rows += part.num_rows
 
     def encode(self, batch: pa.RecordBatch) -> Any:
-        if not batch.num_columns and (self.target.format == "parquet" or self.target.is_delimited):
+        if not batch.num_columns and (self.target.format is PARQUET or self.target.is_delimited):
             raise WriteError(f"{self.target.name}: rows without any column cannot be written in this format")
         if self.target.is_columnar:
             return batch
@@ -67,7 +68,7 @@ class Writer:
 
     def encode_records(self, records: pa.Array) -> Any:
         """The same for rows that are already JSON objects, or serialized Examples."""
-        return content(join(records, b"\n")) if self.target.format == "jsonl" else examples.framed(records)
+        return content(join(records, b"\n")) if self.target.format is JSONL else examples.framed(records)
 
     def finish(self) -> None:
         """Complete the content, which the end of the block does too. The file gets its name only then."""
@@ -99,7 +100,7 @@ def open_writer(
     if repeated := [repr(name) for name, count in Counter(schema.names).items() if count > 1]:
         raise WriteError(f"{target.name}: more than one column is named {listed(repeated)}")
     with atomic_output(path, filesystem=filesystem) as file, refusals(target):
-        writer = Writer(target, schema, file, "\t" if target.format == "tsv" else delimiter or ",", guarded)
+        writer = Writer(target, schema, file, "\t" if target.format is TSV else delimiter or ",", guarded)
         yield writer
         writer.finish()
     writer.give_notices()
@@ -107,7 +108,7 @@ def open_writer(
 
 def records_of(batch: pa.RecordBatch, target: Target) -> pa.Array:
     """Each row as a JSON object, or as a serialized Example."""
-    return jsonl.objects(batch) if target.format == "jsonl" else examples.serialized(batch)
+    return jsonl.objects(batch) if target.format is JSONL else examples.serialized(batch)
 
 
 @contextmanager
@@ -118,17 +119,18 @@ def refusals(target: Target, place: Callable[[int], str] | None = None) -> Itera
     except Unwritable as refusal:
         where = "" if refusal.rows is None or place is None else f" ({place(int(refusal.rows.argmax()))})"
         remedy = ".arrow" if target.is_columnar else ".parquet or .arrow"
-        cause = f"{refusal.cause}{where}, which {target.format} cannot hold"
+        holder = f"{target.format.name} stream" if target.is_stream else target.format.name
+        cause = f"{refusal.cause}{where}, which {holder} cannot hold"
         raise WriteError(f"{target.name}: {cause}; write {remedy} instead") from None
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, pa.ArrowCapacityError) as error:
         raise WriteError(f"{target.name}: Arrow cannot write these rows: {cause_of(error)}") from None
 
 
 def _sink(target: Target, file: BinaryIO, schema: pa.Schema) -> _Sink:
-    if target.format == "parquet":
+    if target.format is PARQUET:
         return ParquetSink(file, schema)
     if target.is_columnar:
-        return ArrowSink(file, schema, stream=target.format == "arrow stream")
+        return ArrowSink(file, schema, stream=target.is_stream)
     return _ByteSink(file, target.compression)
 
 

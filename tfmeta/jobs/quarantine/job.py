@@ -24,6 +24,7 @@ from tfmeta.io.writers import target_of
 from tfmeta.jobs.quarantine.ledger import Ledger
 from tfmeta.jobs.quarantine.sorting import bad_rows, by_reason_bytes, reasons_of
 from tfmeta.jobs.quarantine.spool import Spool
+from tfmeta.storage.filetypes import CSV
 from tfmeta.validation import Rules, Violation
 
 # Rows take many times the room as text that they take in a row group.
@@ -72,7 +73,7 @@ class Quarantine:
 
     def _without_strangers(self, batch: Batch, rows: Indices) -> pa.RecordBatch:
         """Where each record has keys of its own, a stray key of other rows must not become a column of these."""
-        if batch.original is None or batch.original.format == "csv":
+        if batch.record_format in (None, CSV):
             return batch.data
         columns = batch.columns()
 

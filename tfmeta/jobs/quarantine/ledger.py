@@ -10,6 +10,7 @@ from tfmeta.columns import Indices
 from tfmeta.io.batch import Batch
 from tfmeta.io.writers.types import holds
 from tfmeta.paths import FeaturePath
+from tfmeta.storage.filetypes import Format
 
 
 class LedgerEntry(NamedTuple):
@@ -41,7 +42,7 @@ class Ledger:
     units: dict[FeaturePath, set[str]] = field(default_factory=dict)
     never_null: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
-    formats: set[str | None] = field(default_factory=set)
+    formats: set[Format | None] = field(default_factory=set)
     delimiters: set[str | None] = field(default_factory=set)
     decimals: set[str] = field(default_factory=set)
 
@@ -53,7 +54,7 @@ class Ledger:
             columns=dict.fromkeys(schema.names),
             types={column.name: [column.type] for column in schema},
             never_null={column.name for column in schema if not (column.nullable or batch.failures)},
-            formats={None if batch.original is None else batch.original.format},
+            formats={batch.record_format},
             delimiters={getattr(batch.original, "delimiter", None)},
             decimals={getattr(batch.original, "decimal", ".")},
         )

@@ -20,6 +20,7 @@ from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
 from tfmeta.jobs.quarantine.logical_values import for_text, for_tfrecord
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
+from tfmeta.storage.filetypes import JSONL, TFRECORD
 
 # The columns that may be added to a row, less their prefix. A part has them all, after its own.
 NOTES = pa.schema(
@@ -84,9 +85,8 @@ def part_of(
     if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
         batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
     if batch.spelling.paths and not target.is_columnar:
-        batch = (for_tfrecord if target.format == "tfrecord" else for_text)(batch, expected)
-    original = batch.original
-    as_it_was = original is not None and original.format == ("csv" if target.is_delimited else target.format)
+        batch = (for_tfrecord if target.format is TFRECORD else for_text)(batch, expected)
+    as_it_was = batch.record_format is target.record_format
     if left_out:  # A record that has such a column itself is made anew.
         as_it_was = as_it_was and all(is_partition(batch.data.schema.field(name)) for name in left_out)
         batch = replace(batch, data=batch.data.drop_columns(left_out))
@@ -98,7 +98,8 @@ def part_of(
             data = rows_at(_kept_cells(batch) if as_it_was else _portable(batch.data), rows)
             if not target.is_columnar:
                 data = _with_counting_booleans(data, expected)
-            body, emptied = _converted(data, target, may_empty_cells=reasons is not None and original is not None)
+            may_empty_cells = reasons is not None and batch.original is not None
+            body, emptied = _converted(data, target, may_empty_cells=may_empty_cells)
             lost |= emptied
     notes = {field.name: pa.nulls(len(rows), field.type) for field in NOTES}
     if reasons is not None:
@@ -209,7 +210,7 @@ def _kept_records(batch: Batch, rows: Indices, malformed: Mask, target: Target) 
     assert batch.original is not None
     records = batch.original.records(rows)
     if malformed.any():
-        records = choose(~malformed, records, b"{}" if target.format == "jsonl" else b"")
+        records = choose(~malformed, records, b"{}" if target.format is JSONL else b"")
     return pa.RecordBatch.from_arrays([extended(records, rows_at(_from_path(batch), rows), target)], ["record"])
 
 
@@ -217,7 +218,7 @@ def extended(records: pa.Array, columns: pa.RecordBatch, target: Target) -> pa.A
     """JSON objects or serialized Examples with more features. Protobuf merges messages that stand end to end."""
     if not columns.num_columns:
         return records
-    return jsonl.extended(records, columns) if target.format == "jsonl" else join(records, records_of(columns, target))
+    return jsonl.extended(records, columns) if target.format is JSONL else join(records, records_of(columns, target))
 
 
 def _origins(batch: Batch, rows: Indices) -> dict[str, pa.Array]:
@@ -232,9 +233,9 @@ def _origins(batch: Batch, rows: Indices) -> dict[str, pa.Array]:
 def _raw(batch: Batch, rows: Indices, lost: Mask, target: Target) -> dict[str, pa.Array]:
     """The whole record of each row that the columns do not do justice to: as text if it is text, else as bytes."""
     raw = _raw_cells(batch, rows[lost]) if batch.original is None else batch.original.records(rows[lost])
-    is_text = is_utf8(raw) & (batch.original is None or batch.original.format != "tfrecord")
+    is_text = is_utf8(raw) & (batch.record_format is not TFRECORD)
     binary = raw.filter(to_arrow(~is_text))
-    if not target.is_columnar and target.format != "tfrecord":
+    if target.format.is_text:
         binary = large(texts([b64encode(record).decode() for record in binary.to_pylist()]))
     in_text = lost.copy()
     in_text[lost] = is_text

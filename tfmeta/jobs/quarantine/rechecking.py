@@ -11,6 +11,7 @@ from tfmeta.columns import Column, Kind, column_type
 from tfmeta.errors import Error
 from tfmeta.io.batch import Batch
 from tfmeta.io.sources.opening import open_source
+from tfmeta.storage.filetypes import CSV
 from tfmeta.validation import Rules, Scan
 
 
@@ -43,7 +44,7 @@ def _misreadings(rules: Rules, batch: Batch, types: Mapping[str, list[pa.DataTyp
         if found.rows.any():
             row = batch.first_row + int(found.rows.argmax())
             yield f"its row {row:,} will not pass when read back: {found.cause.reason}"
-    if batch.original is not None and batch.original.format == "csv":
+    if batch.record_format is CSV:
         for name, column in batch.columns().items():
             if _has_other_depth(column, types.get(name, [])):
                 found_as = "text will be read back as lists" if column.levels else "lists will be read back as text"

@@ -29,6 +29,7 @@ from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
 from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, first_row_of, part_of
 from tfmeta.jobs.quarantine.sorting import added_prefix, rows_at
 from tfmeta.paths import dotted
+from tfmeta.storage.filetypes import PARQUET, TSV
 from tfmeta.validation import Rules
 from tfmeta.wording import listed
 
@@ -109,7 +110,7 @@ class Spool:
                 f"cells of unchecked features could not be typed, so {prefix}{notes[0]} keeps their rows whole"
             )
         if self._may_be_misread(ledger) and (text := rechecking.misreading(self.rules, self.output, ledger.types)):
-            notices.append(f"{text}; {self.target.format} stores no types, so write .parquet or .arrow")
+            notices.append(f"{text}; {self.target.format.name} stores no types, so write .parquet or .arrow")
         for text in notices:
             warnings.warn(f"{self.output.name}: {text}", Notice, stacklevel=3)
 
@@ -118,8 +119,8 @@ class Spool:
             if len(units) > 1:
                 raise WriteError(
                     f"{self.output.name}: column {dotted(path)!r} holds times in {listed(sorted(units))}, which "
-                    f"{self.target.format} could not tell apart; write .parquet or .arrow, or name one unit in the "
-                    "feature's time_domain"
+                    f"{self.target.format.name} could not tell apart; write .parquet or .arrow, or name one unit in "
+                    "the feature's time_domain"
                 )
 
     def _part(self, entry: LedgerEntry, ledger: Ledger) -> Part:
@@ -141,7 +142,7 @@ class Spool:
         for entry in entries:
             group.append(entry)
             rows, size = rows + entry.rows, size + entry.size
-            if self.target.format != "parquet" or fills_a_row_group(rows, size):
+            if self.target.format is not PARQUET or fills_a_row_group(rows, size):
                 yield group
                 group, rows, size = [], 0, 0
         if group:
@@ -151,7 +152,7 @@ class Spool:
         """Cells keep their text, and 1.250 reads back as 1250 only where a reader expects decimal commas."""
         if "." in ledger.decimals:
             return ["its inputs differ in their decimal marks, and so do its rows; write .parquet or .jsonl"]
-        if self.target.format == "tsv" or ledger.delimiter != ";":
+        if self.target.format is TSV or ledger.delimiter != ";":
             return ["its numbers keep their decimal commas; read it with --decimal ,"]
         return []
 
@@ -163,7 +164,7 @@ class Spool:
             return False
         if self.output.filesystem is None and not os.path.isfile(self.output.path):  # A pipe cannot be read again.
             return False
-        were_copied = ledger.formats == {"csv" if self.target.is_delimited else self.target.format}
+        were_copied = ledger.formats == {self.target.record_format}
         return not were_copied or any(len(ledger.types[name]) > 1 for name in ledger.columns)
 
     def _body_schema(self, ledger: Ledger, stored: pa.Schema) -> tuple[pa.Schema, list[str]]:
@@ -187,7 +188,7 @@ class Spool:
             ledger.types[name],
             declared,
             self.expected.get(name),
-            for_parquet=self.target.format == "parquet",
+            for_parquet=self.target.format is PARQUET,
             arrays=arrays,
             passes=partial(self._passes, name),
         )
@@ -201,7 +202,7 @@ class Spool:
 
 def _encoded(writer: Writer, parts: list[Part], body: pa.Schema) -> Any:
     target = writer.target
-    if target.format == "parquet":
+    if target.format is PARQUET:
         return writer.encode_row_group([_aligned(part, body, target) for part in parts])
     (part,) = parts
     if target.is_columnar or target.is_delimited:

@@ -101,8 +101,7 @@ class SqlRules(Rule):
 
     def scan(self, batch: RuleBatch) -> Scanned:
         source = batch.source
-        is_tfrecord = source.original is not None and source.original.format == "tfrecord"
-        inputs = Inputs(source.data, self.schema, has_only_lists=is_tfrecord)
+        inputs = Inputs(source.data, self.schema, source.has_only_lists)
         states: dict[str, SqlState] = {}
         checks = []
         for check in self.checks:

@@ -38,6 +38,7 @@ from tfmeta.io.formats.text.reading import Rows
 from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.request import Expected, ReadRequest
+from tfmeta.storage.filetypes import TSV
 from tfmeta.wording import counted
 
 _ZEROS = b"\0" * 256  # What a crash or a broken download leaves. Padded fields have fewer.
@@ -112,7 +113,7 @@ class CsvReader:
 
     def __init__(self, feed: TextFeed, request: ReadRequest, suffix: str) -> None:
         options = request.options
-        tabs = options.format == "tsv" or (options.format is None and suffix in (".tsv", ".tab"))
+        tabs = options.format == TSV.name or (options.format is None and suffix in TSV.suffixes)
         self.dialect = read_dialect(feed, request, "tsv" if tabs else "csv")
         self._feed, self.request = feed, request
         self._head, self._syntax = self.dialect.head, self.dialect.head.syntax

@@ -14,6 +14,7 @@ _EXPORTS = {
     "api.reading": ["read"],
     "api.schemas": ["diff_schemas", "export_schema", "lint_schema", "load_anomalies", "load_schema", "save_schema"],
     "api.scoring": ["InputFit", "ModelCheck", "RunSummary", "check_model", "run_model"],
+    "api.serving": ["Predictor", "Preprocessor"],
     "api.statistics": ["compute_statistics", "load_statistics", "merge_statistics", "save_statistics"],
     "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations"],
     "api.transforms": ["fit", "vocabulary"],

@@ -6,6 +6,7 @@ from tfmeta.api.loading import Loader, torch_dataset
 from tfmeta.api.reading import read
 from tfmeta.api.schemas import diff_schemas, export_schema, lint_schema, load_anomalies, load_schema, save_schema
 from tfmeta.api.scoring import InputFit, ModelCheck, RunSummary, check_model, run_model
+from tfmeta.api.serving import Predictor, Preprocessor
 from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
 from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations
 from tfmeta.api.transforms import fit, vocabulary
@@ -42,6 +43,8 @@ __all__ = [
     "ModelCheck",
     "Notice",
     "OpError",
+    "Predictor",
+    "Preprocessor",
     "RaggedTensor",
     "ReadError",
     "ReadOptions",

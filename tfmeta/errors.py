@@ -1,4 +1,6 @@
-"""The errors that tfmeta raises on purpose. Each holds only its message, so it pickles whole."""
+"""The errors that tfmeta raises on purpose. Each pickles whole."""
+
+from typing import Any
 
 
 class Error(Exception):
@@ -10,7 +12,9 @@ class SchemaError(Error):
 
 
 class DataError(Error):
-    """Data does not fit its schema or its tensors."""
+    """Data does not fit its schema or its tensors. For a bad request, `report` is a Report of each feature and row."""
+
+    report: Any = None
 
 
 class ReadError(Error):

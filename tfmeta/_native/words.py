@@ -1,5 +1,6 @@
 """Hashes and tables of words. A word is a string, or an integer as its decimal text."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,15 @@ def hash_words(words: Words, function: str) -> NDArray[np.uint64]:
     hashes = np.empty(len(words), np.uint64)
     core.hash_words(function == "FARMHASH", hashes, *_buffers(words))
     return hashes
+
+
+def hash_few(words: list[bytes], function: str) -> list[int]:
+    """`hash_words` for so few that an Arrow array would cost more than the hashing."""
+    if core is None:
+        return list(map(fingerprint64 if function == "FARMHASH" else murmur3, words))
+    hashes = np.empty(len(words), np.uint64)
+    core.hash_words(function == "FARMHASH", hashes, *_joined(words))
+    return list(hashes.tolist())
 
 
 class WordTable:
@@ -59,6 +69,14 @@ class WordTable:
         self._table.find(numbers, *([words] if core is None else _buffers(words)))
         return numbers
 
+    def find_few(self, words: list[bytes]) -> list[int]:
+        """`find` for so few that an Arrow array would cost more than the search."""
+        if core is None:
+            return [self._table.numbers.get(word, -1) for word in words]
+        numbers = np.empty(len(words), np.int64)
+        self._table.find(numbers, *_joined(words))
+        return list(numbers.tolist())
+
     def contents(self) -> tuple[pa.LargeBinaryArray, Integers]:
         """The words in the order of their numbers, and their counts."""
         offsets, text, counts = self._table.contents()
@@ -70,7 +88,7 @@ class _PlainTable:
     """The twin of the native table."""
 
     def __init__(self) -> None:
-        self._numbers: dict[bytes, int] = {}
+        self.numbers: dict[bytes, int] = {}
         self._counts: list[int] = []
         self._text_size = 0
 
@@ -85,20 +103,20 @@ class _PlainTable:
         sums = np.zeros(len(distinct), np.int64)
         np.add.at(sums, codes, counts)
         for word, count in zip(distinct, sums.tolist(), strict=True):
-            if word in self._numbers:
-                self._counts[self._numbers[word]] += count
+            if word in self.numbers:
+                self._counts[self.numbers[word]] += count
             elif count:
-                self._numbers[word] = len(self._counts)
+                self.numbers[word] = len(self._counts)
                 self._counts.append(count)
                 self._text_size += len(word)
 
     def find(self, numbers: Integers, words: Words) -> None:
         distinct, codes = _distinct(words)
-        numbers[:] = np.array([self._numbers.get(word, -1) for word in distinct], np.int64)[codes]
+        numbers[:] = np.array([self.numbers.get(word, -1) for word in distinct], np.int64)[codes]
 
     def contents(self) -> tuple[bytes, bytes, bytes]:
-        offsets = np.cumsum([0, *map(len, self._numbers)], dtype=np.int64)
-        return offsets.tobytes(), b"".join(self._numbers), np.array(self._counts, np.int64).tobytes()
+        offsets = np.cumsum([0, *map(len, self.numbers)], dtype=np.int64)
+        return offsets.tobytes(), b"".join(self.numbers), np.array(self._counts, np.int64).tobytes()
 
 
 def _distinct(words: Words) -> tuple[list[bytes], NDArray[Any]]:
@@ -118,6 +136,11 @@ def _buffers(words: Words) -> tuple[NDArray[Any], ...]:
     width = 8 if words.type.id in _LARGE else 4
     starts = np.frombuffer(offsets, np.int64 if width == 8 else np.int32, len(words) + 1, words.offset * width)
     return _aligned(starts), np.frombuffer(text or b"", np.uint8)
+
+
+def _joined(words: list[bytes]) -> tuple[NDArray[Any], ...]:
+    """The offsets and the text. Offsets of 32 bits are the first that the native functions try."""
+    return np.array([0, *accumulate(map(len, words))], np.int32), np.frombuffer(b"".join(words), np.uint8)
 
 
 def _aligned(items: NDArray[Any]) -> NDArray[Any]:

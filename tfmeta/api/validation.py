@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from google.protobuf.message import Message
@@ -14,9 +14,11 @@ from google.protobuf.message import Message
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import ReadRequest, expected_types
-from tfmeta.io.sources.opening import DataLike, open_source
+from tfmeta.io.sources.memory import MemorySource
+from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.references import ReferencesLike, keys_on_disk, reference_files, with_keys_on_disk, with_references
 from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
+from tfmeta.lazy import lazy
 from tfmeta.proto import Schema
 from tfmeta.report import Report
 from tfmeta.report.subject import subject_of
@@ -31,6 +33,7 @@ from tfmeta.validation.ids import id_paths
 
 if TYPE_CHECKING:
     from tfmeta.engines import EngineLike
+    from tfmeta.jobs.serving.requests import RequestReader
     from tfmeta.statistics.loading import StatisticsLike
 
 
@@ -69,6 +72,12 @@ class Validator:
         self._now, self._uses_now = parse_now(now), bool(clock_rules(self._rules))
         self._refer_to(references, None)
 
+    @lazy
+    def _request_reader(self) -> RequestReader:
+        from tfmeta.jobs.serving.requests import RequestReader
+
+        return RequestReader.of(self._rules.schema)
+
     def _current_rules(self) -> Rules:
         return as_of(self._rules, self._now) if self._uses_now else self._rules
 
@@ -102,7 +111,7 @@ class Validator:
         max_bad: float | str | None = None,
         id_columns: Iterable[str] = (),
     ) -> Report:
-        """Check data, or stored statistics. The arguments are those of `tfmeta.validate`."""
+        """Check data, a list of dicts, or stored statistics. The arguments are those of `tfmeta.validate`."""
         if not isinstance(max_examples, int | np.integer) or max_examples < 0:
             raise UsageError(f"max_examples is {max_examples!r}; it must be a whole number, 0 or more")
         splits = good is not None or bad is not None
@@ -153,7 +162,11 @@ class Validator:
             return self._judge_statistics(rules, data, settings)
         if splits:
             request = replace(request, keep_spelling=True)
-        source = open_source(data, request, infer_types=settings.with_statistics or splits)
+        if _are_requests(data):
+            batch = self._request_reader.read(data, keep_others=True)
+            source: Source = MemorySource(batch.data, request, batch)
+        else:
+            source = open_source(data, request, infer_types=settings.with_statistics or splits)
         run: Callable[..., Report] = validate_source
         if per is not None:
             from tfmeta.jobs.per_partition import validate_partitions
@@ -209,6 +222,10 @@ class Validator:
         return validate_stored(rules, judged(as_statistics(statistics)), settings)
 
 
+def _are_requests(data: DataLike) -> TypeGuard[Sequence[Any]]:
+    return isinstance(data, list | tuple) and any(isinstance(item, Mapping) for item in data)
+
+
 def validate(
     data: DataLike,
     schema: SchemaLike,
@@ -262,6 +279,11 @@ def validate(
         SchemaError: The schema cannot be read, or never names the environment or the group.
         ReadError: An input is absent, damaged or ambiguous. Data that merely does not fit raises nothing.
     """
+    if _are_requests(data) and isinstance(data[0], Mapping):
+        raise UsageError(
+            f"item 0 of the data is of type {type(data[0]).__name__}; check requests with a Validator, "
+            "or make a table of rows with pyarrow.Table.from_pylist"
+        )
     validator = Validator(schema, environment, group, warn=warn, now=now)
     validator._refer_to(references, read_options)
     return validator.validate(

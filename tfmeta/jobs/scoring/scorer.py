@@ -19,9 +19,10 @@ from tfmeta.tensors.conversion import Conversion
 from tfmeta.wording import counted
 
 # A model that squeezes its output would take the batch axis off a single row.
-_FEWEST_ROWS = 2
+FEWEST_ROWS = 2
 # Far more than sums in another order differ by, even in half precision.
 _ROW_TOLERANCE = 0.02
+CONCEALED = "the details may quote a sensitive feature, and are not shown"
 
 
 class _NotPerRowError(OpError):
@@ -69,21 +70,15 @@ class Scorer:
             raise UnfitError(error.reason, self._shown(error.detail), error.items).among(rows) from None
 
     def _results(self, batch: Batch, rows: Indices) -> dict[str, Array]:
-        count = self._fixed_rows or max(len(rows), _FEWEST_ROWS)
+        count = self._fixed_rows or max(len(rows), FEWEST_ROWS)
         results = self._run(self._inputs(batch, rows if count == len(rows) else _filled(rows, count)))
-        for name in self._outputs:
-            if not isinstance(result := results[name], np.ndarray) or result.shape[:1] != (count,):
-                found = f"has shape {list(result.shape)}" if isinstance(result, np.ndarray) else "is no dense array"
-                raise _NotPerRowError(
-                    f"output {name!r} {found} for a batch of {counted(count, 'row')}, but must have one item "
-                    "for each row; choose the others with --select"
-                )
+        check_one_per_row(results, self._outputs, count)
         return {name: results[name][: len(rows)] for name in self._outputs}
 
     def _probe(self, batch: Batch, rows: Indices, results: dict[str, Array]) -> None:
         """Score the first row in other company: an output may have had the batch's length by chance."""
         self._probed = True
-        copies = 1 if self._fixed_rows or len(rows) > _FEWEST_ROWS else _FEWEST_ROWS + 1
+        copies = 1 if self._fixed_rows or len(rows) > FEWEST_ROWS else FEWEST_ROWS + 1
         for name, alone in self._results(batch, _filled(rows[:1], copies)).items():
             if alone.dtype.kind == "f" and alone.shape[1:] == results[name].shape[1:]:
                 scale = np.abs(np.nan_to_num(results[name], posinf=0, neginf=0)).max(initial=0)
@@ -102,7 +97,17 @@ class Scorer:
         return OpError(f"{place_of(batch, int(rows[0]))}: the model failed on {which}: {self._shown(str(error))}")
 
     def _shown(self, detail: str) -> str:
-        return "the details may quote a sensitive feature, and are not shown" if self._is_sensitive else detail
+        return CONCEALED if self._is_sensitive else detail
+
+
+def check_one_per_row(results: dict[str, Any], outputs: Sequence[str], rows: int) -> None:
+    for name in outputs:
+        if not isinstance(result := results[name], np.ndarray) or result.shape[:1] != (rows,):
+            found = f"has shape {list(result.shape)}" if isinstance(result, np.ndarray) else "is no dense array"
+            raise _NotPerRowError(
+                f"output {name!r} {found} for a batch of {counted(rows, 'row')}, but must have one item "
+                "for each row; choose the others with --select"
+            )
 
 
 def _filled(rows: Indices, count: int) -> Indices:

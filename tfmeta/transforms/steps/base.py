@@ -15,6 +15,10 @@ Learned = tuple[float, ...] | Lexicon
 MAX_IDS = 2**63 - 1
 
 
+class NotPlain(Exception):
+    """A row is left to the way over whole arrays, which alone may refuse it."""
+
+
 class Step:
     """One thing that is done to each value. A step is a frozen dataclass: it pickles, and threads share it.
 
@@ -35,6 +39,13 @@ class Step:
     def apply(self, values: Values) -> Values:
         """A result must not depend on other values. numpy's warnings are off, since null slots hold anything."""
         raise NotImplementedError
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        """Exactly what `apply` gives for the values of one row, as bytes, ints or floats. Or else raises NotPlain.
+
+        Only a step that `replaces_nulls` is given None. A step without this method is merely slower in a server.
+        """
+        raise NotPlain
 
     @property
     def may_refuse(self) -> bool:

@@ -1,6 +1,7 @@
 """bucketize: the number of boundaries that are at most a value."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
@@ -41,6 +42,9 @@ class Bucketize(Step):
         # numpy orders NaN after every number, which puts it in the last bucket.
         ids = self._boundaries_as[values.items.dtype].searchsorted(values.items, "right")
         return values.with_items(ids.astype(INT64, copy=False), values.valid)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        return [bisect_right(self.boundaries or (), value) for value in values]
 
     @lazy
     def _boundaries_as(self) -> dict[np.dtype[Any], Array]:

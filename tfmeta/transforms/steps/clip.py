@@ -8,7 +8,7 @@ import numpy as np
 
 from tfmeta.schema.compiler import given
 from tfmeta.transforms.steps.base import Step, require_numbers, with_constant
-from tfmeta.transforms.values import FLOAT64, UnsuitedError, Values, ValueType, integer_range, working_dtype
+from tfmeta.transforms.values import FLOAT64, INT64, UnsuitedError, Values, ValueType, integer_range, working_dtype
 from tfmeta.wording import number
 
 
@@ -39,6 +39,10 @@ class Clip(Step):
         least, most = (self.min, self.max) if items.dtype == FLOAT64 else self._whole_bounds(items.dtype)
         # np.clip and np.maximum may give either zero of -0.0 and 0.0, depending on the length of the array.
         return values.with_items(np.where(items < least, least, np.where(items > most, most, items)), values.valid)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        least, most = (self.min, self.max) if are_floats else self._whole_bounds(INT64)
+        return [least if value < least else most if value > most else value for value in values]
 
     def _whole_bounds(self, dtype: np.dtype[Any]) -> tuple[int, int]:
         """The least and the greatest integer of the dtype within the bounds."""

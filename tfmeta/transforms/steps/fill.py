@@ -1,5 +1,6 @@
 """fill: a constant or a statistic in the place of nulls and NaN."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -55,6 +56,13 @@ class Fill(Step):
             return values.with_items(np.where(missing, items.dtype.type(self.number), items), None)
         words, place = values.with_word(self.text)
         return values.with_items(np.where(missing, place, items), None, words)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        if self.number is None:
+            return [self.text if value is None else value for value in values]
+        if are_floats or self.statistic is not None:
+            return [self.number if value is None or math.isnan(value) else float(value) for value in values]
+        return [int(self.number) if value is None else value for value in values]
 
     @property
     def needs_fit(self) -> bool:

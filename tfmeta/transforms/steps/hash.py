@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfmeta._native.words import Words, hash_words
+from tfmeta._native.words import Words, hash_few, hash_words
 from tfmeta.columns import Indices
 from tfmeta.tensors.arrays import Array
 from tfmeta.transforms.steps.base import MAX_IDS, Step, count_field, enum_name, require_words
@@ -36,6 +36,18 @@ class Hash(Step):
         words, places = values.as_words()
         ids = buckets_of(words, self.buckets, self.function) + self.reserved
         return with_ids(values, ids if places is None else ids.take(places), self.reserved)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        hashes = hash_few(as_plain_words(values), self.function)
+        return [
+            0 if value is None else self.reserved + own % self.buckets
+            for value, own in zip(values, hashes, strict=True)
+        ]
+
+
+def as_plain_words(values: list[Any]) -> list[bytes]:
+    """Integers as their decimal text. A null becomes any word."""
+    return [value if type(value) is bytes else b"%d" % (value or 0) for value in values]
 
 
 def buckets_of(words: Words, buckets: int, function: str) -> Indices:

@@ -1,6 +1,8 @@
 """is_missing: 1 for a null or NaN, and otherwise 0."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,3 +24,6 @@ class IsMissing(Step):
     def apply(self, values: Values) -> Values:
         missing = values.missing()
         return values.with_items(np.zeros(len(values.items)) if missing is None else missing.astype(FLOAT64), None)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        return [float(value is None or (are_floats and math.isnan(value))) for value in values]

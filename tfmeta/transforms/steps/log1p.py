@@ -1,11 +1,12 @@
 """log1p: log(1 + x)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from tfmeta.transforms.steps.base import Step, require_numbers
-from tfmeta.transforms.values import FLOAT32, Values, ValueType
+from tfmeta.transforms.steps.base import NotPlain, Step, require_numbers
+from tfmeta.transforms.values import FLOAT32, FLOAT64, Values, ValueType
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,8 @@ class Log1p(Step):
         numbers, hint = values.doubles(), "put a clip before it"
         values = values.refusing(numbers <= -1, "FLOAT_TYPE_SMALL_FLOAT", "-1 or less", "more than -1 at log1p", hint)
         return values.with_items(np.log1p(numbers), values.valid)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        if not all(value > -1 for value in values):
+            raise NotPlain
+        return list(np.log1p(np.array(values, FLOAT64)).tolist())  # math.log1p may differ in the last bit.

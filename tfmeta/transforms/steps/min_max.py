@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from tfmeta.transforms.measures import Span
-from tfmeta.transforms.steps.base import Step, finite_field, require_numbers, shown
+from tfmeta.transforms.steps.base import NotPlain, Step, finite_field, require_numbers, shown
 from tfmeta.transforms.values import FLOAT32, UnsuitedError, Values, ValueType
 from tfmeta.wording import number
 
@@ -37,6 +37,13 @@ class MinMax(Step):
         if most - least == np.inf:
             numbers, least, most = numbers / 2, least / 2, most / 2
         return values.with_items((numbers - least) / (most - least), values.valid)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        assert self.min is not None
+        assert self.max is not None
+        if not 0 < (span := self.max - self.min) < np.inf:
+            raise NotPlain
+        return [(value - self.min) / span for value in values]
 
     @property
     def needs_fit(self) -> bool:

@@ -65,3 +65,9 @@ class Pad(Step):
         valid = None if values.valid is None else padded(values.valid, True)
         refused = None if values.refused is None else padded(values.refused, False)
         return Values(padded(values.items, padding), valid, (Level(splits, None),), words, refused, values.refusals)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        if (missing := self.length - len(values)) <= 0:
+            return values[: self.length] if self.keep == "FIRST" else values[-self.length :]
+        padding = [(self.value or 0.0) if are_floats else int(self.value or 0)] * missing
+        return values + padding if self.side == "RIGHT" else padding + values

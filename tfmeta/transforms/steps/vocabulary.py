@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from tfmeta._native.words import hash_few
 from tfmeta.columns import to_arrow
 from tfmeta.transforms.lexicon import Lexicon
 from tfmeta.transforms.measures import WordCounts
-from tfmeta.transforms.steps.base import MAX_IDS, Step, count_field, enum_name, require_words
-from tfmeta.transforms.steps.hash import buckets_of, with_ids
+from tfmeta.transforms.steps.base import MAX_IDS, NotPlain, Step, count_field, enum_name, require_words
+from tfmeta.transforms.steps.hash import as_plain_words, buckets_of, with_ids
 from tfmeta.transforms.values import INT64, UnsuitedError, Values, ValueType
 from tfmeta.wording import counted, percent
 
@@ -90,6 +91,22 @@ class Vocabulary(Step):
             others = words[unknown] if isinstance(words, np.ndarray) else words.filter(to_arrow(unknown))
             ids[unknown] = buckets_of(others, self.oov_buckets, self.function) + self.first_oov_id
         return with_ids(values, ids if places is None else ids.take(places), self.reserved)
+
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        assert self.lexicon is not None
+        words, first_id = as_plain_words(values), self.first_id
+        places = self.lexicon.table.find_few(words)
+        return [
+            0 if value is None else first_id + place if place >= 0 else self._oov_id(word)
+            for value, word, place in zip(values, words, places, strict=True)
+        ]
+
+    def _oov_id(self, word: bytes) -> int:
+        if not self.oov_buckets:
+            raise NotPlain
+        return self.first_oov_id + (
+            hash_few([word], self.function)[0] % self.oov_buckets if self.oov_buckets > 1 else 0
+        )
 
     @property
     def needs_fit(self) -> bool:

@@ -29,6 +29,9 @@ class ZScore(Step):
     def apply(self, values: Values) -> Values:
         return values.with_items((values.doubles() - self.mean) / (self.std_dev or 1.0), values.valid)
 
+    def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        return [(value - self.mean) / (self.std_dev or 1.0) for value in values]
+
     @property
     def needs_fit(self) -> bool:
         return self.mean is None or self.std_dev is None

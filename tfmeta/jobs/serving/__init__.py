@@ -1,0 +1,1 @@
+"""Requests in a server: from plain Python to tensors, and through a model."""

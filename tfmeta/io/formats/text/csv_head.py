@@ -1,7 +1,6 @@
 """What the start of a CSV file shows: its delimiter, its quoting and where its header is."""
 
 import re
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Collection
@@ -11,6 +10,7 @@ from itertools import islice, pairwise
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.formats.text import pieces
 from tfmeta.io.formats.text.csv_quoting import ENOUGH_ROWS, backslash_votes, quoting_shown, stated_syntax
+from tfmeta.io.formats.text.csv_row_names import check_row_names, check_spaced_header
 from tfmeta.io.formats.text.csv_syntax import CsvSyntax, Record, each_record
 from tfmeta.io.formats.text.lines import NOT_UTF8, count_lines, first_line_end, is_valid_utf8, last_line_end
 from tfmeta.io.formats.text.names import folded
@@ -92,6 +92,8 @@ def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head:
         delimiter = delimiter or hint[1]
         feed.skip(hint.end())
         text = text[hint.end() :]
+    if delimiter is None and options.quote is None and options.column_names is None:
+        check_spaced_header(feed.name, text)
     if delimiter is None and _is_one_column_with_commas(text):
         delimiter = b";"  # What spreadsheets put between cells where numbers have decimal commas.
     candidates = [delimiter] if delimiter else [usual, *(d for d in _DELIMITERS if d != usual and d in text)]
@@ -199,7 +201,8 @@ def _first_below_titles(records: list[Record]) -> int:
         if not (comment or (width > 1 and not any(cells[1:])) or 2 * len(cells) < width):
             if len(records[0].cells or ()) == 1 and _recurs(cells, records[place + 1 :]):
                 return 0  # What seemed a title is the header of one column, with values such as a|b.
-            if place == 1 and width == 2 and [row.cells and row.cells[0] for row in records[1:3]] == [b"1", b"2"]:
+            firsts = [row.cells and row.cells[0] for row in records[1:3]]
+            if place == 1 and width == 2 and firsts in ([b"1"], [b"1", b"2"]):
                 return 0  # Or of one column beside R's row names.
             return place + _names_groups(cells, records[place + 1 : place + 3])
     return 0
@@ -246,14 +249,9 @@ def _take_header(feed: TextFeed, text: bytes, trial: _Trial, request: ReadReques
     if not trial.known and _looks_like_data(names):
         notice = f"line {line} is taken as the header, but holds numbers"
         warnings.warn(f"{feed.name}: {notice}; if the file has none, name its columns with --column-names", Notice, 2)
-    names = _as_wide_as_rows(names, trial.records[trial.header + 1 :])
-    if _rows_have_names(names, trial.records[trial.header + 1 :]):
-        listed_names = ",".join(["row", *names] if len(names) < 20 else ["row", *names[:3], "..."])
-        raise ReadError(
-            f"{feed.name}, line {line}: the header has {counted(len(names), 'name')}, but the rows have one cell more. "
-            "If the first is a row name, as R's write.table adds, write the file with row.names = FALSE, or pass "
-            f"--skip-rows {line} --column-names {shlex.quote(listed_names)}"
-        )
+    rows = trial.records[trial.header + 1 :]
+    check_row_names(feed.name, line, names, text, header, rows, trial.syntax.delimiter)
+    names = _as_wide_as_rows(names, rows)
     feed.skip(header.end + first_line_end(text[header.end : header.end + 2], last=True))
     return _named(feed, trial.syntax, names, request.types, line - 1)
 
@@ -296,16 +294,9 @@ def _as_wide_as_rows(names: list[str], rows: list[Record]) -> list[str]:
     if width == len(names) or 2 * count <= len(cells) or any(names[width:]):
         return names
     overflowing = sum(any(row[len(names) : width]) for row in cells)
-    # Beside row names, those values are a last column that is mostly missing.
-    if 2 * overflowing >= count or (overflowing and _rows_have_names(names, rows)):
+    if 2 * overflowing >= count:
         return names
     return (names + [""] * width)[:width]
-
-
-def _rows_have_names(names: list[str], rows: list[Record]) -> bool:
-    """Whether nearly all rows are one cell longer than the header, and each starts with a cell of its own."""
-    firsts = [row.cells[0] for row in rows if row.cells and len(row.cells) == len(names) + 1]
-    return len(set(firsts)) == len(firsts) > 1 and 5 * len(firsts) >= 4 * len(rows)
 
 
 def _named(feed: TextFeed, syntax: CsvSyntax, names: list[str], features: Collection[str], lines_above: int) -> Head:

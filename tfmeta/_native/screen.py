@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta._native import core
+from tfmeta._native.exporting import exported
 
 
 class WordSet:
@@ -115,11 +116,9 @@ class Screener:
         `excused` rows ascend, and may be null.
         """
         names = batch.schema.names
-        if self.compiled is None:
+        if self.compiled is None or (capsules := exported(batch)) is None:
             return dict.fromkeys(names)
-        unclear = self.compiled.sift(
-            names, *batch.__arrow_c_array__(), feature_counts, 0 if excused is None else len(excused)
-        )
+        unclear = self.compiled.sift(names, *capsules, feature_counts, 0 if excused is None else len(excused))
         if excused is None:
             return {
                 name: rows and np.sort(np.frombuffer(rows, np.int64), kind="stable") for name, rows in unclear.items()

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native import core
+from tfmeta._native.exporting import exported
 
 
 class PlainTensor(NamedTuple):
@@ -28,12 +29,14 @@ class PlainConverter:
 
     def __init__(self, tensors: list[PlainTensor], columns: list[str]) -> None:
         self._count = len(tensors)
-        self._native = None if core is None else core.PlainConverter(tensors, columns)
+        self._native: Any = None if core is None else core.PlainConverter(tensors, columns)
 
     def convert(self, batch: pa.RecordBatch) -> list[Any]:
         """For each tensor, its array, the tuple of its parts, or None if it is declined."""
-        return [None] * self._count if self._native is None else self._native.convert(*batch.__arrow_c_array__())
+        capsules = None if self._native is None else exported(batch)
+        return [None] * self._count if capsules is None else self._native.convert(*capsules)
 
     def clears(self, batch: pa.RecordBatch) -> list[bool]:
         """For each tensor, whether it would be converted."""
-        return [False] * self._count if self._native is None else self._native.clears(*batch.__arrow_c_array__())
+        capsules = None if self._native is None else exported(batch)
+        return [False] * self._count if capsules is None else self._native.clears(*capsules)

@@ -143,3 +143,14 @@ def test_a_dataset_that_pyarrow_must_scan_never_wraps(tmp_path):
         read(ds.dataset(path).filter(ds.field("n") > 0))
     in_microseconds = ds.dataset(path, format=ds.ParquetFileFormat(coerce_int96_timestamp_unit="us"))
     assert read(in_microseconds.filter(ds.field("n") > 0))["x"].to_pylist() == [NEVER]
+
+
+def test_far_times_pass_their_own_ranges(tmp_path):
+    path = written(tmp_path / "a.parquet", [FIRST, NOW, NEVER])
+    assert tfmeta.validate(path, tfmeta.infer_schema(path, ranges=True)).ok
+
+
+def test_statistics_of_far_times_do_not_pass_a_bound_in_nanoseconds(tmp_path):
+    statistics = tfmeta.compute_statistics(written(tmp_path / "a.parquet", [NOW, NEVER]))
+    (anomaly,) = tfmeta.validate_statistics(statistics, x_of(f"int_domain {{ max: {NOW_NS} }}")).anomalies
+    assert "nanoseconds" in anomaly.message

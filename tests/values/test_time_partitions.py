@@ -71,3 +71,15 @@ def test_a_time_domain_gives_the_unit(tmp_path):
 def test_a_name_unlike_the_others_is_blamed(tmp_path, names):
     anomalies = tfmeta.validate(folders(tmp_path, *names), feature("type: INT")).anomalies
     assert [(each.count, each.examples[0].value) for each in anomalies if each.feature == ("x",)] == [(1, names[-1])]
+
+
+@pytest.mark.parametrize(
+    ("name", "ticks"),
+    [("12%3A00%3A00", 1), ("12%3A00%3A00", 10**3), ("12%3A00%3A00", 10**9), ("12%3A00%3A00.125", 10**6)],
+)
+def test_bounds_show_the_unit_that_names_do_not(tmp_path, name, ticks):
+    new_year = 1_704_067_200 * ticks
+    schema = feature(f"type: INT int_domain {{ min: {new_year} max: {2 * new_year} }}")
+    with pytest.warns(tfmeta.Notice, match="'x' is counted in"):
+        anomalies = tfmeta.validate(folders(tmp_path, f"2023-12-31 {name}", f"2024-01-02 {name}"), schema).anomalies
+    assert [(each.type, each.count) for each in anomalies if each.feature == ("x",)] == [("INT_TYPE_SMALL_INT", 1)]

@@ -171,3 +171,11 @@ def test_times_too_far_off_for_nanoseconds_meet_them_in_microseconds(tmp_path):
     data = in_parquet(tmp_path, stamps("ns", EARLY), stamps("us", FAR))
     assert read(data).to_pylist() == [EARLY, FAR]
     assert tensor(data, tfmeta.infer_schema(data)).ravel().tolist() == [EARLY_S * 10**6, 253_402_214_400 * 10**6]
+
+
+@pytest.mark.parametrize("rule", ["int_domain { min: 0 }", "bool_domain {}"])
+def test_update_names_a_unit_where_shards_clash(tmp_path, rule):
+    shards = in_parquet(tmp_path, pa.array([1000], pa.timestamp("us")), pa.array([1], pa.timestamp("ms")))
+    with pytest.warns(tfmeta.Notice, match="several units"):
+        updated = tfmeta.update_schema(feature(f"type: INT {rule}"), shards)
+    assert updated == feature("type: INT time_domain { integer_format: UNIX_MICROSECONDS }")

@@ -10,6 +10,8 @@ from tfmeta.columns.types import column_type
 
 UNIT_NAMES = {"day": "days", "s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 FIRST_DAY, END_DAY = -719_162, 2_932_897  # 1 January of the years 1 and 10000, from 1970.
+# A bound of more microseconds than this would lie past the year 9999, so it was written in nanoseconds.
+LARGEST_BOUND_IN_MICROSECONDS = END_DAY * 86_400 * 10**6
 _NANOSECONDS = {"day": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 

@@ -1,17 +1,20 @@
 """Repairs to a schema, one for each anomaly. What has no anomaly is left alone."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, MutableSequence
 from functools import partial
 from typing import Literal
 
 from google.protobuf.message import Message
 
+from tfmeta.errors import Notice
 from tfmeta.findings import Anomaly
 from tfmeta.inference.infer import Extras, Inferrer, adopt_source, feature_type, infer_counts
+from tfmeta.inference.infer_domains import declare_unit
 from tfmeta.inference.update_domains import DOMAIN_REPAIRS, Broken, fit_sequence_lengths, remove_domain
 from tfmeta.inference.update_logical import DECIMAL_RULES, drop_logical_type, widen_decimals
-from tfmeta.paths import FeaturePath
+from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Feature, LifecycleStage, Schema, SparseFeature, WeightedFeature
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.contradictions import Contradiction, contradictions
@@ -174,8 +177,20 @@ def _fit_unique(broken: Broken, field: Literal["min", "max"]) -> None:
 
 
 def _fit_type(broken: Broken) -> None:
-    if not drop_logical_type(broken.feature, broken.stored):
+    if not drop_logical_type(broken.feature, broken.stored) and not _settle_unit(broken):
         broken.feature.lifecycle_stage = LifecycleStage.DEPRECATED
+
+
+def _settle_unit(broken: Broken) -> bool:
+    """Name one unit for times that shards store in several, as `infer` does. True if it did."""
+    feature, stored = broken.feature, broken.stored
+    if not stored.other_units or feature.type != feature_type(stored) or feature.time_domain.integer_format:
+        return False
+    if (field := feature.WhichOneof("domain_info")) is not None:
+        message = f"the times of {dotted(stored.path)!r} count in several units, so its {field} gives way to one"
+        warnings.warn(f"{message} that names a unit; time_constraints give bounds that need none", Notice, stacklevel=2)
+    declare_unit(stored, feature)
+    return True
 
 
 _REPAIRS: dict[str, Callable[[Broken], object]] = {

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import column_type, to_arrow
-from tfmeta.columns.times import ticks_in
+from tfmeta.columns.times import END_DAY, ticks_in
 
 _TIME = re.compile(
     rb"\d{4}-\d\d-\d\d(?P<clock>[ T]\d\d:\d\d(:\d\d(\.(?P<fraction>\d{1,9}))?)?(?P<zone>Z|[+-]\d\d(:?\d\d)?)?)?"
 )
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEAR_SECONDS = 365 * 86_400  # A bound within a year of 1970, such as 0, says nothing of its unit.
 
 
 class SpelledTime(NamedTuple):
@@ -49,6 +50,22 @@ def common_type(times: Collection[SpelledTime]) -> pa.DataType:
         return pa.date32()
     unit = "ms" if digits == {3} else "ns" if max(digits) > 6 else "us"
     return pa.timestamp(unit, "UTC" if any(time.has_zone for time in times) else None)
+
+
+def unit_of_bounds(bounds: Collection[int | None], times: Collection[SpelledTime], spelled_unit: str) -> str:
+    """The unit in which a feature's bounds count. A name does not prove its column's: seconds look as Spark's do.
+
+    It is `spelled_unit`, unless only another unit makes dates of the bounds and counts the times exactly.
+    """
+    telling = [abs(bound) for bound in bounds if bound is not None and _YEAR_SECONDS <= abs(bound) < 2**63 - 1]
+
+    def fits(unit: str) -> bool:
+        are_dates = all(
+            _YEAR_SECONDS * ticks_in("s", unit) <= each <= END_DAY * ticks_in("day", unit) for each in telling
+        )
+        return are_dates and not any(time.nanoseconds % ticks_in(unit, "ns") for time in times)
+
+    return next(filter(fits, [spelled_unit, "s", "ms", "us", "ns"]), spelled_unit)
 
 
 def as_array(time: SpelledTime, time_type: pa.DataType) -> pa.Array | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +14,11 @@ import pyarrow as pa
 
 from tfmeta.columns import Kind, LogicalType, Mask, to_arrow
 from tfmeta.columns.decimals import from_digits
-from tfmeta.errors import ReadError
+from tfmeta.columns.times import UNIT_NAMES
+from tfmeta.errors import Notice, ReadError
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.request import Expected, ReadRequest
-from tfmeta.io.sources.partition_times import as_array, common_type, parse_time
+from tfmeta.io.sources.partition_times import as_array, common_type, parse_time, unit_of_bounds
 from tfmeta.storage import Entry
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -114,7 +116,7 @@ def _typed(key: str, values: set[bytes | None], expected: Expected | None) -> Ma
     if kind is None:
         plain = all(re.fullmatch(_PLAIN_INTEGER, value.decode("latin-1")) for value in values if value is not None)
         kind = Kind.INT if plain and values != {None} else Kind.BYTES
-    if kind is Kind.INT and (times := _times(key, values)) is not None:
+    if kind is Kind.INT and (times := _times(key, values, expected)) is not None:
         return times
     if kind in (Kind.INT, Kind.FLOAT):
         return {value: _number(key, value, kind) for value in values}
@@ -149,12 +151,18 @@ def unreadable_name(expected: Expected) -> str:
     return f"a partition's value that is no {expected.logical.noun}"
 
 
-def _times(key: str, values: set[bytes | None]) -> Mapping[bytes | None, Partition] | None:
+def _times(key: str, values: set[bytes | None], expected: Expected | None) -> Mapping[bytes | None, Partition] | None:
     """The values of an INT feature as dates or timestamps. None if there are none, or more that are integers."""
     times = {value: time for value in values if value and (time := parse_time(value)) is not None}
     if not times or len(times) < sum(not _number(key, value, Kind.INT).value.null_count for value in values - {*times}):
         return None
     time_type, partitions = common_type(times.values()), {}
+    if expected is not None and isinstance(time_type, pa.TimestampType):
+        unit = unit_of_bounds(expected.bounds, times.values(), time_type.unit)
+        if unit != time_type.unit:
+            time_type = pa.timestamp(unit, time_type.tz)
+            message = f"the partition column {key!r} is counted in {UNIT_NAMES[unit]}, as its bounds seem to be"
+            warnings.warn(f"{message}; time_constraints give bounds that need no unit", Notice, 2)
     for value in values:
         array = as_array(times[value], time_type) if value and value in times else None
         if array is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfmeta.columns import ColumnType, Kind
-from tfmeta.columns.times import UNIT_NAMES, ticks_in
+from tfmeta.columns.times import LARGEST_BOUND_IN_MICROSECONDS, UNIT_NAMES, ticks_in
 from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.paths import FeaturePath
@@ -29,7 +29,10 @@ Places = dict[str, str]
 
 def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
     if feature.kind is Kind.INT and feature.logical_type is None and _reads_integers(feature):
-        yield OneUnit(feature.path)
+        bounds = (feature.domain.min, feature.domain.max) if isinstance(feature.domain, IntValues) else ()
+        yield OneUnit(
+            feature.path, any(LARGEST_BOUND_IN_MICROSECONDS < abs(bound or 0) < 2**63 - 1 for bound in bounds)
+        )
 
 
 def _reads_integers(feature: CompiledFeature) -> bool:
@@ -47,6 +50,8 @@ class OneUnit(FeatureRule):
 
     name = "unit"
     marks_rows = False
+
+    has_bound_in_nanoseconds: bool
 
     def empty(self) -> Places:
         return {}
@@ -76,6 +81,10 @@ class OneUnit(FeatureRule):
     def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         if stored.unit is not None and stored.other_units:
             yield self._clash([UNIT_NAMES.get(unit, unit) for unit in (stored.unit, *stored.other_units)])
+        elif self.has_bound_in_nanoseconds and stored.unit == "us" and _is_beyond_nanoseconds(stored):
+            # That is how INT96 is measured without a schema, and there the year 9999 would pass the bound.
+            message = "a bound is in nanoseconds, but the statistics hold times that only microseconds can count"
+            yield Anomaly(self.feature, WRONG_TYPE, message, hint="validate the data to find the rows")
 
     def narrow(self, screen: Screen) -> bool:
         return True
@@ -88,6 +97,10 @@ class OneUnit(FeatureRule):
             expected="one unit in all of the data",
             hint="store the column in one unit, or give the feature a time_domain whose integer_format names one",
         )
+
+
+def _is_beyond_nanoseconds(in_microseconds: StoredFeature) -> bool:
+    return any(abs(end) * 1000 >= 2**63 for end in in_microseconds.range or ())
 
 
 def unsettled_fractions(

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Indices, LogicalType, Mask, to_arrow, to_mask, to_numpy
 from tfmeta.columns.buffers import sums_between
+from tfmeta.columns.times import LARGEST_BOUND_IN_MICROSECONDS
 from tfmeta.errors import Notice
 from tfmeta.io.batch import ParseFailure
 from tfmeta.io.formats.parquet.layout import Layout
@@ -25,8 +26,6 @@ _LAST_MS_IN_NANOSECONDS = 2**63 // 10**6
 _LAST_MS_IN_MICROSECONDS = 2**63 // 10**3
 # pyarrow 21, for one, writes the nanoseconds of a time before 1970 as negative, which Arrow reads as 2**64 more.
 _SHIFT_MICROSECONDS, _SHIFT_DIGITS = divmod(2**64, 1000)
-# In microseconds this is past the year 2286, so a larger bound was written in nanoseconds.
-_LARGEST_BOUND_IN_MICROSECONDS = 10**16
 _LIST_TYPES = {
     pa.ListType: pa.list_,
     pa.LargeListType: pa.large_list,
@@ -62,7 +61,7 @@ class FarLeaf(NamedTuple):
         """Nanoseconds only where the feature counts in them. Its far times are then parse failures."""
         if self.expected is None or self.logical is not None:
             return "us"
-        large_bound = any(abs(bound or 0) > _LARGEST_BOUND_IN_MICROSECONDS for bound in self.expected.bounds)
+        large_bound = any(abs(bound or 0) > LARGEST_BOUND_IN_MICROSECONDS for bound in self.expected.bounds)
         return "ns" if large_bound or self.expected.unit == "ns" else "us"
 
 

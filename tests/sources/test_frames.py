@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -158,3 +159,29 @@ def test_split_sets_an_odd_cell_aside_and_keeps_its_text():
 def test_split_keeps_an_index_without_a_name():
     good, _ = tfmeta.Validator(SMALL_X).split(pd.DataFrame({"x": [1, 100, 3]}, [7, 9, 8]))
     assert good.to_pandas().index.tolist() == [7, 8]
+
+
+def test_a_dataset_scan_says_that_it_loses_a_range_index(tmp_path):
+    pd.DataFrame({"n": [1, 2]}, index=pd.RangeIndex(5, 7, name="x")).to_parquet(tmp_path / "a.parquet")
+    with pytest.warns(tfmeta.Notice, match="leaves out 'x'"):
+        tfmeta.validate(ds.dataset(tmp_path).filter(ds.field("n") > 1), x_of("type: INT"))
+
+
+def test_a_few_floats_do_not_turn_integers_into_floats():
+    assert read(objects([1, NAN], [2**53 + 1]))["x"].to_pylist() == [[1, None], [2**53 + 1]]
+    (anomaly,) = tfmeta.validate(objects(1, 2, 2.5, 4.0, 5), x_of("type: INT")).anomalies
+    assert [example.row for example in anomaly.examples] == [2]
+    (anomaly,) = tfmeta.validate(objects([1, NAN]), x_of("type: FLOAT float_domain { disallow_nan: true }")).anomalies
+    assert anomaly.type == "FLOAT_TYPE_HAS_NAN"
+
+
+def test_numpy_days_are_times():
+    assert read(objects(np.datetime64("2024-05-01"), None))["x"].to_pylist() == [dt.datetime(2024, 5, 1), None]
+
+
+def test_an_extension_type_may_lie_over_another():
+    ids = pa.ExtensionArray.from_storage(pa.opaque(pa.uuid(), "id", "shop"), pa.array([b"0" * 16], pa.uuid()))
+    schema = x_of("type: BYTES presence { min_fraction: 1 } shape {}")
+    assert tfmeta.validate(pa.table({"x": ids}), schema).ok
+    (batch,) = tfmeta.materialize(pa.table({"x": ids}), schema)
+    assert batch["x"].tolist() == [b"0" * 16]

@@ -222,6 +222,7 @@ def test_a_directory_named_metadata_makes_no_table(tmp_path):
         ("dataset_dict.json", '{"splits": ["train"]}'),
         ("train/dataset_info.json", '{\n  "features": {}\n}\n'),
         ("train/export.json", '[\n{"url": "a"},\n{"url": "b"}\n]'),
+        ("train/manifest.jsonl", '{"url": "a"}\n{"url": "b"}\n'),
         ("train/manifest", '{"entries": []}'),
         ("train/label.labels.txt", "cat\ndog\n"),
         ("train/b.csv._COPYING_", "x\n2"),

@@ -6,6 +6,7 @@ So values are sorted into families by their class, and Arrow is given one family
 
 import datetime
 import decimal
+import math
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -22,8 +23,10 @@ from tfmeta.columns.buffers import splits_of
 from tfmeta.io.limits import MAX_NESTING
 from tfmeta.io.request import Expected
 
-_REFUSALS = (pa.ArrowException, ValueError, TypeError, OverflowError)
+REFUSALS = (pa.ArrowException, ValueError, TypeError, OverflowError)
 _UNTYPED = Expected(None)
+_INTEGERS, _FLOATS = (int, np.integer), (float, np.floating)
+_COARSE_CLASSES = {datetime.datetime, datetime.time, datetime.timedelta, type(None)}  # These have no nanoseconds.
 
 
 class _Family(NamedTuple):
@@ -36,6 +39,7 @@ class _Family(NamedTuple):
 
 _ZONED = _Family("a time with a zone", (), (Kind.INT,))
 _NAIVE = _Family("a time without a zone", (datetime.datetime,), (Kind.INT,))
+_NUMPY_TIME = _Family("a numpy time", (np.datetime64,), (Kind.INT,))
 _NUMBER = _Family("a number", (int, float, decimal.Decimal, np.integer, np.floating), (Kind.INT, Kind.FLOAT))
 _LIST = _Family("a list", (list, tuple, set, np.ndarray, type({}.values())), tuple(Kind))
 _DICT = _Family("a dict", (dict,), (Kind.STRUCT,))
@@ -48,7 +52,7 @@ _FAMILIES = (
     _Family("a date", (datetime.date,), (Kind.INT,)),
     _Family("a time of day", (datetime.time,), (Kind.INT,)),
     _Family("a duration", (datetime.timedelta,), (Kind.INT,)),
-    _Family("a numpy time", (np.datetime64,), (Kind.INT,)),
+    _NUMPY_TIME,
     _Family("a numpy duration", (np.timedelta64,), (Kind.INT,)),
     _Family("a boolean", (bool, np.bool_), (Kind.INT,)),
     _NUMBER,
@@ -70,16 +74,19 @@ class Converted(NamedTuple):
 def from_objects(values: Sequence[Any], expected: Expected | None, depth: int = 0) -> Converted:
     """The array has the commonest family of the values that can meet the feature, or else the commonest of all."""
     expected = expected or _UNTYPED
-    families = {_family_of(kind) for kind in set(map(type, values))}
+    classes = set(map(type, values))
+    families = set(map(_family_of, classes))
+    if families - {_MISSING} == {_NAIVE}:
+        families = {_ZONED if has_zone else _NAIVE for has_zone in {bool(time.tzinfo) for time in values if time}}
     misfits: dict[int, str] = {}
-    if _NAIVE in families or _FOREIGN in families or len(families - {_MISSING}) > 1:
+    if _FOREIGN in families or len(families - {_MISSING}) > 1:
         family, values, misfits = _of_one_family(values, expected)
     else:
         family = next(iter(families - {_MISSING}), _MISSING)
     if family is _MISSING:
         return Converted(pa.nulls(len(values)), misfits)
     if family not in (_LIST, _DICT):
-        converted = _flat(values, family, expected)
+        converted = _flat(values, classes, family, expected)
     elif depth == MAX_NESTING:
         held = [position for position, value in enumerate(values) if value is not None]
         converted = Converted(pa.nulls(len(values)), dict.fromkeys(held, f"more than {MAX_NESTING} levels of nesting"))
@@ -131,15 +138,44 @@ def _of_one_family(values: Sequence[Any], expected: Expected) -> tuple[_Family, 
     return winner, kept, misfits
 
 
-def _flat(values: Sequence[Any], family: _Family, expected: Expected) -> Converted:
+def _flat(values: Sequence[Any], classes: set[type], family: _Family, expected: Expected) -> Converted:
+    """`classes` has those of all the values, and perhaps more."""
+    if (
+        family is _NUMBER
+        and expected.kind is not Kind.FLOAT
+        and (integers := _mostly_integers(values, classes, expected))
+    ):
+        return integers
+    if family is _NUMPY_TIME:  # Arrow takes none that is coarser than seconds.
+        values = [value if value is None else value + np.timedelta64(0, "s") for value in values]
     try:
         array = _array(values)
-    except _REFUSALS:
+    except REFUSALS:
         return _one_by_one(values, _number_type(values, expected) if family is _NUMBER else _commonest_type(values))
-    if getattr(array.type, "unit", None) == "us" and any(map(_has_nanoseconds, values)):
+    if (
+        getattr(array.type, "unit", None) == "us"
+        and not classes <= _COARSE_CLASSES
+        and any(map(_has_nanoseconds, values))
+    ):
         fine = pa.timestamp("ns", array.type.tz) if pa.types.is_timestamp(array.type) else pa.duration("ns")
         return _one_by_one(values, fine)
     return Converted(array, {})
+
+
+def _mostly_integers(values: Sequence[Any], classes: set[type], expected: Expected) -> Converted | None:
+    """Integers with a few floats among them, which should not turn them all into floats. None for other numbers.
+
+    NaN among integers is how pandas spells a missing one. Other floats are misfits of an INT feature, unless whole.
+    """
+    if not all(any(issubclass(own, wanted) for own in classes) for wanted in (_INTEGERS, _FLOATS)):
+        return None
+    known = [None if isinstance(value, _FLOATS) and math.isnan(value) else value for value in values]
+    floats = sum(isinstance(value, _FLOATS) for value in known)
+    if not floats:
+        return _flat(known, set(map(type, known)), _NUMBER, expected)
+    if expected.kind is Kind.INT and floats < sum(isinstance(value, _INTEGERS) for value in known):
+        return _one_by_one(known, _number_type(known, expected))
+    return None
 
 
 def _array(values: Sequence[Any], arrow_type: pa.DataType | None = None) -> pa.Array:
@@ -169,7 +205,7 @@ def _commonest_type(values: Sequence[Any]) -> pa.DataType:
     for value in values:
         try:
             types[pa.scalar(value).type] += value is not None
-        except _REFUSALS:
+        except REFUSALS:
             continue
     return max(types, key=types.__getitem__, default=pa.null())
 
@@ -179,7 +215,7 @@ def _one_by_one(values: Sequence[Any], arrow_type: pa.DataType) -> Converted:
     for position, value in enumerate(values):
         try:
             kept.append(pa.scalar(_as_number(value, arrow_type), arrow_type))
-        except _REFUSALS:
+        except REFUSALS:
             kept.append(pa.scalar(None, arrow_type))
             misfits[position] = f"a value that {arrow_type} cannot hold" if arrow_type != pa.null() else _FOREIGN.name
     return Converted(_array(kept, arrow_type), misfits)
@@ -197,13 +233,15 @@ def _as_number(value: Any, arrow_type: pa.DataType) -> Any:
 
 def _lists(values: Sequence[Any], expected: Expected, depth: int) -> Converted:
     missing = _missing(values)
-    cells = [value for value in values if value is not None]
+    cells = [value for value in values if value is not None] if missing.any() else values
+    classes = set(map(type, cells))
     lengths = np.zeros(len(values), np.int64)
-    if _are_alike_arrays(cells):
+    if classes == {np.ndarray} and _are_alike_arrays(cells):
         lengths[~missing] = list(map(len, cells))
         items = Converted(_from_numpy(np.concatenate(cells)), {})
     else:
-        cells = [_items_of(cell) if isinstance(cell, np.ndarray) else cell for cell in cells]
+        if any(issubclass(own, np.ndarray) for own in classes):
+            cells = [_items_of(cell) if isinstance(cell, np.ndarray) else cell for cell in cells]
         lengths[~missing] = list(map(len, cells))
         of_items = Expected(expected.kind, max((expected.depth or 0) - 1, 0), expected.children)
         items = from_objects(list(chain.from_iterable(cells)), of_items, depth)
@@ -217,9 +255,7 @@ def _lists(values: Sequence[Any], expected: Expected, depth: int) -> Converted:
 
 
 def _are_alike_arrays(cells: Sequence[Any]) -> bool:
-    """Whether the cells are numpy arrays of numbers that can be laid end to end as they are."""
-    if set(map(type, cells)) != {np.ndarray}:
-        return False
+    """Whether these numpy arrays hold numbers, and can be laid end to end as they are."""
     dtypes, shapes = set(map(attrgetter("dtype"), cells)), set(map(attrgetter("shape"), cells))
     if len(dtypes) > 1 or () in shapes or len({shape[1:] for shape in shapes}) > 1:
         return False

@@ -21,6 +21,7 @@ _SIDECAR = re.compile(
     r"|[^.]*manifest|LICENSE(\.txt)?|Thumbs\.db|desktop\.ini"
 )
 _MANIFEST = re.compile(r"(state|dataset_infos?|dataset_dict|features|datapackage|.*(manifest|metadata|schema))\.json")
+_LINES_MANIFEST = re.compile(r"(.*[-_.])?(manifest|metadata)\.(jsonl|ndjson|json)")
 _HUGGING_FACE_CACHE = re.compile(r"cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow")
 
 
@@ -56,17 +57,21 @@ def _descriptions(entries: Sequence[Entry]) -> list[Entry]:
     saved = {_folder(entry) for entry in files if _name(entry) == "state.json"}
     if saved:  # `Dataset.map` leaves its results beside the rows that `save_to_disk` wrote.
         found += [entry for entry in files if _HUGGING_FACE_CACHE.fullmatch(_name(entry)) and _folder(entry) in saved]
-    documents = [entry for entry in files if _name(entry).lower().endswith(".json")]
+    documents = [
+        entry for entry in files if _name(entry).lower().endswith(".json") or _LINES_MANIFEST.fullmatch(_name(entry))
+    ]
     others = {*found, *documents}
     shards = [entry for entry in entries if entry not in others] if documents else []
     if not shards:
         return found
     beside_binary = any(entry.is_folder or looks_binary(_head(entry)) for entry in (shards[0], shards[-1]))
-    return found + [
-        entry
-        for entry in documents
-        if (_MANIFEST.fullmatch(_name(entry)) or (beside_binary and entry.depth)) and not _has_many_records(entry)
-    ]
+    return found + [entry for entry in documents if _is_manifest(entry, beside_binary)]
+
+
+def _is_manifest(entry: Entry, beside_binary: bool) -> bool:
+    if beside_binary and entry.depth and _LINES_MANIFEST.fullmatch(_name(entry)):  # It may have a line for each shard.
+        return True
+    return bool(_MANIFEST.fullmatch(_name(entry)) or (beside_binary and entry.depth)) and not _has_many_records(entry)
 
 
 def _has_many_records(entry: Entry) -> bool:

@@ -6,6 +6,7 @@ A dataset's own scan runs far ahead of its consumer, and drops the columns that 
 import copy
 import dataclasses
 import os
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +16,9 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from tfmeta import storage
-from tfmeta.errors import ReadError
+from tfmeta.errors import Notice, ReadError
 from tfmeta.io.files import InputFile, reading
+from tfmeta.io.formats.pandas_index import named_range_index
 from tfmeta.io.formats.parquet.footer import Footer
 from tfmeta.io.options import ReadOptions
 from tfmeta.io.request import ReadRequest
@@ -44,6 +46,8 @@ def open_dataset(dataset: Any, request: ReadRequest, infer_types: bool) -> Sourc
             return _as_files(dataset, fragments, request)
         for fragment in fragments:
             _refuse_wrapping_times(fragment, dataset.schema if own_schema else None, request)
+        if fragments and not own_schema:
+            _note_lost_index(fragments[0], request)
     scans = [_FragmentScan(fragment, dataset.schema, own_schema) for fragment in fragments]
     return (_FilteredSource if is_filtered else _DatasetSource)(dataset, scans, request)
 
@@ -124,6 +128,13 @@ def _refuse_wrapping_times(fragment: Any, own_schema: pa.Schema | None, request:
                 "would change; pass its files, or open it with "
                 'format=pyarrow.dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")'
             )
+
+
+def _note_lost_index(fragment: Any, request: ReadRequest) -> None:
+    """pyarrow's own scan does not say which rows of a file it gives, and a RangeIndex follows from that alone."""
+    if (index := named_range_index(fragment.physical_schema, request)) is not None:
+        message = f"this dataset's scan leaves out {index.name!r}, a pandas RangeIndex"
+        warnings.warn(f"{message}; pass its files, or write them with index=True", Notice, stacklevel=2)
 
 
 def _as_files(dataset: Any, fragments: list[Any], request: ReadRequest) -> Source:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tfmeta.io.batch import ParseFailure
 from tfmeta.io.request import ReadRequest
-from tfmeta.io.sources.cells import from_objects
+from tfmeta.io.sources.cells import REFUSALS, from_objects
 
 
 class FrameTable(NamedTuple):
@@ -30,17 +30,37 @@ def from_pandas(frame: Any, request: ReadRequest, *, keep_index: bool = False) -
         frame = frame.loc[:, [request.wants(str(name)) for name in frame.columns]]
     if not len(frame.columns) and not keep_index:
         return FrameTable(_no_columns(len(frame)), [])
-    frame, cells = frame.copy(deep=False), {}
+    frame, cells, arrays = frame.copy(deep=False), {}, {}
     for position, dtype in enumerate(frame.dtypes):
         if hasattr(dtype, "fill_value"):  # It is sparse.
             frame.isetitem(position, frame.iloc[:, position].sparse.to_dense())
             dtype = frame.iloc[:, position].dtype
         if _holds_objects(dtype):
             column = frame.iloc[:, position]
-            cells[position] = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+            objects = column.to_numpy(object)
+            if (array := _as_plain_array(objects)) is not None:
+                arrays[position] = array
+            else:
+                missing = column.isna().to_numpy()
+                cells[position] = (np.where(missing, np.array(None), objects) if missing.any() else objects).tolist()
             frame.isetitem(position, np.full(len(frame), None))
     preserve_index = (True if named else None) if keep_index else False
-    return _with_cells(pa.Table.from_pandas(frame, preserve_index=preserve_index), cells, request)
+    table = pa.Table.from_pandas(frame, preserve_index=preserve_index)
+    for position, array in arrays.items():
+        table = table.set_column(position, table.field(position).name, array)
+    return _with_cells(table, cells, request)
+
+
+def _as_plain_array(objects: Any) -> pa.Array | pa.ChunkedArray | None:
+    """The quick way for objects of one plain class, none of which pyarrow can bend. None for any others."""
+    from pandas.api.types import infer_dtype
+
+    if infer_dtype(objects, skipna=True) not in ("string", "bytes", "integer", "floating", "boolean"):
+        return None
+    try:
+        return pa.array(objects, from_pandas=True)
+    except REFUSALS:
+        return None
 
 
 def _holds_objects(dtype: Any) -> bool:

@@ -70,6 +70,7 @@ check-protos: .venv-protoc/.installed
 
 bench: $(VENV)/.with-test
 	$(BIN)/python -m benchmarks $(RACES)
+	$(if $(RACES),,$(BIN)/python -m benchmarks.gate)
 
 fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz
 	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(if $(FUZZ_SEED),--seed $(FUZZ_SEED))

@@ -9,9 +9,11 @@ from datetime import date, datetime
 from typing import Any
 
 from tfmeta import engines
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.errors import Notice, UsageError
 from tfmeta.findings import NULL_PARTITION
 from tfmeta.inference.infer import Extras
+from tfmeta.inference.infer_logical import declaring
 from tfmeta.inference.learning.candidates import Sample, propose
 from tfmeta.inference.learning.history import History
 from tfmeta.inference.learning.learner import LearnedSchema, Learner
@@ -77,7 +79,10 @@ def learn(
     _refuse_too_few(len(history.rows), by)
     whole = StatisticsState(history.whole)
     statistics.warn_of_failures(whole)
-    learned = Learner(history, statistics.facts(whole, source.request.types)).learn()
+    dataset = statistics.facts(whole, source.request.types)
+    is_text = (by,) in dataset.features and dataset.features[by,].kind is Kind.BYTES
+    reads_as_date = is_text and bool(days) and "-" in history.names[0] and _reads_as_date(data, by, read_options)
+    learned = Learner(history, dataset, reads_as_date=reads_as_date).learn()
     _tell_limits(learned, history)
     return learned
 
@@ -111,6 +116,13 @@ def _first_rows(source: Source) -> Batch | None:
     with reporting(None), closing(source.batches()) as batches:
         batch = next((batch for batch in batches if batch.data.num_rows), None)
     return batch and replace(batch, data=batch.data.slice(0, _SAMPLED_ROWS), failures=())
+
+
+def _reads_as_date(data: DataLike, by: str, read_options: ReadOptionsLike) -> bool:
+    """A folder's name does. Strings that a Parquet file holds under the same name do not."""
+    dated = open_source(data, declaring({(by,): LogicalType.DATE}), read_options, keep_others=False)
+    batch = _first_rows(dated)
+    return batch is not None and by in batch.columns() and batch.columns()[by].type.fits(LogicalType.DATE)
 
 
 def _tell_limits(learned: LearnedSchema, history: History) -> None:

@@ -1,10 +1,12 @@
 """The values that a feature of few strings may have, and how many of them must be there."""
 
+import calendar
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from tfmeta.inference.learning.clauses import Clause, Subject, share_span, span
-from tfmeta.inference.learning.margins import Share, fewest
+from tfmeta.inference.learning.clauses import Clause, Subject, literal, rule, share_span, span
+from tfmeta.inference.learning.margins import Share, fewest, share_below
 from tfmeta.proto import Feature
 from tfmeta.wording import counted
 
@@ -14,6 +16,9 @@ _MOST_LISTED = 200
 _WEEK = 7
 _RARE_COUNT, _RARE_SHARE = 10, 0.005  # Where one value is this rare, a rarer one has probably not come yet.
 _LEAST_ROOM = 0.01
+_VERSION = re.compile(r"[vV]?\d+(\.\d+){2,}.*|[vV]\d+\.\d+")
+
+ENOUGH_FOR_STABILITY = 300  # With fewer values, each one that a partition happens to lack swamps a stability index.
 
 
 def pooled_counts(counts: DailyCounts) -> Counter[str]:
@@ -26,8 +31,12 @@ def pooled_counts(counts: DailyCounts) -> Counter[str]:
 def rotates(counts: DailyCounts) -> bool:
     """Whether common values come or go for good, as weekly codes do. One that returns each week does not count."""
     parts = list(counts.values())
-    if len(pooled := pooled_counts(counts)) == 1:  # A month or a version, which has not changed yet.
-        return any(map(str.isdigit, next(iter(pooled))))
+    pooled = pooled_counts(counts)
+    if all(map(_VERSION.fullmatch, pooled)):
+        return True
+    if len(pooled) == 1:  # It may name a period that has not ended yet.
+        (only,) = pooled
+        return any(map(str.isdigit, only)) or only.title() in (*calendar.month_name[1:], *calendar.month_abbr[1:])
     known = _WEEK if len(parts) >= _WEEK + 3 else max(len(parts) // 2, 1)
     for ordered in (parts, parts[::-1]):
         earlier, later = (pooled_counts(dict(enumerate(side))) for side in (ordered[:known], ordered[known:]))
@@ -77,3 +86,18 @@ def _distinct_values(subject: Subject, counts: DailyCounts) -> Iterator[Clause]:
     if sure > 1 and len(counts) == len(subject.history.rows):
         evidence = f"{span(map(len, counts.values()))} distinct values"
         yield Clause(Feature(unique_constraints={"min": sure}), evidence)
+    if subject.sql and rows < ENOUGH_FOR_STABILITY and sure < len(pooled):
+        yield from _commonest_value(subject, counts, max(sorted(pooled), key=pooled.__getitem__))
+
+
+def _commonest_value(subject: Subject, counts: DailyCounts, value: str) -> Iterator[Clause]:
+    """In small partitions no distance shows that a value has gone, and rare ones make up the number of values."""
+    shares = {position: Share(part.get(value, 0), sum(part.values())) for position, part in counts.items()}
+    low = min(subject.margins.share_band(shares).low, min(share.value for share in shares.values()) / 2)
+    if not low and all(share.count for share in shares.values()):
+        mean = sum(share.value for share in shares.values()) / len(shares)
+        rows = fewest([share.total for share in shares.values()])
+        low = 0.01 if (1 - mean) ** rows < subject.margins.risk else 0
+    if low and value.isprintable():
+        sql = f"{subject.sql} = {literal(value)}"
+        yield rule(f"{subject.path[0]}_has_its_commonest", sql, share_below(low), f"{share_span(shares)} are {value!r}")

@@ -58,6 +58,10 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def rule(name: str, sql: str, min_fraction: float, evidence: str) -> Clause:
     return Clause(RowRule(name=name, sql=sql, min_fraction=None if min_fraction == 1 else min_fraction), evidence)
 

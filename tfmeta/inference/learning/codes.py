@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfmeta.inference.learning.categories import pooled_counts
-from tfmeta.inference.learning.clauses import Clause, Subject, rule, share_span
+from tfmeta.inference.learning.clauses import Clause, Subject, literal, rule, share_span
 from tfmeta.proto import Feature
 
 _ENOUGH_CODES = 200  # A pattern that fewer distinct values share may have exceptions that have not come yet.
@@ -21,6 +21,5 @@ def learn_codes(subject: Subject) -> Iterator[Clause]:
     elif subject.sql and past.counts is not None and len(pooled_counts(past.counts)) < 20:
         return  # One new value could be much of a partition.
     elif subject.sql and (least := subject.margins.least_passing(misfits, 0.005)) >= 0.8:
-        literal = "'" + pattern.replace("'", "''") + "'"
         evidence = f"{share_span(misfits, of_the_rest=True)} of the values of this form"
-        yield rule(f"{subject.path[0]}_form", f"regexp_full_match({subject.sql}, {literal})", least, evidence)
+        yield rule(f"{subject.path[0]}_form", f"regexp_full_match({subject.sql}, {literal(pattern)})", least, evidence)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from tfmeta.inference.learning.categories import pooled_counts, rotates
+from tfmeta.inference.learning.categories import ENOUGH_FOR_STABILITY, pooled_counts, rotates
 from tfmeta.inference.learning.clauses import Clause, Subject, figure
 from tfmeta.inference.learning.margins import fewest, rounded
 from tfmeta.inference.learning.numbers import is_flag, moves_by_nature
@@ -15,7 +15,6 @@ from tfmeta.proto import Feature
 from tfmeta.statistics.distances import Paired
 
 _LEAST_VALUES = 15
-_ENOUGH_FOR_STABILITY = 300  # With fewer values, each one that a partition happens to lack swamps the index.
 _USELESS = 0.8  # A gap between shares that hardly any fault would reach.
 
 # A field of the comparator, its threshold, and the worst step that was seen.
@@ -79,7 +78,7 @@ def _of_categories(subject: Subject, values: float) -> Iterator[_Limit]:
         return
     rows = min(values, fewest(list(subject.past.present.values())))
     pairs = [Paired.of(later, earlier) for earlier, later in pairwise(counts.values())]
-    if rows >= _ENOUGH_FOR_STABILITY:
+    if rows >= ENOUGH_FOR_STABILITY:
         steps = [pair.population_stability() for pair in pairs]
         factor = 3 * subject.margins.caution(len(counts)) ** 2  # The index is a square.
         yield "population_stability", _stability_noise(subject, pooled, rows) + factor * max(steps) + 0.1, max(steps)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfmeta.inference.learning.clauses import Clause, Subject, quoted, rule, span
 from tfmeta.inference.learning.margins import rounded
 from tfmeta.inference.learning.measuring import NORM
-from tfmeta.inference.learning.numbers import quantile_band
+from tfmeta.inference.learning.quantiles import quantile_band
 from tfmeta.wording import number
 
 _UNIT_ERROR = 0.01  # Rounding to half precision moves a unit norm by less.

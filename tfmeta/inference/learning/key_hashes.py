@@ -8,7 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta._native.statistics import hash_strings
-from tfmeta.columns import Column, Kind, Mask
+from tfmeta.columns import Column, Kind, Mask, to_numpy
+from tfmeta.columns.decimals import as_integers
 from tfmeta.columns.strings import as_binary
 
 Hashes = NDArray[np.uint64]
@@ -50,7 +51,8 @@ class KeySample:
 
 
 def can_be_key(column: Column) -> bool:
-    return not column.levels and column.kind in (Kind.INT, Kind.BYTES) and column.value_count > 0
+    is_exact = column.kind in (Kind.INT, Kind.BYTES) or column.type.whole_decimals
+    return is_exact and not column.levels and column.value_count > 0
 
 
 def likely_keys(columns: Sequence[Column], times: Container[str]) -> list[tuple[str, ...]]:
@@ -95,7 +97,8 @@ def _hashes(column: Column) -> Hashes:
     if column.kind is Kind.BYTES:
         hashes = column.per_value(hash_strings(as_binary(column.words).cast(pa.large_binary())))
     else:
-        hashes = _mixed(column.numbers.astype(np.uint64))
+        numbers = to_numpy(as_integers(column.exact_values)[0]) if column.type.whole_decimals else column.numbers
+        hashes = _mixed(numbers.astype(np.uint64))
     return hashes if column.valid is None else hashes * column.valid
 
 

@@ -18,11 +18,11 @@ def learn_keys(history: History, margins: Margins, usable: Collection[str]) -> I
         if len(past.repeats) < 3 or not all(name in usable for name in columns) or (has_sure_key and columns[1:]):
             continue
         repeats = sum(share.count for share in past.repeats.values())
-        if not repeats and past.is_exact and _is_by_design(columns, past, history):
+        if len(columns) == 1 and not repeats and past.is_exact and _is_by_design(columns[0], past, history):
             least, has_sure_key = 1.0, True
-        elif (
-            least := margins.least_passing(past.repeats, 0.002 if repeats or past.is_exact else 0.0002)
-        ) < _LEAST_SHARE or (repeats and has_sure_key):
+        else:
+            least = margins.least_passing(past.repeats, 0.002 if repeats or past.is_exact else 0.0002)
+        if least < _LEAST_SHARE or (repeats and has_sure_key):
             continue
         rows = f"{'' if past.is_exact else 'a sample of '}{sum(share.total for share in past.repeats.values()):,} rows"
         evidence = f"{share_span(past.repeats)} of the rows repeated" if repeats else f"no repeat in {rows}"
@@ -30,7 +30,7 @@ def learn_keys(history: History, margins: Margins, usable: Collection[str]) -> I
         yield Clause(UniqueKey(name=name, column=columns, min_fraction=None if least == 1 else least), evidence)
 
 
-def _is_by_design(columns: tuple[str, ...], past: KeyHistory, history: History) -> bool:
+def _is_by_design(name: str, past: KeyHistory, history: History) -> bool:
     """Whether chance would have repeated the key many times by now, or practically never will.
 
     Keys of different partitions show how often two meet by chance, and so does the range of integers.
@@ -39,8 +39,8 @@ def _is_by_design(columns: tuple[str, ...], past: KeyHistory, history: History) 
     across = past.pooled.repeats * past.pooled.rows / len(past.pooled.hashes) / (parts - 1)
     if across >= _NO_CHANCE:
         return True
-    if across or any(name in history.candidates.times for name in columns):
+    if across:
         return False
-    numbers = history.features[columns[0],].numbers.parts.values()
+    numbers = history.features[name,].numbers.parts.values()
     within = sum(part.count**2 / 2 / (part.at(1) - part.at(0) + 1) for part in numbers)
-    return len(columns) == 1 and not 0.01 < within < _NO_CHANCE
+    return not 0.01 < within < _NO_CHANCE

@@ -1,45 +1,66 @@
 """A learned schema as text to review: one line a constraint, with its evidence in a comment."""
 
+import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from google.protobuf.message import Message
 
 from tfmeta.inference.learning.learner import LearnedFeature, LearnedSchema
-from tfmeta.proto import DatasetConstraints, Feature, RowRule, UniqueKey
+from tfmeta.proto import Feature, RowRule
 from tfmeta.schema.forms import fields
 from tfmeta.schema.forms.text import INDENT, spelled
 
+_Line = tuple[str, str | None]  # Its text, and the evidence for its comment.
+
+_LINES_A_FEATURE = 10
 _WIDTH = 100
 _MOST_DOMAIN_LINES = 3
 
 
 def learned_text(learned: LearnedSchema) -> str:
-    lines = [_comment(f"A schema for one partition, learned from {learned.source}.")]
-    for feature in learned.features:
-        lines += _feature_lines(feature, learned.period, "")
-    lines.append("dataset_constraints {")
-    for constraints, evidence in learned.rows:
-        lines.append(f"{INDENT}{_inline(constraints)}  {_comment(f'{learned.period}: {evidence}')}")
-    lines.append(f"{INDENT}{_inline(DatasetConstraints(description=learned.rows_description))} }}")
-    for named, evidence in learned.named:
-        lines += _named_lines(named, _comment(f"{learned.period}: {evidence}"))
+    lines = list(_schema_lines(learned, is_tight=False))
+    if len(lines) > _LINES_A_FEATURE * len(learned.features):
+        lines = list(_schema_lines(learned, is_tight=True))
     return "".join(f"{line}\n" for line in lines)
 
 
-def _feature_lines(feature: LearnedFeature, period: str, indent: str) -> Iterator[str]:
-    inner = indent + INDENT
-    yield f"{indent}feature {{ {_inline(feature.head)}"
-    for demand, evidence in feature.clauses:
-        *first, last = _domain_lines(demand) if demand.HasField("string_domain") else [_inline(demand)]
-        yield from (inner + line for line in first)
-        yield f"{inner}{last}  {_comment(f'{period}: {evidence}')}"
-    if feature.children:
-        yield f"{inner}struct_domain {{"
-        for child in feature.children:
-            yield from _feature_lines(child, period, inner + INDENT)
-        yield f"{inner}}}"
-    yield f"{inner}{_inline(Feature(description=feature.description))} }}" if feature.description else f"{indent}}}"
+def _schema_lines(learned: LearnedSchema, is_tight: bool) -> Iterator[str]:
+    """With `is_tight`, no description has a line to itself."""
+
+    def block(opening: str, lines: Sequence[_Line], description: str | None) -> Iterator[_Line]:
+        closing = f"{_inline(Feature(description=description))} }}".lstrip()
+        *first, (last, evidence) = [(opening, None), *((INDENT + text, own) for text, own in lines)]
+        yield from first
+        if is_tight or not description:
+            yield f"{last} {closing}", evidence
+        else:
+            yield from [(last, evidence), (INDENT + closing, None)]
+
+    def feature_lines(feature: LearnedFeature) -> Iterator[_Line]:
+        lines: list[_Line] = []
+        for demand, evidence in feature.clauses:
+            *first, last = _domain_lines(demand) if demand.HasField("string_domain") else [_inline(demand)]
+            lines += [*((line, None) for line in first), (last, evidence)]
+        if feature.children:
+            lines += block(
+                "struct_domain {", [line for child in feature.children for line in feature_lines(child)], None
+            )
+        return block(f"feature {{ {_inline(feature.head)}", lines, feature.description)
+
+    lines = [line for feature in learned.features for line in feature_lines(feature)]
+    lines += block(
+        "dataset_constraints {", [(_inline(own), why) for own, why in learned.rows], learned.rows_description
+    )
+    for named, evidence in learned.named:
+        demand = copy.copy(named)
+        demand.ClearField("description")
+        opening = f"{'rule' if isinstance(named, RowRule) else 'unique_key'} {{ {_inline(demand)}"
+        (first, _), *rest = block(opening, [], named.description)
+        lines += [(first, evidence), *rest]
+    yield _comment(f"A schema for one partition, learned from {learned.source}.")
+    for text, why in lines:
+        yield text if why is None else f"{text}  {_comment(f'{learned.period}: {why}')}"
 
 
 def _domain_lines(demand: Feature) -> list[str]:
@@ -49,14 +70,6 @@ def _domain_lines(demand: Feature) -> list[str]:
     size = math.ceil(len(values) / line_count)
     rows = [", ".join(values[start : start + size]) for start in range(0, len(values), size)]
     return ("string_domain { value: [" + f",\n{INDENT}".join(rows) + "] }").split("\n")
-
-
-def _named_lines(named: RowRule | UniqueKey, comment: str) -> list[str]:
-    demand, description = type(named)(), type(named)(description=named.description)
-    demand.CopyFrom(named)
-    demand.ClearField("description")
-    keyword = "rule" if isinstance(named, RowRule) else "unique_key"
-    return [f"{keyword} {{ {_inline(demand)}  {comment}", f"{INDENT}{_inline(description)} }}"]
 
 
 def _inline(message: Message) -> str:

@@ -1,6 +1,6 @@
 """A schema from a history: the types that `infer` gives, and each learner's constraints."""
 
-from collections.abc import Iterator, MutableSequence
+from collections.abc import Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -21,7 +21,7 @@ from tfmeta.inference.learning.presence import has_stray_nulls, learn_presence
 from tfmeta.inference.learning.rows import learn_rows
 from tfmeta.inference.learning.times import learn_times
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import DatasetConstraints, Feature, RowRule, Schema, TimeDomain, UniqueKey
+from tfmeta.proto import DatasetConstraints, Feature, FeatureType, RowRule, Schema, TimeDomain, UniqueKey
 from tfmeta.schema.domains import TIME_UNITS
 from tfmeta.statistics.stored import StoredDataset
 from tfmeta.wording import counted
@@ -79,10 +79,13 @@ class LearnedSchema:
 
 
 class Learner:
-    """`dataset` is the statistics of all partitions together."""
+    """`dataset` is the statistics of all partitions together.
 
-    def __init__(self, history: History, dataset: StoredDataset) -> None:
-        self._history, self._dataset = history, dataset
+    `reads_as_date` says that the partition column is text that readers turn into a DATE if the schema asks.
+    """
+
+    def __init__(self, history: History, dataset: StoredDataset, *, reads_as_date: bool) -> None:
+        self._history, self._dataset, self._reads_as_date = history, dataset, reads_as_date
         self._margins = Margins(_CONSTRAINTS_A_FEATURE * max(len(dataset.features), 5), history.are_days)
         self._expects_strays = has_stray_nulls(history)
         self._times: list[str] = []
@@ -107,6 +110,11 @@ class Learner:
         if inferred.HasField("lifecycle_stage"):  # No type fits it.
             return feature
         subject = Subject(self._dataset.features[path], self._history, self._margins)
+        if (
+            subject.stored.kind is Kind.INT and head.type == FeatureType.FLOAT
+        ):  # Whole decimals: as INT they can be keys.
+            head.type = FeatureType.INT
+            head.ClearField("logical_type")
         is_time = self._declare_time(subject, head)
         if subject.sql and subject.stored.kind in (Kind.INT, Kind.BYTES):
             self._flat.append(head.name)
@@ -132,7 +140,7 @@ class Learner:
         elif has_values and subject.stored.kind is Kind.BYTES and not inferred.annotation.tag:
             categories = list(learn_categories(subject))
             yield from categories
-            if not categories or any(clause.demand.HasField("distribution_constraints") for clause in categories[1:2]):
+            if not _close_the_domain(categories):
                 yield from learn_codes(subject)
             if not categories:
                 yield from learn_text_lengths(subject)
@@ -140,7 +148,7 @@ class Learner:
 
     def _declare_time(self, subject: Subject, head: Feature) -> bool:
         """Declare text and integers that turned out to be times. True for a feature of points in time."""
-        if subject.path == (self._history.by,) and self._history.are_days and subject.stored.kind is Kind.BYTES:
+        if subject.path == (self._history.by,) and self._reads_as_date:
             declare(LogicalType.DATE, head)
         time = self._history.candidates.times.get(head.name) if subject.sql else None
         if time is not None and not any(subject.past.misfits.values()):
@@ -160,8 +168,10 @@ class Learner:
         stored = self._dataset.features.get((by,))
         if stored is None or not self._history.are_days or by not in self._flat:
             return None
-        is_number = stored.kind is Kind.INT and stored.unit is None
-        return f"strptime(CAST({quoted(by)} AS VARCHAR), '%Y%m%d')" if is_number else quoted(by)
+        if self._reads_as_date or stored.unit is not None:
+            return quoted(by)
+        form = "%Y-%m-%d" if "-" in self._history.names[0] else "%Y%m%d"
+        return f"strptime(CAST({quoted(by)} AS VARCHAR), '{form}')"
 
     def _add_named(self, clause: Clause) -> None:
         named = clause.demand
@@ -170,3 +180,8 @@ class Learner:
         named.name = next(free for n in count(1) if (free := f"{named.name}{n if n > 1 else ''}") not in taken)
         named.description = self._learned.describe(clause.evidence)
         self._learned.named.append((named, clause.evidence))
+
+
+def _close_the_domain(clauses: Sequence[Clause]) -> bool:
+    features = [clause.demand for clause in clauses if isinstance(clause.demand, Feature)]
+    return bool(features) and not any(feature.HasField("distribution_constraints") for feature in features)

@@ -27,8 +27,8 @@ def learn_list_lengths(subject: Subject, inferred: Feature) -> Iterator[Clause]:
             Feature(shape=inferred.shape) if fixed else Feature(value_count={"min": least, "max": most}), evidence
         )
         return
-    counts = ValueCount(min=1 if least and (sizes.stops_at(least) or least > 2) else None)
-    if sizes.stops_at(most, upper=True) and set(sizes.each_at(1).values()) == {most}:
+    counts = ValueCount(min=1 if least and (sizes.is_last_integer(upper=False) or least > 2) else None)
+    if sizes.is_last_integer(upper=True) and set(sizes.each_at(1).values()) == {most}:
         counts.max = most
     if counts.ListFields():
         yield Clause(Feature(value_count=counts), evidence)

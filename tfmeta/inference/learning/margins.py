@@ -66,6 +66,10 @@ class Margins:
         future one down and up.
         """
         positions, values = np.array(list(figures), np.float64), np.array(list(figures.values()), np.float64)
+        if (size := float(np.abs(values).max())) > 1e100:  # Their squares would overflow.
+            shrunk = {position: value / size for position, value in figures.items()}
+            noise = noise and Band(noise.low / size, noise.high / size)
+            return Band(*(end * size for end in self.band(shrunk, np.divide(errors, size), noise, floor / size)))
         sampling = float(np.mean(np.square(errors)))
         fit = self._fit(positions, values)
         spread = self.student(fit.freedom) * math.sqrt(max(fit.variance - sampling, 0) * (1 + 1 / len(values)))
@@ -104,12 +108,16 @@ class Margins:
         return Band(furthest(0.0), furthest(1.0))
 
     def least_passing(self, exceptions: Shares, floor: float = 0.002) -> float:
-        """The `min_fraction` of a demand that had these exceptions. Exceptions come in bursts, so they may double."""
+        """The `min_fraction` of a demand that had these exceptions.
+
+        Exceptions come in bursts, so the worst share may double. Where bursts were seen, it may grow fourfold.
+        """
         worst = max(share.value for share in exceptions.values())
         if not worst:
             rows = fewest([share.total for share in exceptions.values()])
             return share_below(1 - max((1.5 if rows < 250 else 2.5) / rows, floor))
-        burst = min(2 * worst, worst + 0.05, (1 + worst) / 2)
+        burst = min(4 * worst, worst + 0.07) if _has_bursts(exceptions) else min(2 * worst, worst + 0.05)
+        burst = min(burst, (1 + worst) / 2)
         return share_below(1 - max(self.share_band(exceptions).high, burst + floor * (1 - burst)))
 
     def student(self, freedom: int) -> float:
@@ -149,6 +157,13 @@ def _least_squares(terms: Sequence[Doubles], values: Doubles, *, has_trend: bool
     variance = float(np.square(values - fitted).sum()) / freedom
     is_clear = has_trend and abs(weights[-1]) > _TREND_SIGNIFICANCE * math.sqrt(variance * inverse[-1, -1])
     return _Fit(fitted, variance, freedom, float(weights[-1]) if is_clear else 0.0)
+
+
+def _has_bursts(shares: Shares) -> bool:
+    """Whether the shares vary at least twice as much as sampling makes them."""
+    mean = sum(share.count for share in shares.values()) / sum(share.total for share in shares.values())
+    squares = sum((share.value - mean) ** 2 * share.total for share in shares.values())
+    return squares > 2 * mean * (1 - mean) * (len(shares) - 1)
 
 
 def _angle(share: float) -> float:

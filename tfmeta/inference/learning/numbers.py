@@ -1,30 +1,22 @@
 """The sign, natural bounds and quantiles of a numeric feature."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tfmeta.columns import Kind, LogicalType
 from tfmeta.inference.learning.clauses import Clause, Subject, rule, share_span, span
-from tfmeta.inference.learning.margins import Band, Margins, Share, rounded, share_above, share_below
-from tfmeta.inference.learning.series import Series
+from tfmeta.inference.learning.margins import Band, Share, rounded, share_above, share_below
+from tfmeta.inference.learning.quantiles import is_never_negative, quantile_band
 from tfmeta.proto import Feature
 from tfmeta.statistics.logical import logical_type_of
 from tfmeta.wording import percent
 
 _LEAST_VALUES = 5  # In a small partition, for its quantiles to say anything.
 _TAILS = ((1000, 0.01), (200, 0.05), (60, 0.1), (20, 0.25))  # The outer quantile that so many values can show.
-_LEAST_RANKS = 0.04  # A quantile may always move by this share of the values, and so cross a tie.
-
-
-class Scale(NamedTuple):
-    """A function under which a feature's figures move about as far up as down, and its inverse."""
-
-    forward: Callable[[float], float]
-    back: Callable[[float], float]
 
 
 def moves_by_nature(subject: Subject) -> bool:
@@ -45,41 +37,46 @@ def is_flag(subject: Subject) -> bool:
 
 
 def learn_numbers(subject: Subject) -> Iterator[Clause]:
-    series = subject.past.numbers
+    series, moves = subject.past.numbers, moves_by_nature(subject)
+    natural = Band(_natural_min(subject, moves), math.inf if moves else _natural_max(subject))
     if logical_type_of(subject.stored) is not LogicalType.BOOLEAN:
-        yield from _domain(subject)
+        yield from _domain(subject, natural)
     yield from _nans(subject)
-    if moves_by_nature(subject) or series.fewest < _LEAST_VALUES:
+    if moves or series.fewest < _LEAST_VALUES:
         return
     if is_flag(subject):
         yield from _share_of_ones(subject)
         return
     tail = next((level for count, level in _TAILS if series.fewest >= count), None)
     for level in (0.5,) if tail is None else (tail, 0.5, 1 - tail):
-        yield from _quantile(subject, level)
+        yield from _quantile(subject, level, natural)
+    yield from _zeros(subject)
 
 
-def is_never_negative(series: Series, margins: Margins) -> bool:
-    """Whether 0 is a bound by nature, and not just beyond the tail that was seen."""
-    if series.pooled.low < 0 or series.pooled.negative_infinities:
-        return False
-    if series.stops_at(0) or (series.count >= 100 and series.skew > 0.25 and series.at(0.05) < series.at(0.5) / 2):
-        return True
-    return margins.band(series.each_at(0)).low > 0 and series.pooled.low >= series.at(0.5) - series.at(0.05)
+def _natural_min(subject: Subject, moves: bool) -> float:
+    series, least = subject.past.numbers, subject.past.numbers.pooled.low
+    if subject.stored.kind is Kind.INT and least >= 0:
+        if least == 1 and not moves and series.is_last_integer(upper=False):
+            return 1
+        if moves or least <= 1 or subject.margins.band(series.each_at(0)).low > 0:
+            return 0
+    return 0 if is_never_negative(series, subject.margins) else -math.inf
 
 
-def _domain(subject: Subject) -> Iterator[Clause]:
+def _natural_max(subject: Subject) -> float:
+    """That of a share or a percentage, or the last of some small integers such as hours or stars."""
+    series, most = subject.past.numbers, subject.past.numbers.pooled.high
+    if subject.stored.kind is Kind.INT:
+        is_steady = most <= 100 and set(series.each_at(1).values()) == {most}
+        return most if is_steady and series.is_last_integer(upper=True) else math.inf
+    tops = (top for top in (1, 100) if 0.9 * top < most and not series.pooled.positive_infinities)
+    return next((top for top in tops if series.stops_at(top, upper=True)), math.inf)
+
+
+def _domain(subject: Subject, natural: Band) -> Iterator[Clause]:
     series, is_integer = subject.past.numbers, subject.stored.kind is Kind.INT
-    pooled, moves = series.pooled, moves_by_nature(subject)
-    bounds: dict[str, Any] = {}
-    if is_never_negative(series, subject.margins) or (is_integer and pooled.low >= 0 and (moves or pooled.low <= 1)):
-        bounds["min"] = 1 if is_integer and not moves and pooled.low == 1 and series.stops_at(1) else 0
-    if not moves and not pooled.positive_infinities:
-        # The greatest of some small integers is a bound if every partition reaches it, as with hours or stars.
-        is_reached = is_integer and pooled.high <= 100 and set(series.each_at(1).values()) == {pooled.high}
-        tops = [pooled.high] if is_reached else [top for top in (1, 100) if 0.9 * top < pooled.high <= top]
-        if tops and series.stops_at(tops[0], upper=True) and (is_reached or not is_integer or tops[0] > 1):
-            bounds["max"] = tops[0]
+    pooled = series.pooled
+    bounds: dict[str, Any] = {end: at for end, at in zip(("min", "max"), natural, strict=True) if math.isfinite(at)}
     evidence = f"values from {span([pooled.low, pooled.high])}" if pooled.low < pooled.high else "one value"
     if not is_integer and logical_type_of(subject.stored) is not LogicalType.DECIMAL:
         if not pooled.nans:
@@ -88,9 +85,21 @@ def _domain(subject: Subject) -> Iterator[Clause]:
             bounds["disallow_inf"] = True
     if bounds:
         yield Clause(Feature(int_domain=bounds) if is_integer else Feature(float_domain=bounds), evidence)
-    if "min" not in bounds and subject.sql and pooled.low >= 0 and subject.margins.band(series.each_at(0.05)).low > 0:
+    if "min" in bounds or not subject.sql or pooled.low < 0 or pooled.negative_infinities:
+        return
+    if subject.margins.band(series.each_at(0.05)).low > 0:  # Its tail may cross 0, but not much of it.
         least = subject.margins.least_passing(series.outside(low=0), 0.005)
         yield rule(f"{subject.path[0]}_not_negative", f"{subject.sql} >= 0", least, evidence)
+
+
+def _zeros(subject: Subject) -> Iterator[Clause]:
+    """0 is the usual default. Amid the other values, a flood of it hardly moves a quantile."""
+    series = subject.past.numbers
+    worst_step = max(earlier.gap_to(later) for earlier, later in pairwise(series.parts.values()))
+    if subject.sql and series.at(0.01) < 0 < series.at(0.99) and (worst_step < 0.5 or not series.pooled.zeros):
+        zeros = {position: Share(part.zeros, part.count) for position, part in series.parts.items()}
+        if (least := subject.margins.least_passing(zeros, 0.05)) > 0.5:
+            yield rule(f"{subject.path[0]}_not_zeroed", f"{subject.sql} <> 0", least, f"{share_span(zeros)} zeros")
 
 
 def _nans(subject: Subject) -> Iterator[Clause]:
@@ -113,7 +122,7 @@ def _share_of_ones(subject: Subject) -> Iterator[Clause]:
         yield Clause(Feature(statistic_constraints=[bounds]), f"{share_span(ones)} true")
 
 
-def _quantile(subject: Subject, level: float) -> Iterator[Clause]:
+def _quantile(subject: Subject, level: float, natural: Band) -> Iterator[Clause]:
     series = subject.past.numbers
     if series.pooled.negative_infinities or series.pooled.positive_infinities:
         return
@@ -125,48 +134,7 @@ def _quantile(subject: Subject, level: float) -> Iterator[Clause]:
         "min": rounded(low, min(step, abs(low) / 10) if low > 0 else step, up=False),
         "max": rounded(high, step, up=True),
     }
-    if bounds["min"] <= 0 <= series.pooled.low and is_never_negative(series, subject.margins):
-        del bounds["min"]
-    if bounds := {end: value for end, value in bounds.items() if math.isfinite(value)}:
+    if bounds := {end: value for end, value in bounds.items() if natural.low < value < natural.high}:
         noun = "median" if level == 0.5 else f"{percent(level)} quantile"
         limits = {"statistic": "QUANTILE", "quantile": level, **bounds}
         yield Clause(Feature(statistic_constraints=[limits]), f"{noun} {span(series.each_at(level).values())}")
-
-
-def quantile_band(series: Series, level: float, margins: Margins) -> Band:
-    """Sampling moves a quantile by ranks, whatever the distribution. The partitions' differences move it by value."""
-    scale = _scale_of(series)
-
-    def pooled(at: float) -> float:
-        return scale.forward(series.at(at))
-
-    sampled = margins.sampled(level, series.fewest)
-    noise = Band(pooled(level) - pooled(sampled.low), pooled(sampled.high) - pooled(level))
-    ranks = [math.sqrt(level * (1 - level) / part.count) for part in series.parts.values()]
-    errors = [(pooled(level + rank) - pooled(level - rank)) / 2 for rank in ranks]
-    width = pooled(0.9) - pooled(0.1) or pooled(1) - pooled(0)
-    figures = {position: scale.forward(value) for position, value in series.each_at(level).items()}
-    low, high = margins.band(figures, errors, noise, floor=0.1 * width)
-    # Tails swell on a busy day, so an outer quantile is a fence against what is far out, on its outer side.
-    reach = min(_LEAST_RANKS, level / 2, (1 - level) / 2) if level != 0.5 else _LEAST_RANKS
-    below = scale.forward(min(series.each_at(level - (reach if level < 0.5 else _LEAST_RANKS)).values()))
-    above = scale.forward(max(series.each_at(level + (reach if level > 0.5 else _LEAST_RANKS)).values()))
-    low = min(low, below - (0.5 if level < 0.5 else 0.05) * width)
-    high = max(high, above + (0.5 if level > 0.5 else 0.05) * width)
-    return Band(scale.back(low), scale.back(high))
-
-
-def _scale_of(series: Series) -> Scale:
-    """Logarithms for amounts, a like scale for other long tails, and otherwise the numbers themselves."""
-    if series.pooled.low > 0 and series.skew > 0.15:
-        return Scale(math.log, lambda scaled: math.exp(scaled) if scaled < 700 else math.inf)
-    middle, inner = series.at(0.5), series.at(0.75) - series.at(0.25)
-    outer = series.at(0.99) - series.at(0.01)
-    if outer <= 5 * inner and abs(series.skew) < 0.3:
-        return Scale(float, float)
-    unit = inner or outer / 4 or (series.pooled.high - series.pooled.low) / 4 or 1.0
-
-    def back(scaled: float) -> float:
-        return middle + unit * math.sinh(scaled) if abs(scaled) < 700 else math.copysign(math.inf, scaled)
-
-    return Scale(lambda value: math.asinh((value - middle) / unit), back)

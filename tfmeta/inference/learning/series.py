@@ -20,6 +20,7 @@ class Percentiles:
 
     count: int
     mean: float
+    zeros: int
     points: Doubles
 
     @staticmethod
@@ -28,7 +29,7 @@ class Percentiles:
         ranks = np.minimum(np.arange(_STEPS + 1) * count // _STEPS, count - 1) + numbers.negative_infinities
         points = np.array(Ranks(numbers).at(ranks.tolist()))
         points[0], points[-1] = numbers.low, numbers.high
-        return Percentiles(count, numbers.moments.mean, points)
+        return Percentiles(count, numbers.moments.mean, numbers.zeros, points)
 
     def at(self, level: float) -> float:
         return float(self.points[round(min(max(level, 0), 1) * _STEPS)])
@@ -85,6 +86,13 @@ class Series:
         """From -1 to 1: how much longer the upper tail is than the lower."""
         low, middle, high = map(self.at, (0.05, 0.5, 0.95))
         return (high + low - 2 * middle) / (high - low) if high > low else 0.0
+
+    def is_last_integer(self, *, upper: bool) -> bool:
+        """Whether the greatest or the least integer is so common that the next would have been seen, if it could be."""
+        end = self.pooled.high if upper else self.pooled.low
+        edges = [end - 2, end - 1, end] if upper else [end - 1, end, end + 1]
+        inner, last = np.diff(self._ranks.up_to(edges)).tolist()[:: 1 if upper else -1]
+        return bool(last * min(last / max(inner, 1), 1) >= _PILE)
 
     def stops_at(self, bound: float, *, upper: bool = False) -> bool:
         """Whether the numbers crowd against a bound that none passes. A tail that ends near it by chance thins out."""

@@ -7,7 +7,7 @@ from tfmeta.inference.learning.clauses import Clause, figure, quoted, rule, shar
 from tfmeta.inference.learning.history import History
 from tfmeta.inference.learning.margins import Margins, share_below
 from tfmeta.inference.learning.measuring import HOUR, SINCE_MIDNIGHT, WAIT
-from tfmeta.inference.learning.numbers import is_never_negative, quantile_band
+from tfmeta.inference.learning.quantiles import is_never_negative, quantile_band
 from tfmeta.inference.learning.series import Series
 
 _DAY = 24 * HOUR

@@ -1,0 +1,1 @@
+"""Generated lakes with planted faults, on which `benchmarks.gate` scores `infer --by`."""

@@ -55,9 +55,11 @@ class _JsonMessageParser:
         self.text = text
         self.remarks = Remarks([], [])
         self._payloads: list[tuple[Trail, _Object]] = []
+        self._string_lists: list[tuple[Trail, list[str]]] = []
         self._tries_each_value = False
 
     def fill(self, message: Message, members: _Object, trail: Trail) -> None:
+        """Fill the one message of this parser. `trail` leads to it in the text."""
         cleaned = self._cleaned(message.DESCRIPTOR, members, trail, 0)
         try:
             json_format.ParseDict(cleaned, message, max_recursion_depth=fields.MAX_DEPTH + 1)
@@ -65,8 +67,9 @@ class _JsonMessageParser:
             self._tries_each_value = True  # Its error has no line, so look for the value that it refuses.
             self._cleaned(message.DESCRIPTOR, members, trail, 0)
             raise Misread(str(error)) from None
-        found, self._payloads = self._payloads, []
-        for place, payload in found:
+        for place, strings in self._string_lists:
+            fields.along(message, place[len(trail) :])[-1].extend(strings)
+        for place, payload in self._payloads:
             try:
                 self.pack(fields.along(message, place[len(trail) :])[-1], payload, place)
             except _REFUSALS as error:
@@ -103,8 +106,9 @@ class _JsonMessageParser:
             return self._item(field, value, trail, depth)
         if not isinstance(value, list):
             raise ValueError(f"{field.name} needs a list in square brackets")
-        if field.type == field.TYPE_STRING and not self._tries_each_value:
-            return value  # A domain may have millions.
+        if field.type == field.TYPE_STRING and _is_all_text(value):
+            self._string_lists.append((trail, value))  # A domain may have millions, which `json_format` takes singly.
+            return []
         return [self._item(field, item, (*trail, place), depth) for place, item in enumerate(value)]
 
     def _item(self, field: Field, value: Any, trail: Trail, depth: int) -> Any:
@@ -184,6 +188,14 @@ def _refuse_repeat(field: Field, key: str, earlier: dict[str, Any]) -> None:
     for rival in field.containing_oneof.fields if field.containing_oneof else ():
         if rival.name in earlier:
             raise ValueError(fields.both_given(field, rival.name))
+
+
+def _is_all_text(items: list[Any]) -> bool:
+    try:
+        "".join(items).encode()
+    except (TypeError, UnicodeEncodeError):
+        return False
+    return True
 
 
 def _is_misread_silently(field: Field, value: Any) -> bool:

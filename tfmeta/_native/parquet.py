@@ -24,7 +24,7 @@ class Excerpt(NamedTuple):
 
 
 class ClearedPages(NamedTuple):
-    """`feature_counts` has (position, line, entries present, values) for each column clear but for its excerpt."""
+    """`feature_counts` has (position, feature index, entries present, values) for each column that is cleared."""
 
     feature_counts: NDArray[np.int64]
     excerpts: Mapping[int, Excerpt]

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "common/cpu.h"
 #include "ops/ops.h"
 
 namespace tfmeta::ops {
@@ -77,13 +78,6 @@ TFMETA_INLINE bool pool_bags(const Bags<T> bags, size_t first, size_t last) {
     return true;
 }
 
-#if defined(__GNUC__) && defined(__x86_64__)
-template <Pool pool, class T>
-__attribute__((target("avx2"))) bool pool_bags_avx2(const Bags<T> bags, size_t first, size_t last) {
-    return pool_bags<pool>(bags, first, last);
-}
-#endif
-
 template <Pool pool, class T>
 bool pool_all(const Bags<T>& bags, size_t count, size_t threads) {
     std::atomic<size_t> next{0};
@@ -93,13 +87,7 @@ bool pool_all(const Bags<T>& bags, size_t count, size_t threads) {
         for (size_t first; sound && (first = next) < count;) {
             const size_t last = std::min(first + std::max((count - first) / (4 * threads), kFewestBagsClaimed), count);
             if (!next.compare_exchange_strong(first, last)) continue;
-#if defined(__GNUC__) && defined(__x86_64__)
-            if (__builtin_cpu_supports("avx2")) {
-                if (!pool_bags_avx2<pool>(bags, first, last)) sound = false;
-                continue;
-            }
-#endif
-            if (!pool_bags<pool>(bags, first, last)) sound = false;
+            if (!on_wide_vectors([=] { return pool_bags<pool>(bags, first, last); })) sound = false;
         }
     });
     return sound;

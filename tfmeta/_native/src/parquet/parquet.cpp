@@ -123,7 +123,7 @@ class PageScreener {
     }
 
     // Screens columns over row groups, given as (number, rows). Of those that are clear but for up to `room` rows,
-    // returns the feature counts as int64 (position, line, present, values), and the excerpts.
+    // returns the feature counts as int64 (position, feature index, present, values), and the excerpts.
     nb::tuple sift(const std::vector<std::pair<size_t, int64_t>>& groups, const std::vector<size_t>& columns,
                    int64_t room) const {
         std::vector<int64_t> feature_counts;
@@ -136,8 +136,9 @@ class PageScreener {
                 const Target& target = targets_.at(column).value();
                 try {
                     ColumnScreen screen = screened(target, groups, room, workspace);
-                    feature_counts.insert(feature_counts.end(), {static_cast<int64_t>(column), target.screen.line, screen.present(),
-                                                 screen.values()});
+                    feature_counts.insert(feature_counts.end(),
+                                          {static_cast<int64_t>(column), target.screen.feature_index, screen.present(),
+                                           screen.values()});
                     if (!screen.excerpt().rows.empty()) excerpts.emplace_back(column, std::move(screen.excerpt()));
                 } catch (const Declined&) {
                 }

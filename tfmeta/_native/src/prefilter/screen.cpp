@@ -162,7 +162,7 @@ bool nulls_fit(const Screen& screen, const Span& span, Suspects& suspects) {
     return true;
 }
 
-// Writes the column's line of the feature counts if it is clear, but for the suspects.
+// Writes the column's feature counts if it is clear, but for the suspects.
 bool clear(const Screen& screen, const ArrowSchema& type, const ArrowArray& array, Suspects& suspects,
            int64_t* feature_counts) {
     if (screen.kind == Screen::kAnything) return true;
@@ -182,10 +182,10 @@ bool clear(const Screen& screen, const ArrowSchema& type, const ArrowArray& arra
         values = array.length - span.nulls();
     }
     if (!values) return false;
-    int64_t* line = feature_counts + 3 * screen.line;
-    line[0] = 1;
-    line[1] = array.length - span.nulls();
-    line[2] = *values;
+    int64_t* counts = feature_counts + 3 * screen.feature_index;
+    counts[0] = 1;
+    counts[1] = array.length - span.nulls();
+    counts[2] = *values;
     return true;
 }
 
@@ -195,7 +195,8 @@ nb::dict sift(const Screener& screener, nb::list names, nb::handle type_capsule,
     const auto& type = unwrap<ArrowSchema>(type_capsule, "arrow_schema");
     const auto& batch = unwrap<ArrowArray>(array_capsule, "arrow_array");
     const size_t columns = names.size();
-    if (batch.n_children != static_cast<int64_t>(columns) || static_cast<int64_t>(feature_counts.shape(0)) < screener.lines())
+    if (batch.n_children != static_cast<int64_t>(columns) ||
+        static_cast<int64_t>(feature_counts.shape(0)) < screener.feature_count())
         throw nb::value_error("the names or the feature_counts do not go with the batch");
     std::vector<const Screen*> passing(columns);
     for (size_t column = 0; column < columns; ++column) passing[column] = screener.find(nb::object(names[column]));
@@ -258,21 +259,21 @@ void mark_members(const WordSet& words, nb::handle type_capsule, nb::handle arra
 
 }  // namespace
 
-void Screener::add(nb::str name, int64_t line, nb::handle spec, nb::object words) {
+void Screener::add(nb::str name, int64_t feature_index, nb::handle spec, nb::object words) {
     const auto bound = [&](const char* field) -> std::optional<int64_t> {
         const nb::object value = spec.attr(field);
         if (value.is_none()) return {};
         return nb::cast<int64_t>(value);
     };
-    if (line < 0) throw nb::index_error("a feature_counts has no negative lines");
-    screens_.push_back({line, nb::cast<int>(spec.attr("kind")), nb::cast<bool>(spec.attr("allows_nulls")),
+    if (feature_index < 0) throw nb::index_error("a feature's index cannot be negative");
+    screens_.push_back({feature_index, nb::cast<int>(spec.attr("kind")), nb::cast<bool>(spec.attr("allows_nulls")),
                         bound("shortest").value_or(0), bound("longest").value_or(INT64_MAX), bound("least"),
                         bound("most"), nb::cast<double>(spec.attr("low")), nb::cast<double>(spec.attr("high")),
                         nb::cast<bool>(spec.attr("allows_nan")),
                         words.is_none() ? nullptr : &nb::cast<const WordSet&>(words)});
     places_[name] = screens_.size() - 1;
     kept_alive_.append(words);
-    if (screens_.back().kind != Screen::kAnything) lines_ = std::max(lines_, line + 1);
+    if (screens_.back().kind != Screen::kAnything) feature_count_ = std::max(feature_count_, feature_index + 1);
 }
 
 const Screen* Screener::find(nb::handle name) const {
@@ -287,7 +288,7 @@ void bind_screen(nb::module_& module) {
         .def("mark_members", &mark_members);
     nb::class_<Screener>(module, "Screener")
         .def(nb::init<>())
-        .def("add", &Screener::add, nb::arg("name"), nb::arg("line"), nb::arg("spec"), nb::arg("words").none())
+        .def("add", &Screener::add, nb::arg("name"), nb::arg("feature_index"), nb::arg("spec"), nb::arg("words").none())
         .def("sift", &sift);
 }
 

@@ -19,7 +19,7 @@ namespace tfmeta {
 struct Screen {
     enum Kind { kAnything = 0, kBytes = 1, kInt = 2, kFloat = 3 };
 
-    int64_t line;  // Of the feature counts.
+    int64_t feature_index;  // Its place in the feature counts.
     int kind;
     bool allows_nulls;
     int64_t shortest, longest;
@@ -35,15 +35,15 @@ struct Screen {
 // The screens of a schema, by column name.
 class Screener {
   public:
-    void add(nanobind::str name, int64_t line, nanobind::handle spec, nanobind::object words);
+    void add(nanobind::str name, int64_t feature_index, nanobind::handle spec, nanobind::object words);
     const Screen* find(nanobind::handle name) const;
-    int64_t lines() const { return lines_; }
+    int64_t feature_count() const { return feature_count_; }
 
   private:
     std::vector<Screen> screens_;
     nanobind::dict places_;
     nanobind::list kept_alive_;
-    int64_t lines_ = 0;
+    int64_t feature_count_ = 0;
 };
 
 template <typename T>

@@ -18,19 +18,20 @@ def subset(batch: Batch, kept: Mask) -> Batch:
     failures = (_failure_among(failure, kept, rows) for failure in batch.failures)
     return replace(
         batch,
-        data=_rows_at(batch.data, rows),
-        stored=None if batch.stored is None else _rows_at(batch.stored, rows),
-        spelling=batch.spelling._replace(digits=None if digits is None else _rows_at(digits, rows)),
+        data=rows_at(batch.data, rows),
+        stored=None if batch.stored is None else rows_at(batch.stored, rows),
+        spelling=batch.spelling._replace(digits=None if digits is None else rows_at(digits, rows)),
         row_numbers=batch.rows_in_file(rows),
         failures=tuple(failure for failure in failures if len(failure.rows)),
         original=None if batch.original is None else _SomeRecords(batch.original, rows),
     )
 
 
-def _rows_at(data: pa.RecordBatch, rows: Indices) -> pa.RecordBatch:
-    if not len(rows) or not data.num_columns:
+def rows_at(data: Any, rows: Indices) -> Any:
+    """These rows of a record batch or table. They ascend."""
+    if len(rows) in (0, data.num_rows) or not data.num_columns:
         return data.slice(0, len(rows))
-    return pa.RecordBatch.from_arrays([taken(column, rows) for column in data.columns], schema=data.schema)
+    return type(data).from_arrays([taken(column, rows) for column in data.columns], schema=data.schema)
 
 
 def _failure_among(failure: ParseFailure, kept: Mask, rows: Indices) -> ParseFailure:
@@ -61,4 +62,4 @@ class _SomeRecords:
 
     def cells(self) -> pa.RecordBatch | None:
         cells = self.whole.cells()
-        return None if cells is None else _rows_at(cells, self.rows)
+        return None if cells is None else rows_at(cells, self.rows)

@@ -10,7 +10,7 @@ UNBOUNDED = 2**63 - 1
 _MAX_PASSES = 200  # Only a loop of links whose factors almost cancel needs more.
 
 
-class Span(NamedTuple):
+class Multiples(NamedTuple):
     """The multiples of `step` from `least` to `most`."""
 
     least: int = 0
@@ -21,11 +21,11 @@ class Span(NamedTuple):
     def is_empty(self) -> bool:
         return self.least > self.most
 
-    def meet(self, other: "Span") -> "Span":
+    def meet(self, other: "Multiples") -> "Multiples":
         """The numbers that are in both spans, with the ends moved onto multiples of the common step."""
         step = math.lcm(self.step, other.step)
         least, most = max(self.least, other.least), min(self.most, other.most)
-        return Span(least + -least % step, most - most % step, step)
+        return Multiples(least + -least % step, most - most % step, step)
 
 
 class Link(NamedTuple, Generic[K]):
@@ -37,17 +37,17 @@ class Link(NamedTuple, Generic[K]):
     high: int = 1
 
 
-def narrowed(spans: Mapping[K, Span], links: Sequence[Link[K]]) -> dict[K, Span] | None:
+def narrowed(spans: Mapping[K, Multiples], links: Sequence[Link[K]]) -> dict[K, Multiples] | None:
     """The spans without the ends that the links rule out. None if nothing is left of one."""
     narrow = dict(spans)
     for _ in range(_MAX_PASSES):
         before = dict(narrow)
         for link in links:
             parts, whole = narrow[link.parts], narrow[link.whole]
-            narrow[link.whole] = whole = whole.meet(Span(parts.least * link.low, parts.most * link.high))
+            narrow[link.whole] = whole = whole.meet(Multiples(parts.least * link.low, parts.most * link.high))
             fewest = -(-whole.least // link.high) if link.high else 0
             most = whole.most // link.low if link.low else UNBOUNDED
-            narrow[link.parts] = narrow[link.parts].meet(Span(fewest, most))
+            narrow[link.parts] = narrow[link.parts].meet(Multiples(fewest, most))
         if any(span.is_empty for span in narrow.values()):
             return None
         if narrow == before:

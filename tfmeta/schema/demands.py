@@ -13,7 +13,7 @@ from tfmeta.columns import Kind, LogicalType
 from tfmeta.findings import Anomaly
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import TensorRepresentation
-from tfmeta.schema.bounds import UNBOUNDED, Link, Span, narrowed
+from tfmeta.schema.bounds import UNBOUNDED, Link, Multiples, narrowed
 from tfmeta.schema.constraints import exact_number
 from tfmeta.schema.domains import BoolValues, FloatValues, IntValues, LanguageValues, SequenceLimits
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
@@ -26,12 +26,12 @@ TOTAL = -1  # How many values nested lists hold in all.
 VALUE = -2  # Each of its integers.
 SUM = -3  # The sum of a list of row lengths.
 
-INT64 = Span(-(2**63), 2**63 - 1)
+INT64 = Multiples(-(2**63), 2**63 - 1)
 
 
-def span_of(least: int | None, most: int | None, within: Span) -> Span:
+def span_of(least: int | None, most: int | None, within: Multiples) -> Multiples:
     """The integers between two bounds. Where there is no bound, the end of `within` serves."""
-    return Span(within.least if least is None else least, within.most if most is None else most)
+    return Multiples(within.least if least is None else least, within.most if most is None else most)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Demands:
         tensors: Mapping[str, TensorRepresentation],
     ) -> None:
         self.features = features
-        self.spans: dict[Quantity, Span] = {}
+        self.spans: dict[Quantity, Multiples] = {}
         self.links: list[Link[Quantity]] = []
         self.never_null: set[FeaturePath] = set()
         self.composites = [
@@ -74,16 +74,16 @@ class Demands:
             levels = [self.spans[path, level] for level in range(self.depths[path])]
             least, most = math.prod(span.least for span in levels), math.prod(span.most for span in levels)
             reason = f"the lists of {dotted(path)!r} hold a total {between(least, most if most < UNBOUNDED else None)}"
-            self.limit((path, TOTAL), Span(least, most), reason)
+            self.limit((path, TOTAL), Multiples(least, most), reason)
         # Last, since a partition depends on all that is known of its row lengths.
         for name, tensor in self.tensors.items():
             if tensor.HasField("ragged_tensor"):
                 self._add_partitions(f"tensor {name!r}", tensor)
 
-    def span(self, quantity: Quantity) -> Span:
-        return self.spans.get(quantity, INT64 if quantity[1] == VALUE else Span())
+    def span(self, quantity: Quantity) -> Multiples:
+        return self.spans.get(quantity, INT64 if quantity[1] == VALUE else Multiples())
 
-    def limit(self, quantity: Quantity, span: Span, reason: str) -> None:
+    def limit(self, quantity: Quantity, span: Multiples, reason: str) -> None:
         self.spans[quantity] = self.span(quantity).meet(span)
         self._reasons[quantity].append(reason)
 
@@ -105,7 +105,7 @@ class Demands:
                 tangle_of.update(dict.fromkeys(joined.quantities, kept))
         return list({id(tangle): tangle for tangle in tangle_of.values()}.values())
 
-    def narrowed(self, tangle: Tangle) -> dict[Quantity, Span] | None:
+    def narrowed(self, tangle: Tangle) -> dict[Quantity, Multiples] | None:
         return narrowed({quantity: self.spans[quantity] for quantity in tangle.quantities}, tangle.links)
 
     def reasons(self, tangle: Tangle) -> str:
@@ -130,19 +130,19 @@ class Demands:
 
     def _add_sizes(self, path: FeaturePath, feature: CompiledFeature) -> None:
         name = repr(dotted(path))
-        self.spans.update({(path, level): Span() for level in range(self.depths[path])})
+        self.spans.update({(path, level): Multiples() for level in range(self.depths[path])})
         for level, count in enumerate(feature.value_counts):
             reason = f"{name} has a value_count {between(count.min, count.max)}"
-            self.limit((path, level), span_of(count.min, count.max, Span()), reason)
+            self.limit((path, level), span_of(count.min, count.max, Multiples()), reason)
         if feature.shape is not None:
             size = math.prod(feature.shape)
-            self.limit(self.total(path), Span(size, size), f"the shape of {name} has {counted(size, 'value')}")
+            self.limit(self.total(path), Multiples(size, size), f"the shape of {name} has {counted(size, 'value')}")
             self.never_null.add(path)
 
     def _add_domain(self, path: FeaturePath, feature: CompiledFeature) -> None:
         name, domain = repr(dotted(path)), feature.domain
         if feature.logical_type is LogicalType.BOOLEAN:
-            self.limit((path, VALUE), Span(0, 1), f"{name} is a BOOLEAN")
+            self.limit((path, VALUE), Multiples(0, 1), f"{name} is a BOOLEAN")
         if feature.kind is Kind.INT and (limits := feature.decimal_constraints) is not None:
             least, most = (exact_number(text or "") for text in (limits.min, limits.max))
             whole = None if least is None else math.ceil(least), None if most is None else math.floor(most)
@@ -151,10 +151,10 @@ class Demands:
             reason = f"{name} has an int_domain {between(domain.min, domain.max)}"
             self.limit((path, VALUE), span_of(domain.min, domain.max, INT64), reason)
         elif isinstance(domain, BoolValues) and feature.kind is Kind.INT:
-            self.limit((path, VALUE), Span(0, 1), f"{name} has a bool_domain")
+            self.limit((path, VALUE), Multiples(0, 1), f"{name} has a bool_domain")
         elif isinstance(domain, FloatValues) and domain.embedding_dim > 0:
             reason = f"{name} has an embedding_dim of {domain.embedding_dim:,}"
-            self.limit(self.innermost(path), Span(step=domain.embedding_dim), reason)
+            self.limit(self.innermost(path), Multiples(step=domain.embedding_dim), reason)
         elif isinstance(domain, LanguageValues):
             self._add_language(path, domain)
 
@@ -164,11 +164,11 @@ class Demands:
         if least or most is not None:
             may_pad = lengths.excluded_int_value or lengths.excluded_string_value
             reason = f"{dotted(path)!r} has a sequence length {between(least, most)}"
-            self.limit(self.total(path), span_of(least, None if may_pad else most, Span()), reason)
+            self.limit(self.total(path), span_of(least, None if may_pad else most, Multiples()), reason)
         uses = {use.token: use.min_per_sequence for use in domain.token_constraints}
         if (needed := sum(max(count, 0) for count in uses.values())) > 0:
             reason = f"the token_constraints of {dotted(path)!r} need {counted(needed, 'token')}"
-            self.limit(self.total(path), Span(needed), reason)
+            self.limit(self.total(path), Multiples(needed), reason)
 
     def _add_cells(self, label: str, tensor: TensorRepresentation) -> None:
         paths = source_paths(tensor)
@@ -176,19 +176,19 @@ class Demands:
             shape = [dim.size for dim in tensor.dense_tensor.shape.dim]
             size = math.prod(shape)
             for level, length in enumerate(shape if len(shape) == self.depths[paths[0]] > 1 else ()):
-                self.limit((paths[0], level), Span(length, length), f"{label} needs lists nested as {shape}")
-            self.limit(self.total(paths[0]), Span(size, size), f"{label} needs {counted(size, 'value')}")
+                self.limit((paths[0], level), Multiples(length, length), f"{label} needs lists nested as {shape}")
+            self.limit(self.total(paths[0]), Multiples(size, size), f"{label} needs {counted(size, 'value')}")
             if not tensor.dense_tensor.HasField("default_value"):
                 self.never_null.add(paths[0])
         elif tensor.HasField("sparse_tensor"):
             self._tie(paths, 0, f"{label} needs an index for each value")
             for path, dim in zip(paths[1:], tensor.sparse_tensor.dense_shape.dim, strict=False):
                 if dim.size == 0:
-                    self.limit((path, 0), Span(0, 0), f"{label} has a dimension of 0")
+                    self.limit((path, 0), Multiples(0, 0), f"{label} has a dimension of 0")
                 else:
                     last = None if dim.size < 0 else dim.size - 1
                     reason = f"{label} needs indices {between(0, last)}"
-                    self.limit((path, VALUE), Span(0, UNBOUNDED if last is None else last), reason)
+                    self.limit((path, VALUE), Multiples(0, UNBOUNDED if last is None else last), reason)
 
     def _add_partitions(self, label: str, tensor: TensorRepresentation) -> None:
         """Add the demands of a ragged tensor's partitions, from the innermost outward."""
@@ -201,18 +201,18 @@ class Demands:
             else:
                 group *= max(partition.uniform_row_length, 1)
                 reason = f"{label} divides {dotted(divided)!r} into groups of {group:,}"
-                self.limit(self.innermost(divided), Span(step=group), reason)
+                self.limit(self.innermost(divided), Multiples(step=group), reason)
 
     def _add_row_lengths(self, label: str, lengths: FeaturePath, divided: FeaturePath, group: int) -> None:
         reason = f"{label} needs {dotted(lengths)!r} to add up to the length of {dotted(divided)!r}"
-        self.limit((lengths, VALUE), Span(), f"{label} needs row lengths of at least 0")
-        self.limit((lengths, SUM), Span(), reason)
+        self.limit((lengths, VALUE), Multiples(), f"{label} needs row lengths of at least 0")
+        self.limit((lengths, SUM), Multiples(), reason)
         self._reasons[lengths, SUM] += self._reasons[lengths, VALUE][:-1]
         if not (each := self.span((lengths, VALUE))).is_empty:
             self.links.append(Link(self.innermost(lengths), (lengths, SUM), each.least, each.most))
         self.links.append(Link((lengths, SUM), self.innermost(divided), group, group))
         if self.depths[lengths] != self.depths[divided]:
-            self.limit((lengths, SUM), Span(1, 0), "their value counts give them different depths")
+            self.limit((lengths, SUM), Multiples(1, 0), "their value counts give them different depths")
         for level in range(min(self.depths[lengths], self.depths[divided]) - 1):
             self._tie((divided, lengths), level, reason)
 

@@ -15,7 +15,7 @@ from tfmeta.inference.generate.pools import Pool
 from tfmeta.inference.generate.style import Style, beyond_us
 from tfmeta.inference.generate.times import time_pool
 from tfmeta.paths import FeaturePath, dotted
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 from tfmeta.schema.demands import VALUE, Demands, span_of
 from tfmeta.schema.domains import BoolValues, FloatValues, ImageValues, IntValues, OtherValues, StringValues, TimeValues
 from tfmeta.schema.model import Bounds, CompiledFeature
@@ -117,7 +117,7 @@ class Pools:
         return pool
 
 
-def distinct_span(feature: CompiledFeature) -> Span:
+def distinct_span(feature: CompiledFeature) -> Multiples:
     """How many distinct values the feature may have."""
     unique = feature.unique_constraints or Bounds()
-    return span_of(max(unique.min or 0, 0), unique.max, Span(0, 2**64))
+    return span_of(max(unique.min or 0, 0), unique.max, Multiples(0, 2**64))

@@ -10,7 +10,7 @@ from tfmeta.columns import to_arrow
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.layouts import fewest
 from tfmeta.inference.generate.values import Sampled, Slots, positions
-from tfmeta.schema.bounds import UNBOUNDED, Span
+from tfmeta.schema.bounds import UNBOUNDED, Multiples
 from tfmeta.schema.demands import span_of
 from tfmeta.schema.domains import LanguageValues, SequenceLimits, lower_bound
 
@@ -29,7 +29,7 @@ class _Use(NamedTuple):
 class Sequences:
     """Makes sequences: the required tokens, then ordinary ones, then padding where the list is longer still."""
 
-    def __init__(self, domain: LanguageValues, as_text: bool, distinct: Span, random: np.random.Generator) -> None:
+    def __init__(self, domain: LanguageValues, as_text: bool, distinct: Multiples, random: np.random.Generator) -> None:
         lengths, coverage = domain.sequence_length_constraints or SequenceLimits(), domain.coverage
         excluded = list(lengths.excluded_string_value if as_text else lengths.excluded_int_value)
         named = {use.token: use for use in domain.token_constraints}
@@ -39,7 +39,7 @@ class Sequences:
             if isinstance(token, str) == as_text
             and ((share := lower_bound(use.min_fraction_of_sequences)) > 0 or use.min_per_sequence > 0)
         ]
-        self._length = span_of(max(lengths.min_sequence_length, 0), lengths.max_sequence_length, Span())
+        self._length = span_of(max(lengths.min_sequence_length, 0), lengths.max_sequence_length, Multiples())
         pads = [token for token in excluded if token not in named and self._length.most != UNBOUNDED]
         self._pad = sorted(pads, key=lambda token: token in coverage.oov_string_tokens)[:1]
         is_covered = as_text and (coverage.min_coverage > 0 or coverage.min_avg_token_length > 0)
@@ -48,26 +48,26 @@ class Sequences:
         self._domain, self._random, self._made = domain, random, 0
         taken = {*named, *excluded, *coverage.oov_string_tokens, *coverage.excluded_string_tokens}
         ordinary = self._vocabulary(as_text, distinct.least, taken)
-        self._ordinary = Sampled(ordinary, Span(distinct.least, max(distinct.most - len(self._fixed), 1)), random)
+        self._ordinary = Sampled(ordinary, Multiples(distinct.least, max(distinct.most - len(self._fixed), 1)), random)
 
     @property
-    def total(self) -> Span:
+    def total(self) -> Multiples:
         """The lengths of list that leave room for every token at once."""
         counted = sum(use.times for use in self._uses if use.counts)
         uncounted = [use for use in self._uses if not use.counts]
         most = UNBOUNDED if self._pad else self._length.most + sum(use.times for use in uncounted if use.share >= 1)
-        return Span(max(counted, self._length.least) + sum(use.times for use in uncounted), min(most, UNBOUNDED))
+        return Multiples(max(counted, self._length.least) + sum(use.times for use in uncounted), min(most, UNBOUNDED))
 
     @property
-    def roomy(self) -> Span:
+    def roomy(self) -> Multiples:
         """The lengths at which ordinary tokens outweigh those that may be short, or outside the vocabulary."""
         coverage = self._domain.coverage
         if not (coverage.min_coverage or coverage.min_avg_token_length):
-            return Span()
+            return Multiples()
         needed = sum(use.times for use in self._uses)
         unknown = sum(use.times for use in self._uses if use.token in coverage.oov_string_tokens)
         least = needed + 1 + math.ceil(unknown / max(1 - coverage.min_coverage, 1e-3))
-        return Span(least, self._length.most if self._pad_dilutes else UNBOUNDED)
+        return Multiples(least, self._length.most if self._pad_dilutes else UNBOUNDED)
 
     def _vocabulary(self, as_text: bool, count: int, taken: set[object]) -> pools.Pool:
         numbers = range(1, max(count, pools.USUAL_SIZE) + len(taken) + 1)

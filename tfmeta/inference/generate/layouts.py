@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfmeta.columns import Indices, Mask
-from tfmeta.schema.bounds import Link, Span, narrowed
+from tfmeta.schema.bounds import Link, Multiples, narrowed
 from tfmeta.schema.demands import Quantity
 
 Solution = dict[Quantity, int]
@@ -120,7 +120,7 @@ class Solutions(NamedTuple):
 
 
 def solutions(
-    spans: Mapping[Quantity, Span], links: Sequence[Link[Quantity]], wanted: Solution, random: np.random.Generator
+    spans: Mapping[Quantity, Multiples], links: Sequence[Link[Quantity]], wanted: Solution, random: np.random.Generator
 ) -> Solutions | None:
     """Some sets of lengths that meet the spans and the links, or None if none is found.
 
@@ -130,14 +130,14 @@ def solutions(
         only = {quantity: span.least for quantity, span in spans.items()}
         return Solutions(only, [], [only])
 
-    def usual(_: Quantity, span: Span) -> int:
+    def usual(_: Quantity, span: Multiples) -> int:
         lengths = _usual_lengths(span)
         return lengths[random.integers(len(lengths))]
 
-    def longest(quantity: Quantity, span: Span) -> int:
+    def longest(quantity: Quantity, span: Multiples) -> int:
         return span.most if span.most <= _LONGEST_EDGE else usual(quantity, span)
 
-    def solved(*aims: Callable[[Quantity, Span], int]) -> list[Solution]:
+    def solved(*aims: Callable[[Quantity, Multiples], int]) -> list[Solution]:
         return [found for aim in aims if (found := _solve(spans, links, aim)) is not None]
 
     edges = solved(lambda _, span: span.least, longest)
@@ -145,19 +145,19 @@ def solutions(
         ordinary = solved(*[usual] * _USUAL_SOLUTIONS) or edges
     else:
         ordinary = [{quantity: length} for quantity, span in spans.items() for length in _usual_lengths(span)]
-    floors = {quantity: span.meet(Span(wanted.get(quantity, 0))) for quantity, span in spans.items()}
+    floors = {quantity: span.meet(Multiples(wanted.get(quantity, 0))) for quantity, span in spans.items()}
     full = _solve(floors, links, lambda _, span: span.least)
     full = full or max([*ordinary, *edges], key=lambda found: sum(found.values()), default=None)
     return None if full is None else Solutions(full, edges, ordinary or [full])
 
 
-def _usual_lengths(span: Span) -> range:
+def _usual_lengths(span: Multiples) -> range:
     steps = (span.most - span.least) // span.step
     return range(span.least, span.least + span.step * (steps if steps <= _NEAR_END else _USUAL_STEPS) + 1, span.step)
 
 
 def _solve(
-    spans: Mapping[Quantity, Span], links: Sequence[Link[Quantity]], aim: Callable[[Quantity, Span], int]
+    spans: Mapping[Quantity, Multiples], links: Sequence[Link[Quantity]], aim: Callable[[Quantity, Multiples], int]
 ) -> Solution | None:
     """Fixes one quantity after another, as near its aim as leaves room for the rest."""
     left = narrowed(spans, links)
@@ -167,6 +167,6 @@ def _solve(
         span = left[quantity]
         target, settled = aim(quantity, span), left
         near = (target + sign * steps * span.step for steps in range(_NEAR_END) for sign in (1, -1))
-        tries = (narrowed({**settled, quantity: span.meet(Span(value, value))}, links) for value in near)
+        tries = (narrowed({**settled, quantity: span.meet(Multiples(value, value))}, links) for value in near)
         left = next(filter(None, tries), None)
     return None if left is None else {quantity: span.least for quantity, span in left.items()}

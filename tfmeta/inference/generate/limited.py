@@ -12,7 +12,7 @@ from tfmeta.inference.generate.logical import usual_times
 from tfmeta.inference.generate.patterns import pattern_texts
 from tfmeta.inference.generate.pools import Pool
 from tfmeta.inference.generate.times import formatted_within
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 from tfmeta.schema.constraints import StringLimits, TimeLimits
 from tfmeta.schema.domains import TimeValues
 from tfmeta.schema.model import CompiledFeature
@@ -21,13 +21,13 @@ _MOST_TEXTS = 200_000  # Each is drawn in Python.
 _MOST_CHARACTERS = 2_000_000
 
 
-def bounded_times(feature: CompiledFeature, span: Span, count: int, random: np.random.Generator) -> Pool | None:
+def bounded_times(feature: CompiledFeature, span: Multiples, count: int, random: np.random.Generator) -> Pool | None:
     """Times from the `min` to the `max` of its time constraints, with integers in the span. None if there are none."""
     limits = feature.time_constraints or TimeLimits()
     domain = feature.domain if isinstance(feature.domain, TimeValues) else TimeValues(False)
     as_text = feature.kind is Kind.BYTES
     if domain.string_format is not None:
-        window = usual_times(Span(-(2**63), 2**63 - 1), limits, "us", count)
+        window = usual_times(Multiples(-(2**63), 2**63 - 1), limits, "us", count)
         return None if window.is_empty else formatted_within(domain.string_format, window, as_text, count, random)
     unit = domain.unit or ("s" if as_text else "us")
     if (window := usual_times(span, limits, unit, count)).is_empty:

@@ -12,19 +12,19 @@ from tfmeta.columns.instants import parse_iso_time
 from tfmeta.columns.times import ticks_in
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 from tfmeta.schema.constraints import DecimalLimits, TimeLimits
 from tfmeta.schema.domains import FloatValues
 from tfmeta.schema.model import CompiledFeature
 
-_USUAL_DAYS = Span(18_262, 20_453)  # The years 2020 to 2025.
-_SPELLED_DAYS = Span(-719_162, 2_932_896)  # The years 1 to 9999.
+_USUAL_DAYS = Multiples(18_262, 20_453)  # The years 2020 to 2025.
+_SPELLED_DAYS = Multiples(-719_162, 2_932_896)  # The years 1 to 9999.
 _USUAL_SCALE, _MOST_SCALE = 2, 38
 _USUAL_WIDTH = 1000
 _NOTHING = pools.listed(pa.nulls(0))
 
 
-def counted_pool(feature: CompiledFeature, span: Span, count: int) -> Pool:
+def counted_pool(feature: CompiledFeature, span: Multiples, count: int) -> Pool:
     """Booleans, dates or timestamps whose integers lie in the span. `count` of them are distinct, if they can be."""
     logical = feature.logical_type
     assert logical is not None
@@ -37,16 +37,18 @@ def counted_pool(feature: CompiledFeature, span: Span, count: int) -> Pool:
     return integers._replace(take=lambda numbers: integers.take(numbers).cast(stored).cast(logical.arrow_type))
 
 
-def usual_times(span: Span, limits: TimeLimits, unit: str, count: int) -> Span:
+def usual_times(span: Multiples, limits: TimeLimits, unit: str, count: int) -> Multiples:
     """The span within the limits, with an open end moved to recent years, or else near the other end."""
     tick, in_a_day = ticks_in(unit, "ns"), ticks_in("day", unit)
-    spelled = Span(_SPELLED_DAYS.least * in_a_day, (_SPELLED_DAYS.most + 1) * in_a_day - 1)
+    spelled = Multiples(_SPELLED_DAYS.least * in_a_day, (_SPELLED_DAYS.most + 1) * in_a_day - 1)
     first, last = (None if text is None else parse_iso_time(text) for text in (limits.min, limits.max))
-    stated = Span(spelled.least if first is None else -(-first // tick), spelled.most if last is None else last // tick)
+    stated = Multiples(
+        spelled.least if first is None else -(-first // tick), spelled.most if last is None else last // tick
+    )
     span = span.meet(spelled).meet(stated)
     width = max((_USUAL_DAYS.most - _USUAL_DAYS.least) * in_a_day, count)
     least = min(_USUAL_DAYS.least * in_a_day, span.most - width) if span.least == spelled.least else span.least
-    return span.meet(Span(least, least + width if span.most == spelled.most else span.most))
+    return span.meet(Multiples(least, least + width if span.most == spelled.most else span.most))
 
 
 def decimal_pool(feature: CompiledFeature, count: int) -> Pool:

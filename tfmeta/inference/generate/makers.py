@@ -10,7 +10,7 @@ import pyarrow as pa
 from tfmeta.columns import to_arrow
 from tfmeta.columns.buffers import splits_of
 from tfmeta.inference.generate.layouts import ListLayout
-from tfmeta.inference.generate.values import Slots, Values
+from tfmeta.inference.generate.values import Slots, ValueMaker
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.demands import SUM
 
@@ -36,7 +36,7 @@ class Maker:
     path: FeaturePath
     layouts: Sequence[ListLayout]
     is_flat: bool
-    values: Values
+    values: ValueMaker
     has_sums: bool
 
     @property

@@ -12,15 +12,15 @@ from tfmeta.inference.generate.language import Sequences
 from tfmeta.inference.generate.layouts import ListLayout, Needs, solutions
 from tfmeta.inference.generate.makers import Maker, Structs
 from tfmeta.inference.generate.style import Style, beyond_us
-from tfmeta.inference.generate.values import Axis, Coordinates, RowLengths, Sampled, Values
+from tfmeta.inference.generate.values import Axis, Coordinates, RowLengths, Sampled, ValueMaker
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
-from tfmeta.schema.bounds import Span, narrowed
+from tfmeta.schema.bounds import Multiples, narrowed
 from tfmeta.schema.demands import SUM, TOTAL, VALUE, Demands, Quantity, Tangle
 from tfmeta.schema.domains import FloatValues, LanguageValues
 from tfmeta.schema.representations import source_paths
 from tfmeta.wording import counted
 
-_ONE = Span(1, 1)
+_ONE = Multiples(1, 1)
 _MAX_TRIES = 10_000
 
 
@@ -39,7 +39,7 @@ class _Planner:
         self.tangles = {quantity: tangle for tangle in demands.tangles() for quantity in tangle.quantities}
         for tangle in {id(tangle): tangle for tangle in self.tangles.values()}.values():
             demands.spans.update(demands.narrowed(tangle) or {})
-        self.values: dict[FeaturePath, Values] = {}
+        self.values: dict[FeaturePath, ValueMaker] = {}
         self.needs: defaultdict[int, Needs] = defaultdict(lambda: Needs({}))
         self.layouts: dict[int, ListLayout] = {}
 
@@ -53,7 +53,7 @@ class _Planner:
             self._reserve(path, rows, rows, in_a_list=False)
         return {path[-1]: self._maker(path) for path in self.children[()]}
 
-    def _prefer(self, quantity: Quantity, span: Span) -> bool:
+    def _prefer(self, quantity: Quantity, span: Multiples) -> bool:
         """Narrow the quantity to the span, if that leaves any lengths."""
         demands = self.demands
         tangle = self.tangles.setdefault(quantity, Tangle([quantity], []))
@@ -62,7 +62,7 @@ class _Planner:
         demands.spans.update(narrow or {})
         return narrow is not None
 
-    def _insist(self, quantity: Quantity, span: Span, reason: str) -> None:
+    def _insist(self, quantity: Quantity, span: Multiples, reason: str) -> None:
         if not self._prefer(quantity, span):
             raise beyond_us(quantity[0], reason)
 
@@ -94,7 +94,7 @@ class _Planner:
             if axes:
                 spans = [self._index_span(path) for path in axes]
                 coordinates = Coordinates(spans, self.style.random(axes[0], "values"))
-                self._prefer((axes[0], 0), Span(0, coordinates.cells))
+                self._prefer((axes[0], 0), Multiples(0, coordinates.cells))
                 self.values.update({path: Axis(coordinates, axis) for axis, path in enumerate(axes)})
 
     def _is_index(self, path: FeaturePath) -> bool:
@@ -103,10 +103,10 @@ class _Planner:
         is_free = path not in self.values and (path, SUM) not in self.demands.spans
         return is_plain and is_free and feature.kind is Kind.INT and self.demands.depths[path] == 1
 
-    def _index_span(self, path: FeaturePath) -> Span:
+    def _index_span(self, path: FeaturePath) -> Multiples:
         span, distinct = self.demands.span((path, VALUE)), distinct_span(self.features[path])
-        span = span.meet(Span()) if span.most >= 0 else span
-        return span.meet(Span(span.least, span.least + distinct.most - 1))
+        span = span.meet(Multiples()) if span.most >= 0 else span
+        return span.meet(Multiples(span.least, span.least + distinct.most - 1))
 
     def _fix_nested_totals(self) -> None:
         """Fix the outer lengths of nested lists whose total is bounded, so that only the innermost varies."""
@@ -123,8 +123,8 @@ class _Planner:
 
     def _try_grid(self, path: FeaturePath, *outer: int) -> bool:
         total, lists, before = self.demands.span((path, TOTAL)), math.prod(outer), dict(self.demands.spans)
-        inner = Span(-(-total.least // lists), total.most // lists) if lists else Span(0, -total.least)
-        spans = [*(Span(length, length) for length in outer), inner]
+        inner = Multiples(-(-total.least // lists), total.most // lists) if lists else Multiples(0, -total.least)
+        spans = [*(Multiples(length, length) for length in outer), inner]
         if all(self._prefer((path, level), span) for level, span in enumerate(spans)):
             return True
         self.demands.spans = before
@@ -182,7 +182,7 @@ class _Planner:
         has_sums = (path, SUM) in self.demands.spans
         return Maker(path, layouts, self._is_flat(path), self._values(path, has_sums), has_sums)
 
-    def _values(self, path: FeaturePath, has_sums: bool) -> Values:
+    def _values(self, path: FeaturePath, has_sums: bool) -> ValueMaker:
         if self.features[path].kind is Kind.STRUCT:
             return Structs({child[-1]: self._maker(child) for child in self.children[path]})
         random = self.style.random(path, "values")

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfmeta.columns import to_arrow
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 from tfmeta.schema.demands import INT64
 from tfmeta.schema.domains import FloatValues, IntValues
 
@@ -62,15 +62,15 @@ def texts(values: Sequence[str]) -> pa.Array:
     return pa.array(values, pa.string())
 
 
-def usual_range(span: Span, count: int = 0) -> Span:
+def usual_range(span: Multiples, count: int = 0) -> Multiples:
     """The span, with an unbounded end moved near the other end or near 0, but leaving `count` numbers."""
     least, most, width = span.least, span.most, max(count, USUAL_SIZE) - 1
     if least == INT64.least:
         least = 0 if most > max(count, 1) else most - width
-    return span.meet(Span(least, max(least, 0) + width if most == INT64.most else most))
+    return span.meet(Multiples(least, max(least, 0) + width if most == INT64.most else most))
 
 
-def integers(span: Span) -> Pool:
+def integers(span: Multiples) -> Pool:
     """A pool of the span's integers: the least, the greatest, and then those between."""
     first, size = np.uint64(span.least % 2**64), span.most - span.least + 1
 
@@ -82,7 +82,7 @@ def integers(span: Span) -> Pool:
     return Pool(size, min(size, 2), take)
 
 
-def integer_edges(span: Span, usual: Span, stated: IntValues, extremes: bool) -> pa.Array:
+def integer_edges(span: Multiples, usual: Multiples, stated: IntValues, extremes: bool) -> pa.Array:
     """The edge values in the span, but for the two ends of the usual range."""
     edges = dict.fromkeys([0, stated.min or 0, stated.max or 0, *([-1, INT64.least, INT64.most] if extremes else [])])
     inside = [edge for edge in edges if span.least <= edge <= span.most and edge not in (usual.least, usual.most)]

@@ -10,7 +10,7 @@ from tfmeta.columns import to_arrow
 from tfmeta.columns.strings import parse_integers
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 from tfmeta.schema.domains import TimeValues
 from tfmeta.schema.time_formats import TimeFormat
 
@@ -47,7 +47,7 @@ def time_pool(domain: TimeValues, as_text: bool, count: int, random: np.random.G
     if not domain.is_time_of_day:
         in_a_day = domain.units_in_a_day
         first, end = ((_new_year(year) - _EPOCH).days * in_a_day for year in (_USUAL_YEARS[0], _USUAL_YEARS[1] + 1))
-        pool = pools.integers(Span(first, max(end, first + count) - 1))
+        pool = pools.integers(Multiples(first, max(end, first + count) - 1))
     else:
         day = 86_400 * 10**9
         nanoseconds = np.array([0, day - 1, *random.choice(day - 2, max(count, pools.USUAL_SIZE), replace=False) + 1])
@@ -75,7 +75,9 @@ def _formatted(form: TimeFormat, as_text: bool, count: int, random: np.random.Ge
     return pools.listed(values if as_text else values.cast(pa.int64()))._replace(edges=min(len(found), len(_EDGES)))
 
 
-def formatted_within(text: str, window: Span, as_text: bool, count: int, random: np.random.Generator) -> Pool | None:
+def formatted_within(
+    text: str, window: Multiples, as_text: bool, count: int, random: np.random.Generator
+) -> Pool | None:
     """Times in a format that read back as microseconds within the window, the latest first. None if none does."""
     form = TimeFormat(text)
     if not form.gives_instants:

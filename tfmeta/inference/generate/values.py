@@ -11,7 +11,7 @@ from tfmeta.columns import Indices, to_arrow
 from tfmeta.columns.buffers import splits_of
 from tfmeta.inference.generate import pools
 from tfmeta.inference.generate.pools import Pool
-from tfmeta.schema.bounds import Span
+from tfmeta.schema.bounds import Multiples
 
 
 class Slots(NamedTuple):
@@ -23,7 +23,7 @@ class Slots(NamedTuple):
     sums: Indices | None  # What each innermost list must add up to, if it holds row lengths.
 
 
-class Values(Protocol):
+class ValueMaker(Protocol):
     def make(self, slots: Slots) -> pa.Array: ...
 
 
@@ -36,7 +36,7 @@ def positions(lengths: Indices) -> Indices:
 class Sampled:
     """Draws values from a pool: first its edges and as many distinct values as are needed, then at random."""
 
-    def __init__(self, pool: Pool, distinct: Span, random: np.random.Generator) -> None:
+    def __init__(self, pool: Pool, distinct: Multiples, random: np.random.Generator) -> None:
         self._pool, self._random = pool, random
         self._size = min(pool.size, distinct.most)
         self._opening = min(max(pool.edges, min(distinct.least, pool.size)), distinct.most)
@@ -56,7 +56,7 @@ class Sampled:
 class RowLengths:
     """Lists of integers within `each` that have the sums that a ragged tensor needs."""
 
-    def __init__(self, each: Span, random: np.random.Generator) -> None:
+    def __init__(self, each: Multiples, random: np.random.Generator) -> None:
         self._each, self._random = each, random
 
     def make(self, slots: Slots) -> pa.Array:
@@ -75,7 +75,7 @@ class RowLengths:
 class Coordinates:
     """The indices of sparse tensors: in row-major order, and without repeats in any list that has room."""
 
-    def __init__(self, axes: Sequence[Span], random: np.random.Generator) -> None:
+    def __init__(self, axes: Sequence[Multiples], random: np.random.Generator) -> None:
         widest = 2 ** (62 // len(axes))  # So that a cell's number fits in int64.
         usual = [pools.usual_range(axis) for axis in axes]
         self._firsts = [axis.least for axis in usual]

@@ -14,12 +14,13 @@ from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
 from tfmeta.io.request import Expected
 from tfmeta.io.sources.partitions import is_partition
+from tfmeta.io.subsets import rows_at
 from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
 from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
 from tfmeta.jobs.quarantine.logical_values import for_text, for_tfrecord
-from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, rows_at
+from tfmeta.jobs.quarantine.sorting import REASONS_TYPE
 from tfmeta.storage.filetypes import JSONL, TFRECORD
 
 # The columns that may be added to a row, less their prefix. A part has them all, after its own.
@@ -35,7 +36,7 @@ NOTES = pa.schema(
 )
 
 
-class Part(NamedTuple):
+class OutputPart(NamedTuple):
     """`body` is typed columns for Parquet and Arrow, columns of text for CSV, and otherwise one column of records."""
 
     body: pa.RecordBatch
@@ -58,10 +59,10 @@ class Part(NamedTuple):
         return sink.getvalue()
 
     @staticmethod
-    def unpacked(content: bytes) -> "Part":
+    def unpacked(content: bytes) -> "OutputPart":
         batch = pa.ipc.open_stream(content).read_next_batch()
         boundary = batch.num_columns - len(NOTES)
-        return Part(batch.select(range(boundary)), batch.select(range(boundary, batch.num_columns)))
+        return OutputPart(batch.select(range(boundary)), batch.select(range(boundary, batch.num_columns)))
 
     @staticmethod
     def column(content: bytes, name: str) -> pa.Array | None:
@@ -80,7 +81,7 @@ def part_of(
     reasons: pa.Array | None,
     expected: Mapping[str, Expected],
     left_out: Sequence[str] = (),
-) -> Part:
+) -> OutputPart:
     """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
     if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
         batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
@@ -106,7 +107,7 @@ def part_of(
         notes |= {"reasons": reasons, **_origins(batch, rows)}
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
-    return Part(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+    return OutputPart(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
 
 
 def first_row_of(data: pa.RecordBatch, expected: Mapping[str, Expected]) -> pa.RecordBatch:

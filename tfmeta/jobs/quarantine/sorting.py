@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.buffers import splits_of
-from tfmeta.columns.layouts import taken
 from tfmeta.errors import UsageError
 from tfmeta.io.batch import ParseFailure
 from tfmeta.io.byte_pieces import texts
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.frames import as_frame_table, open_frame_table
 from tfmeta.io.sources.opening import open_source
+from tfmeta.io.subsets import rows_at
 from tfmeta.jobs.keys import with_key_marks
 from tfmeta.validation import Rules, Scan, Violation
 from tfmeta.validation.lookahead import with_input_types
@@ -65,13 +65,6 @@ def added_prefix(columns: Iterable[str]) -> str:
     while any(name.startswith(prefix) for name in names):
         prefix = f"_{prefix}"
     return prefix
-
-
-def rows_at(data: Any, rows: Indices) -> Any:
-    """These rows of a record batch or table. They ascend."""
-    if len(rows) in (0, data.num_rows) or not data.num_columns:
-        return data.slice(0, len(rows))
-    return type(data).from_arrays([taken(column, rows) for column in data.columns], schema=data.schema)
 
 
 def split(rules: Rules, data: Any, request: ReadRequest) -> tuple[Any, Any]:

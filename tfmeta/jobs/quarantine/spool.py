@@ -19,6 +19,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.recast import recast
 from tfmeta.io.request import Expected
+from tfmeta.io.subsets import rows_at
 from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
@@ -26,8 +27,8 @@ from tfmeta.io.writers.parquet import fills_a_row_group
 from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
-from tfmeta.jobs.quarantine.parts import NOTES, Part, extended, first_row_of, part_of
-from tfmeta.jobs.quarantine.sorting import added_prefix, rows_at
+from tfmeta.jobs.quarantine.parts import NOTES, OutputPart, extended, first_row_of, part_of
+from tfmeta.jobs.quarantine.sorting import added_prefix
 from tfmeta.paths import dotted
 from tfmeta.storage.filetypes import PARQUET, TSV
 from tfmeta.validation import Rules
@@ -61,7 +62,7 @@ class Spool:
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
 
-    def _store(self, part: Part) -> str:
+    def _store(self, part: OutputPart) -> str:
         """Its name is fresh, so that a worker that repeats another's shard cannot get in its way."""
         name, store = os.urandom(8).hex(), self.folder.filesystem
         path, content = (self.folder / name).path, part.packed()
@@ -94,7 +95,8 @@ class Spool:
         def encoded(entries: list[LedgerEntry]) -> Any:
             parts = [self._part(entry, ledger) for entry in entries]
             parts = [
-                Part(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :])) for part in parts
+                OutputPart(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :]))
+                for part in parts
             ]
             return _encoded(writer, parts, body)
 
@@ -123,14 +125,16 @@ class Spool:
                     "the feature's time_domain"
                 )
 
-    def _part(self, entry: LedgerEntry, ledger: Ledger) -> Part:
+    def _part(self, entry: LedgerEntry, ledger: Ledger) -> OutputPart:
         """A stored part, with any column that it left out and that other parts have other values in."""
-        part = Part.unpacked(self._content(entry))
+        part = OutputPart.unpacked(self._content(entry))
         if entry.left_out is None:
             return part
         values = entry.left_out.select([name for name in entry.left_out.schema.names if name in ledger.columns])
         columns = values.take(np.zeros(entry.rows, np.int64)) if values.num_columns else values
-        return Part(pa.record_batch([extended(part.body.column(0), columns, self.target)], ["record"]), part.notes)
+        return OutputPart(
+            pa.record_batch([extended(part.body.column(0), columns, self.target)], ["record"]), part.notes
+        )
 
     def _content(self, entry: LedgerEntry) -> bytes:
         return storage.read_bytes(self.folder / entry.name)
@@ -179,7 +183,7 @@ class Spool:
     def _chooser(self, name: str, ledger: Ledger, declared: pa.Field | None) -> Chooser:
         def arrays() -> Iterator[pa.Array]:
             for entry in ledger.parts:
-                array = Part.column(self._content(entry), name)
+                array = OutputPart.column(self._content(entry), name)
                 if array is not None:
                     yield array
 
@@ -200,7 +204,7 @@ class Spool:
         return not as_read.failures and rechecking.passes(self.rules, name, as_read.data.column(0))
 
 
-def _encoded(writer: Writer, parts: list[Part], body: pa.Schema) -> Any:
+def _encoded(writer: Writer, parts: list[OutputPart], body: pa.Schema) -> Any:
     target = writer.target
     if target.format is PARQUET:
         return writer.encode_row_group([_aligned(part, body, target) for part in parts])
@@ -210,7 +214,7 @@ def _encoded(writer: Writer, parts: list[Part], body: pa.Schema) -> Any:
     return writer.encode_records(extended(part.body.column(0), part.notes, target))
 
 
-def _aligned(part: Part, body: pa.Schema, target: Target) -> pa.RecordBatch:
+def _aligned(part: OutputPart, body: pa.Schema, target: Target) -> pa.RecordBatch:
     """The part's rows in the columns of the output."""
     arrays = dict(zip(part.body.schema.names, part.body.columns, strict=True))
     columns = [_column(arrays.get(field.name), field, part.body.num_rows, target) for field in body]

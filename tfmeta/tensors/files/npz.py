@@ -27,7 +27,7 @@ def write(file: BinaryIO, manifest: str, arrays: Mapping[str, StoredArray]) -> N
                     member.write(chunk)
 
 
-class Reader:
+class NpzReader:
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._archive, self._max_bytes = zipfile.ZipFile(file), max(size, MAX_BYTES)
 

@@ -19,7 +19,7 @@ from tfmeta.tensors.files.layout import FORMAT_VERSION, key_of
 from tfmeta.tensors.parts import assemble, splits_name
 from tfmeta.tensors.spec import Tensor
 
-_Reader = npz.Reader | safetensors.Reader
+_Reader = npz.NpzReader | safetensors.SafetensorsReader
 # Whatever a wrong header or manifest can make a parser or a look-up raise.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -55,8 +55,8 @@ def _reader_of(file: Any) -> _Reader | None:
     head = file.read(16)
     file.seek(0)
     if safetensors.recognises(head):
-        return safetensors.Reader(file, file.size())
-    return npz.Reader(file, file.size()) if head.startswith(b"PK") else None
+        return safetensors.SafetensorsReader(file, file.size())
+    return npz.NpzReader(file, file.size()) if head.startswith(b"PK") else None
 
 
 def _tensors(reader: _Reader, manifest: Any, file: str) -> dict[str, Tensor]:

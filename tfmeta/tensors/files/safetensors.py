@@ -41,7 +41,7 @@ def recognises(head: bytes) -> bool:
     return head[_LENGTH_BYTES:].startswith(b"{") and int.from_bytes(head[:_LENGTH_BYTES], "little") <= _MAX_HEADER_BYTES
 
 
-class Reader:
+class SafetensorsReader:
     def __init__(self, file: Any, size: int) -> None:
         length = int.from_bytes(file.read(_LENGTH_BYTES), "little")
         self._file, self._size, self._start = file, size, _LENGTH_BYTES + length

@@ -19,7 +19,7 @@ from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.tables import delta_stores
 from tfmeta.io.sources.tables.columns import TableColumn, inner_fields, plain_type
 from tfmeta.io.sources.tables.layout import TableLayout
-from tfmeta.io.sources.tables.logs import is_absolute, located, planning, short_cause
+from tfmeta.io.sources.tables.logs import is_absolute, located, planning, short_cause, without_scheme
 from tfmeta.io.sources.tables.splits import TableSplit
 from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.wording import listed
@@ -142,21 +142,17 @@ def _deletion_vectors(table: Any, adds: pa.Table, paths: list[str], root: storag
     if "deletionVectors" not in (table.protocol().reader_features or ()):
         return {}
     base = unquote(table.table_uri).rstrip("/")
-    positions = {_without_scheme(path if is_absolute(path) else f"{base}/{path}"): at for at, path in enumerate(paths)}
+    positions = {without_scheme(path if is_absolute(path) else f"{base}/{path}"): at for at, path in enumerate(paths)}
     found = {}
     for batch in pa.RecordBatchReader.from_stream(table.deletion_vectors()):
         for uri, kept in zip(batch["filepath"].to_pylist(), batch["selection_vector"], strict=True):
-            if (position := positions.get(_without_scheme(unquote(uri)))) is None:
+            if (position := positions.get(without_scheme(unquote(uri)))) is None:
                 raise ReadError(f"{root.name}: the table has a deletion vector for {uri}, which is none of its files")
             bits = np.packbits(~kept.values.to_numpy(zero_copy_only=False))
             found[position] = partial(_set_bits, zlib.compress(bits.tobytes(), 1))  # Small, to hold and to send.
     if "deletion_vector" in adds.column_names and len(found) != adds.num_rows - adds["deletion_vector"].null_count:
         raise ReadError(f"{root.name}: deltalake did not hand over every deletion vector of this table")
     return found
-
-
-def _without_scheme(uri: str) -> str:
-    return (uri if uri.startswith("/") else uri.partition(":")[2]).lstrip("/")
 
 
 def _set_bits(compressed: bytes) -> Indices:

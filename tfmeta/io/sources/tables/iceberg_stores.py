@@ -12,7 +12,7 @@ from pyiceberg.serializers import FromByteStream
 from tfmeta import storage
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
-from tfmeta.io.sources.tables.logs import located
+from tfmeta.io.sources.tables.logs import located, without_scheme
 from tfmeta.wording import listed
 
 _HINT = "version-hint.text"
@@ -68,10 +68,10 @@ class StoredFiles(FileIO):  # type: ignore[misc]
     def __init__(self, root: storage.Location, recorded_root: str | None) -> None:
         super().__init__()
         self._root = root
-        self._prefix = None if recorded_root is None else _without_scheme(recorded_root).rstrip("/") + "/"
+        self._prefix = None if recorded_root is None else without_scheme(recorded_root).rstrip("/") + "/"
 
     def locate(self, stored: str) -> storage.Location:
-        if self._prefix is not None and (path := _without_scheme(stored)).startswith(self._prefix):
+        if self._prefix is not None and (path := without_scheme(stored)).startswith(self._prefix):
             return self._root / path.removeprefix(self._prefix)
         return located(stored, self._root)
 
@@ -93,11 +93,6 @@ class _Manifest:
 
     def open(self, seekable: bool = True) -> io.BytesIO:
         return io.BytesIO(storage.read_bytes(self._file))
-
-
-def _without_scheme(path: str) -> str:
-    """Writers differ in how they spell one place: file:/a, file:///a and /a, or s3:// and s3a://."""
-    return re.sub(r"^([a-zA-Z][\w+.-]+:)?/*", "", path)
 
 
 def located_by(file_io: Any, stored: str) -> storage.Location:

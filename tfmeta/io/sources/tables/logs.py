@@ -45,3 +45,8 @@ def located(stored: str, root: storage.Location | None = None) -> storage.Locati
         if not has_scheme or _SAME_STORE.get(own, own) == scheme:
             return replace(root, name=f"{scheme}://{path}", path=path)
     return storage.locate(f"{scheme}://{path}")
+
+
+def without_scheme(path: str) -> str:
+    """Writers differ in how they spell one place: file:/a, file:///a and /a, or s3:// and s3a://."""
+    return re.sub(r"^([a-zA-Z][\w+.-]+:)?/*", "", path)

@@ -5,7 +5,7 @@ import pyarrow as pa
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.io.table import as_reader
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 
 
 def read(
@@ -26,6 +26,6 @@ def read(
         DataError: A cell or row cannot be read, or a column is not of its feature's type. Names the place.
         ReadError: An input is absent, damaged, ambiguous or past a limit.
     """
-    loaded = None if schema is None else as_schema(schema)
-    source = open_source(data, loaded, read_options, keep_others=loaded is None, infer_types=True)
-    return as_reader(source, None if loaded is None else source.request.types)
+    compiled = None if schema is None else as_compiled(schema)
+    source = open_source(data, compiled, read_options, keep_others=compiled is None, infer_types=True)
+    return as_reader(source, None if compiled is None else source.request.types)

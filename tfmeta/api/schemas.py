@@ -9,7 +9,6 @@ from tfmeta.findings import Anomaly
 from tfmeta.paths import dotted
 from tfmeta.proto import Anomalies, Schema
 from tfmeta.schema.changes import SchemaChange
-from tfmeta.schema.exporting import without_own_fields
 from tfmeta.schema.loading import SchemaFile, SchemaLike, as_compiled, as_schema
 from tfmeta.schema.messages import load_message, save_message
 from tfmeta.storage import PathLike
@@ -35,6 +34,8 @@ def save_schema(schema: SchemaLike, path: PathLike) -> None:
 
 def export_schema(schema: SchemaLike, to: Literal["tfdv"] = "tfdv") -> Schema:
     """A copy without tfmeta's own fields, so that TFDV parses its text. A Notice names what is left out."""
+    from tfmeta.schema.exporting import without_own_fields  # Loading a schema should not pay for numpy and pyarrow.
+
     if to != "tfdv":
         raise UsageError(f"a schema can be exported to 'tfdv', not to {to!r}")
     exported, left_out = without_own_fields(as_schema(schema))
@@ -55,7 +56,7 @@ def lint_schema(schema: SchemaLike) -> list[Anomaly]:
     Severity ERROR is for contradictions, dangling references, duplicate names and tensors that cannot be built.
     WARNING is for what is allowed but most likely a slip, and for a bound in a file that float32 cannot hold.
     """
-    from tfmeta.jobs.lint import lint  # Loading a schema should not pay for numpy and pyarrow.
+    from tfmeta.jobs.lint import lint
 
     if not isinstance(schema, str | os.PathLike):
         return lint(as_compiled(schema))

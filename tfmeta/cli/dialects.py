@@ -13,6 +13,7 @@ from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.opening import open_source
 from tfmeta.proto import Schema
+from tfmeta.schema.compiler import compile_schema
 from tfmeta.statistics.recognition import is_statistics
 
 
@@ -22,7 +23,7 @@ def print_dialects(data: list[str], schema: Schema, read_options: ReadOptionsLik
         raise click.UsageError("--show-dialect would use up a pipe before it is checked; pass it as - instead.")
     if is_statistics(data):
         return
-    request = ReadRequest(as_read_options(read_options), expected_types(schema))
+    request = ReadRequest(as_read_options(read_options), expected_types(compile_schema(schema)))
     with warnings.catch_warnings(action="ignore", category=Notice):  # The check that follows gives them.
         for listed in open_source(data, request).files:
             file = listed.fresh()

@@ -104,10 +104,11 @@ def write_generated(
 ) -> None:
     target = target_of(path)
     style = Style(seed, extremes, not target.format.is_text, target.is_delimited)
-    generation = Generation(compile_schema(schema), rows, style, environment, group, now)
+    compiled = compile_schema(schema)
+    generation = Generation(compiled, rows, style, environment, group, now)
     batches = generation.batches()
     if target.format.is_text:
-        features = expected_types(schema)
+        features = expected_types(compiled)
         batches = (converted(Batch(batch), features, for_text_output).data for batch in batches)
     first = next(batches)
     row_bytes = first.nbytes // first.num_rows + 1
@@ -209,7 +210,7 @@ def _rehearse(sample: pa.RecordBatch, target: Target, rules: Rules) -> None:
         path = os.path.join(folder, f"sample{target.format.output_suffixes[0]}")
         with open_writer(path, sample.schema) as writer:
             writer.write(sample)
-        for batch in open_source(path, rules.schema.proto).batches():
+        for batch in open_source(path, rules.schema).batches():
             for found in (each for each in Scan(rules, batch).marks() if each.cause.type != CUSTOM):
                 raise WriteError(
                     f"{target.name}: {dotted(found.cause.feature)!r} would not fit the schema once read back from "

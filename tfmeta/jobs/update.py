@@ -14,6 +14,7 @@ from tfmeta.jobs.validate import Settings, validate_beside, validate_stored
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics.concealing import concealed
 from tfmeta.statistics.job import StatisticsJob
 from tfmeta.statistics.stored import StoredDataset
@@ -41,7 +42,7 @@ def update(
         if not dataset.rows:
             raise DataError("the data has no rows, so no schema can be fitted to it; check the path")
         if features is not None:
-            chosen = _paths_of(features, schema, dataset) if chosen is None else chosen
+            chosen = _paths_of(features, rules.schema, dataset) if chosen is None else chosen
             anomalies = [anomaly for anomaly in anomalies if _concerns(anomaly, chosen)]
         before, schema = schema, repaired(schema, anomalies, dataset, environment)
         if schema == before:
@@ -64,11 +65,11 @@ class _DataExaminer:
         self._kept: Source | None = None
 
     def __call__(self, rules: Rules) -> tuple[Sequence[Anomaly], StoredDataset]:
-        job, source = StatisticsJob(rules.schema), self._source(rules.schema.proto)
+        job, source = StatisticsJob(rules.schema), self._source(rules.schema)
         report, states = validate_beside(rules, source, self._settings, {"facts": job})
         return report.anomalies, job.facts(states["facts"], source.with_inferred_types().request.types)
 
-    def _source(self, schema: Schema) -> Source:
+    def _source(self, schema: CompiledSchema) -> Source:
         if self._kept is not None:
             return self._kept
         source = open_source(self._data, schema, self._read_options, infer_types=True)
@@ -79,8 +80,10 @@ class _DataExaminer:
         return source
 
 
-def _paths_of(features: Iterable[str | Sequence[str]], schema: Schema, dataset: StoredDataset) -> set[FeaturePath]:
-    known = [*filter(None, compile_schema(schema).all_paths), *dataset.features]
+def _paths_of(
+    features: Iterable[str | Sequence[str]], schema: CompiledSchema, dataset: StoredDataset
+) -> set[FeaturePath]:
+    known = [*filter(None, schema.all_paths), *dataset.features]
     by_name: dict[str, list[FeaturePath]] = {}
     for path in known:
         by_name.setdefault(dotted(path), []).append(path)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from tfmeta.columns import Kind
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath, dotted
-from tfmeta.proto import Schema, TensorRepresentation
-from tfmeta.schema.compiler import compile_schema
+from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.domains import IntValues
 from tfmeta.schema.model import CompiledFeature, CompiledSchema, Composite, first_of_each_name
 from tfmeta.wording import listed, suggestion
@@ -29,7 +28,7 @@ class Unbuildable:
 Entry = TensorRepresentation | Unbuildable
 
 
-def tensor_representations(schema: Schema | CompiledSchema, group: str = "") -> dict[str, TensorRepresentation]:
+def tensor_representations(schema: CompiledSchema, group: str = "") -> dict[str, TensorRepresentation]:
     """Every tensor of the group, or a SchemaError for the first that the schema implies but cannot describe."""
     representations = {}
     for name, entry in group_entries(schema, group).items():
@@ -39,14 +38,11 @@ def tensor_representations(schema: Schema | CompiledSchema, group: str = "") -> 
     return representations
 
 
-def group_entries(
-    schema: Schema | CompiledSchema, group: str, given_way: Collection[FeaturePath] = ()
-) -> dict[str, Entry]:
+def group_entries(schema: CompiledSchema, group: str, given_way: Collection[FeaturePath] = ()) -> dict[str, Entry]:
     """The declared tensors by name and then, in the default group, the implied ones in the schema's order.
 
     The features in `given_way`, and their fields, imply none. Transforms are left to `transforms.groups`.
     """
-    schema = compile_schema(schema)
     declared = declared_representations(schema, group)
     entries: dict[str, Entry] = dict(declared)
     if group:
@@ -60,9 +56,9 @@ def group_entries(
     return entries
 
 
-def declared_representations(schema: Schema | CompiledSchema, group: str) -> dict[str, TensorRepresentation]:
+def declared_representations(schema: CompiledSchema, group: str) -> dict[str, TensorRepresentation]:
     """Just what the group declares. The default group may be absent, and any other must exist."""
-    groups = compile_schema(schema).tensor_groups
+    groups = schema.tensor_groups
     if group in groups:
         return dict(groups[group])
     if not group:

@@ -8,8 +8,6 @@ import numpy as np
 
 from tfmeta.columns import Kind, LogicalType, column_type
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
-from tfmeta.proto import Schema
-from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.schema.representations import Entry, Unbuildable, source_paths
 from tfmeta.tensors.builder import Builder
@@ -79,7 +77,7 @@ class Recipe:
 
 
 def recipes_of(
-    schema: Schema | CompiledSchema,
+    schema: CompiledSchema,
     entries: Mapping[str, Entry],
     environment: str | None = None,
     derived: Mapping[FeaturePath, Form] | None = None,
@@ -90,7 +88,7 @@ def recipes_of(
     """
     if not entries:
         return {}
-    features = compile_schema(schema).by_path
+    features = schema.by_path
     elsewhere = {path for path, feature in features.items() if not feature.belongs_to(environment)}
     recipes: dict[str, Recipe | Unbuildable] = {}
     for name, entry in entries.items():

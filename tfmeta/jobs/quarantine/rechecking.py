@@ -33,7 +33,7 @@ def misreading(rules: Rules, output: storage.Location, types: Mapping[str, list[
     """
     options = {"filesystem": output.filesystem} if output.filesystem is not None else None
     try:
-        with closing(open_source(output.path, rules.schema.proto, options, keep_others=False).batches()) as batches:
+        with closing(open_source(output.path, rules.schema, options, keep_others=False).batches()) as batches:
             return next((text for batch in batches for text in _misreadings(rules, batch, types)), None)
     except Error as error:
         return f"it cannot be read back ({str(error).removeprefix(f'{output.path}: ')})"

@@ -62,12 +62,11 @@ class Model(torch.nn.Module):
 def train(data: Path, schema: Path, epochs: int = 3) -> None:
     # Data that passes this cannot fail in the middle of an epoch.
     tfmeta.validate(data, schema, group="").raise_for_errors()
-    loader = torch.utils.data.DataLoader(
-        tfmeta.torch_dataset(data, schema, batch_size=256), batch_size=None, num_workers=2
-    )
+    loader = tfmeta.Loader(data, schema, batch_size=256, to="torch")
     model = Model()
     optimizer = torch.optim.Adam(model.parameters(), lr=0.03)
-    for epoch in range(1, epochs + 1):
+    for epoch in range(epochs):
+        loader.set_epoch(epoch)
         rows = right = 0
         for batch in loader:
             logits, liked = model(batch), batch["liked"]

@@ -61,7 +61,9 @@ def prepare_clicks(folder):
 
     path = clicks.write(folder)
     if not (folder / "loader-fitted.pb").exists():
-        tfmeta.save_schema(tfmeta.fit(path, schema_of(clicks.FEATURES + clicks.TRANSFORMS)), folder / "loader-fitted.pb")
+        tfmeta.save_schema(
+            tfmeta.fit(path, schema_of(clicks.FEATURES + clicks.TRANSFORMS)), folder / "loader-fitted.pb"
+        )
 
 
 def clicks_with_tfmeta(folder, keeps_rows=False):

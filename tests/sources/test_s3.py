@@ -9,7 +9,7 @@ import pytest
 
 import tfmeta
 from tests.sources.samples import SMALL_X, parquet_bytes, places, read, xs
-from tests.support import command
+from tests.support import command, schema_of
 from tests.tables import lakes
 
 pytestmark = pytest.mark.heavy
@@ -149,6 +149,15 @@ def test_each_worker_of_a_data_loader_has_its_own_connections(server, bucket, tm
     begun = [request.path for request in bucket.requests].index("/?workers")
     assert len(set(ports[:begun])) < begun, "the parent's connections were not kept alive"
     assert not set(ports[:begun]) & set(ports[begun:])
+
+
+def test_a_shuffled_epoch(bucket):
+    for index in range(4):
+        bucket.put(f"data/{index}.parquet", parquet_bytes(xs(*range(50 * index, 50 * index + 50))))
+    schema = schema_of('feature { name: "x" type: INT presence { min_fraction: 1 } shape {} }')
+    loader = tfmeta.Loader(bucket.url("data"), schema, batch_size=16, buffer_bytes=512)
+    values = [value for batch in loader for value in batch["x"].tolist()]
+    assert values != sorted(values) == list(range(200))
 
 
 def upload(bucket, folder, prefix):

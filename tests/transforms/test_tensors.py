@@ -164,7 +164,7 @@ def test_parquet_has_a_column_for_each_tensor(tmp_path):
     table = pq.read_table(tmp_path / "out.parquet")
     assert table.schema.field("half").type.value_type == pa.from_numpy_dtype(np.float16)
     assert table.to_pydict() == {
-        "s": [[{"index": [4], "value": b"a"}], []],
+        "s": [{"indices_0": [4], "values": [b"a"]}, {"indices_0": [], "values": []}],
         "box": [[b"a", b""], [b"", b""]],
         "half": [[4], []],
         "deep": [[[1], []], []],

@@ -1,5 +1,6 @@
 """Where each row of the data is. Rows are numbered through all the splits, without those that are skipped."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -61,10 +62,10 @@ class Catalog:
     def sample_at(self, row: int, most: int) -> range:
         """Some rows from `row` on, or from the start of its row group, where no others are cheap to reach."""
         group = int(self.group_edges.searchsorted(row, "right")) - 1
-        start = int(self.group_edges[group]) if self.is_grouped[self._split_at(row)] else row
+        start = int(self.group_edges[group]) if self.is_grouped[self.split_at(row)] else row
         return range(start, min(start + most, int(self.group_edges[group + 1])))
 
-    def _split_at(self, row: int) -> int:
+    def split_at(self, row: int) -> int:
         return int(self.edges.searchsorted(row, "right")) - 1
 
     def reads(self, pieces: Iterable[range], enough_rows: int) -> Iterator[Read]:
@@ -86,20 +87,21 @@ class Catalog:
         for piece in pieces:
             start = piece.start
             while start < piece.stop:
-                number = self._split_at(start)
+                number = self.split_at(start)
                 stop = min(piece.stop, int(self.edges[number + 1]))
                 yield number, range(start, stop)
                 start = stop
 
-    def joined_splits(self, numbers: range) -> Iterator[Split]:
-        """These splits, with those that follow each other in one file as one."""
-        run: list[Split] = []
-        for split in self.splits[numbers.start : numbers.stop]:
-            if run and not _continues(run[-1], split):
-                yield _as_one(run)
-                run = []
-            run.append(split)
-        yield _as_one(run)
+    def joined_splits(self, numbers: range, most_bytes: float = math.inf) -> Iterator[tuple[Split, range]]:
+        """These splits, with those that follow each other in one file as one. Each comes with its stored rows."""
+        first, size = numbers.start, 0
+        for number in numbers:
+            split, following = self.splits[number], number + 1
+            size += split.extent.size or 0
+            if following == numbers.stop or size >= most_bytes or not _continues(split, self.splits[following]):
+                stored = range(int(self.stored_edges[first]), int(self.stored_edges[following]))
+                yield _as_one(self.splits[first:following]), stored
+                first, size = following, 0
 
     def kept_among(self, stored_start: int, count: int) -> tuple[int, Mask]:
         """For `count` stored rows in a row: the number of the first that is not skipped, and which are not."""
@@ -160,15 +162,16 @@ def _splits_of(shard: Split, request: ReadRequest, text_bytes: int) -> list[_Lis
 
 def _invalid_rows(feed: Feed, catalog: Catalog) -> Indices:
     def invalid_in(read: Read) -> tuple[list[Indices], str | None]:
-        found, first_fault, start = [], None, read.pieces[0].start
-        for split in catalog.joined_splits(read.splits):
+        found, first_fault = [], None
+        for split, stored in catalog.joined_splits(read.splits):
+            start = stored.start
             for marked in map(feed.mark, split.batches(feed.source.request)):
                 if marked.invalid is not None and len(rows := np.flatnonzero(marked.invalid)):
                     found.append(start + rows)
                     first_fault = first_fault or marked.explain(int(rows[0]))
                 start += marked.batch.data.num_rows
-        if start != read.pieces[-1].stop:
-            raise changed_error(catalog.splits[read.splits.start])
+            if start != stored.stop:
+                raise changed_error(split)
         return found, first_fault
 
     counts, invalid = RowCounts(), [catalog.skipped]

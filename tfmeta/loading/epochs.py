@@ -1,7 +1,7 @@
 """Any batches of any epoch of any rank, as a function of those three. The Loader and torch's dataset both use it."""
 
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,8 +13,8 @@ from tfmeta.errors import Notice, UsageError
 from tfmeta.jobs.materialize import Batching, Feed
 from tfmeta.loading.buffer import RowBuffer
 from tfmeta.loading.catalog import make_catalog
-from tfmeta.loading.in_order import batches_in_order
-from tfmeta.loading.order import Window, whole_window, windows
+from tfmeta.loading.in_order import OrderedPass
+from tfmeta.loading.order import PIECES_IN_A_WINDOW, whole_window, windows
 from tfmeta.loading.parts import MASK, MASK_SPEC, PartMaker, Tensors
 from tfmeta.loading.read_ahead import read_ahead
 from tfmeta.loading.reader import RowReader
@@ -26,6 +26,7 @@ from tfmeta.tensors.arrays import positive
 from tfmeta.wording import counted
 
 BUFFER_BYTES = 256 * 2**20
+_LEAST_STEP_BYTES = 1 << 16
 _MOST_THREADS = 8  # Each holds pieces of its own, which count against the buffer.
 
 
@@ -151,13 +152,14 @@ class Epochs:
         self, reader: RowReader, share: Share, epoch: int, numbers: range, threads: int
     ) -> Generator[list[Tensors], None, None]:
         if not self.ordering.shuffle:
-            yield from batches_in_order(reader, share, numbers, threads)
+            step_bytes = max(self.ordering.buffer_bytes // PIECES_IN_A_WINDOW, _LEAST_STEP_BYTES)
+            yield from OrderedPass(reader, share, threads, step_bytes).batches(numbers)
             return
         size, buffer_bytes, label = self.row_size(), self.ordering.buffer_bytes, f"{self.ordering.seed}/{epoch}"
         if size.fits(share.all_rows, buffer_bytes):
-            own: Iterable[Window] = [whole_window(share, label)]
+            own = [whole_window(share, label)]
         else:
-            own = windows(share, label, numbers, size.window_rows(buffer_bytes), self.catalog.group_edges)
+            own = list(windows(share, label, numbers, size.window_rows(buffer_bytes), self.catalog.group_edges))
         shuffled = ShuffledPass(reader, share, size, self._all_rows)
         with closing(shuffled.batches(own, numbers, threads)) as runs:
             for run in runs:

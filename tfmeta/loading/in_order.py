@@ -2,6 +2,8 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -15,70 +17,80 @@ from tfmeta.loading.parts import Tensors, cut
 from tfmeta.loading.reader import RowReader
 from tfmeta.loading.shares import Share
 
-
-def batches_in_order(
-    reader: RowReader, share: Share, numbers: range, threads: int
-) -> Generator[list[Tensors], None, None]:
-    """These batches of a rank, a few at a time. All before the one with an invalid row come out, and then its error."""
-    place, end = share.edges(range(numbers.start, numbers.start))[0], share.edges(range(numbers.stop, numbers.stop))[0]
-    number = numbers.start
-    waiting: list[Tensors] = []  # The rows of batch `number` so far.
-    with closing(_converted_rows(reader, range(share.start + place, share.start + end), threads)) as converted:
-        for rows, tensors in converted:
-            reach = range(number, min(number + rows // share.batch_size + 2, numbers.stop))
-            ends = [edge - place for edge in share.edges(reach)[1:] if edge <= place + rows]
-            *whole, rest = cut(tensors, [0, *ends, rows])
-            if whole:
-                whole[0], waiting = reader.maker.conversion.join([*waiting, whole[0]]), []
-            if rows > max(ends, default=0):
-                waiting.append(rest)
-            yield whole
-            place, number = place + rows, number + len(whole)
+# The columns that the tensors read, and which of their rows are invalid.
+_Checked = tuple[pa.RecordBatch, Mask | None]
 
 
-def _converted_rows(reader: RowReader, wanted: range, threads: int) -> Generator[tuple[int, Tensors], None, None]:
-    """The wanted rows in runs of any length, each with its number of rows."""
-    row = wanted.start
-    with closing(_checked_rows(reader, wanted, threads)) as checked:
-        for data, invalid in checked:
-            valid_rows = data.num_rows if invalid is None or not invalid.any() else int(invalid.argmax())
-            for part in reader.maker.parts(data.slice(0, valid_rows), None):
-                yield part.rows, part.tensors
-            row += valid_rows
-            if valid_rows < data.num_rows:
-                raise reader.fault_in(row)
+@dataclass(frozen=True)
+class OrderedPass:
+    """Some of a rank's batches, read on `threads` in steps of about `step_bytes` of a file."""
 
+    reader: RowReader
+    share: Share
+    threads: int
+    step_bytes: int
 
-def _checked_rows(
-    reader: RowReader, wanted: range, threads: int
-) -> Generator[tuple[pa.RecordBatch, Mask | None], None, None]:
-    """Blocks are checked whole, since only those before one tell where its rows stand."""
-    catalog, maker = reader.catalog, reader.maker
+    def batches(self, numbers: range) -> Generator[list[Tensors], None, None]:
+        """A few at a time. All before the one with an invalid row come out, and then its error."""
+        share, number = self.share, numbers.start
+        place, end = share.edge(numbers.start), share.edge(numbers.stop)
+        waiting: list[Tensors] = []  # The rows of batch `number` so far.
+        with closing(self._converted(range(share.start + place, share.start + end))) as converted:
+            for rows, tensors in converted:
+                reach = range(number, min(number + rows // share.batch_size + 2, numbers.stop))
+                ends = [edge - place for edge in share.edges(reach)[1:] if edge <= place + rows]
+                *whole, rest = cut(tensors, [0, *ends, rows])
+                if whole:
+                    whole[0], waiting = self.reader.maker.conversion.join([*waiting, whole[0]]), []
+                if rows > max(ends, default=0):
+                    waiting.append(rest)
+                yield whole
+                place, number = place + rows, number + len(whole)
 
-    def checked(block: Block) -> list[tuple[pa.RecordBatch, Mask | None]]:
+    def _converted(self, wanted: range) -> Generator[tuple[int, Tensors], None, None]:
+        """The wanted rows in runs of any length, each with its number of rows."""
+        row = wanted.start
+        with closing(self._checked(wanted)) as checked:
+            for data, invalid in checked:
+                valid_rows = data.num_rows if invalid is None or not invalid.any() else int(invalid.argmax())
+                for part in self.reader.maker.parts(data.slice(0, valid_rows), None):
+                    yield part.rows, part.tensors
+                row += valid_rows
+                if valid_rows < data.num_rows:
+                    raise self.reader.fault_in(row)
+
+    def _checked(self, wanted: range) -> Generator[_Checked, None, None]:
+        """Blocks are checked whole, since only those before one tell where its rows stand."""
+        reader, catalog = self.reader, self.reader.catalog
+        numbers = range(catalog.split_at(wanted.start), catalog.split_at(wanted.stop - 1) + 1)
+        steps = list(catalog.joined_splits(numbers, self.step_bytes))
+
+        def blocks() -> Iterator[tuple[int, Block]]:
+            for step, (split, _) in enumerate(steps):
+                own = reader.blocks(split)
+                yield step, next(own, lambda: iter(()))  # Even with no block, so that its lost rows are noticed.
+                yield from ((step, block) for block in own)
+
+        with closing(ordered_map(self._check, blocks(), threads=self.threads)) as results:
+            for step, found in groupby(results, lambda result: result[0]):
+                split, stored = steps[step]
+                place = stored.start
+                for data, invalid in (each for _, own in found for each in own):
+                    first, kept = catalog.kept_among(place, data.num_rows)
+                    if (place := place + data.num_rows) > stored.stop:
+                        break
+                    rows = np.flatnonzero(kept)[max(wanted.start - first, 0) : wanted.stop - first]
+                    own_data = data if len(rows) == data.num_rows else rows_for(reader.maker.conversion, data, rows)
+                    yield own_data, None if invalid is None else invalid[rows]
+                    if first + np.count_nonzero(kept) >= wanted.stop or reader.stopping.is_set():
+                        return
+                if place != stored.stop:
+                    raise changed_error(split)
+
+    def _check(self, numbered: tuple[int, Block]) -> tuple[int, list[_Checked]]:
+        step, block = numbered
         found = []
         for batch in block():
-            reader.columns_seen.update(batch.data.schema.names)
-            found.append(maker.checked(batch))
-        return found
-
-    def blocks() -> Iterator[Block]:
-        for block in reader.blocks(splits):
-            if reader.stopping.is_set():
-                return
-            yield block
-
-    splits = range(reader.read_of(wanted.start).splits.start, reader.read_of(wanted.stop - 1).splits.stop)
-    stored = int(catalog.stored_edges[splits.start])
-    with closing(ordered_map(checked, blocks(), threads=threads)) as results:
-        for data, invalid in (each for found in results for each in found):
-            first, kept = catalog.kept_among(stored, data.num_rows)
-            stored += data.num_rows
-            places = np.flatnonzero(kept)[max(wanted.start - first, 0) : wanted.stop - first]
-            if len(places) == data.num_rows:
-                yield data, invalid
-            else:
-                yield rows_for(maker.conversion, data, places), None if invalid is None else invalid[places]
-            if first + np.count_nonzero(kept) >= wanted.stop:
-                return
-    raise changed_error(catalog.splits[splits.start])
+            self.reader.columns_seen.update(batch.data.schema.names)
+            found.append(self.reader.maker.checked(batch))
+        return step, found

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tfmeta.io.files import InputFile
@@ -22,7 +23,9 @@ class _KeptFile(InputFile):
 class OpenFiles:
     """The first files that a pass reads. It visits them at random, so the latest would be no likelier to come again."""
 
-    def __init__(self) -> None:
+    def __init__(self, batch_rows: int | None) -> None:
+        """With `batch_rows`, Parquet is decoded about that many rows at a time."""
+        self._batch_rows = batch_rows
         self._lock = threading.Lock()
         self._files: dict[int, _KeptFile] = {}
         self._readers: dict[tuple[int, tuple[str, ...]], Any] = {}
@@ -41,13 +44,15 @@ class OpenFiles:
             return replace(split, file=self._files.get(id(file), file), one_of_many=False)
 
     def _parquet_reader(self, file: InputFile, request: ReadRequest) -> Any:
-        from tfmeta.io.formats.parquet import RowGroupReader
+        from tfmeta.io.formats.parquet import RowGroupReader, ShortBatchReader
 
+        rows = self._batch_rows
+        opened = partial(RowGroupReader if rows is None else partial(ShortBatchReader, rows=rows), file, request)
         if not isinstance(file, _KeptFile):
-            return RowGroupReader(file, request)
+            return opened()
         key = id(file), tuple(request.types)  # A table's file may be asked for other columns than the job named.
         if key not in self._readers:
-            self._readers[key] = RowGroupReader(file, request)
+            self._readers[key] = opened()
         return self._readers[key]
 
     def close(self) -> None:

@@ -56,7 +56,10 @@ def windows(share: Share, label: str, batches: range, most_rows: int, group_edge
     shortest = smallest_share if count == 1 else full_batches // count * size
 
     edges = _piece_edges(group_edges, shortest)
-    order = stratified_permutation(label, edges[:-1] * PIECES_IN_A_WINDOW // share.all_rows)
+    # A window has about one piece from each stratum. A row group is used up before the next of its stratum is begun,
+    # so that few wait half read at any time, and a rank needs few of them.
+    strata = edges[:-1] * PIECES_IN_A_WINDOW // share.all_rows
+    order = stratified_permutation(label, strata, group_edges.searchsorted(edges[:-1], "right") - 1)
     starts, lengths = edges[order], np.diff(edges)[order]
     ends = np.cumsum(lengths)
     for number in range(count):

@@ -11,12 +11,10 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.io.batch import Batch
 from tfmeta.jobs.materialize.feed import Feed, rows_for
-from tfmeta.proto import TensorRepresentation
 from tfmeta.tensors import RaggedTensor, SparseTensor, Tensor, TensorSpec, unchecked_ragged, unchecked_sparse
 from tfmeta.tensors.arrow import column_of, tensor_of
-from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.conversion import Conversion
-from tfmeta.tensors.plans import RaggedPlan, VarlenPlan
+from tfmeta.tensors.plans import VarlenPlan
 
 MASK = "tfmeta_mask"
 MASK_SPEC = TensorSpec("dense", np.dtype(np.bool_), (None,))
@@ -52,7 +50,7 @@ class PartMaker:
         builders = feed.conversion.builders
         self._feed = feed
         self._varlen = [name for name, builder in builders.items() if isinstance(builder.plan, VarlenPlan)]
-        self.conversion = Conversion(_ragged(each) if name in self._varlen else each for name, each in builders.items())
+        self.conversion = Conversion(builder.as_lists() for builder in builders.values())
         self.specs = self.conversion.specs
         self._rows_at_once = max(_FILLED_BYTES_AT_ONCE // max(self.conversion.filled_bytes, 1), 1)
         if any(spec.dtype.kind == "O" for spec in self.specs.values()):
@@ -84,12 +82,6 @@ class PartMaker:
             copies = np.arange(size) % rows
             batch = {name: _taken(tensor, self.specs[name], copies) for name, tensor in batch.items()}
         return batch | {MASK: np.arange(size) < real_rows}
-
-
-def _ragged(varlen: Builder) -> Builder:
-    representation = TensorRepresentation()
-    representation.ragged_tensor.feature_path.step.extend(varlen.plan.paths[0])
-    return Builder(varlen.name, RaggedPlan(representation), varlen.form)
 
 
 def _taken(tensor: Tensor, spec: TensorSpec, rows: Indices) -> Tensor:

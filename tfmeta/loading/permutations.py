@@ -41,9 +41,14 @@ def permutation(label: str, count: int) -> Indices:
     return keys.view(np.int64)
 
 
-def stratified_permutation(label: str, strata: Indices) -> Indices:
-    """A random order of items, in which those of each stratum are spread evenly from the start to the end."""
+def stratified_permutation(label: str, strata: Indices, groups: Indices) -> Indices:
+    """A random order of items, in which those of each stratum are spread evenly from the start to the end.
+
+    Within a stratum, the items of one group follow each other.
+    """
     shuffled = permutation(label, len(strata))
+    group_turns = permutation(f"{label}/groups", int(groups.max()) + 1)
+    shuffled = shuffled[np.argsort(group_turns[groups[shuffled]], kind="stable")]
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     sizes = np.bincount(strata)
     own_stratum = strata[by_stratum]

@@ -8,7 +8,7 @@ import numpy as np
 from tfmeta.columns import Mask
 from tfmeta.errors import DataError, Error
 from tfmeta.io.batch import Batch, Block
-from tfmeta.io.request import ReadRequest
+from tfmeta.io.split import Split
 from tfmeta.io.subsets import subset
 from tfmeta.jobs.materialize.feed import Feed
 from tfmeta.loading.catalog import Catalog, Read, changed_error
@@ -24,33 +24,34 @@ class RowReader:
         columns_seen: The columns that some batch had.
     """
 
-    def __init__(self, feed: Feed, catalog: Catalog, maker: PartMaker, request: ReadRequest | None = None) -> None:
+    def __init__(self, feed: Feed, catalog: Catalog, maker: PartMaker, batch_rows: int | None = None) -> None:
         self.feed, self.catalog, self.maker = feed, catalog, maker
-        self._files = OpenFiles()
-        self._request = request or self._files.reading(feed.source.request)
+        self._files = OpenFiles(batch_rows)
+        self._request = self._files.reading(feed.source.request)
         self.stopping = threading.Event()
         self.columns_seen: set[str] = set()
 
-    def blocks(self, splits: range) -> Iterator[Block]:
-        for split in self.catalog.joined_splits(splits):
-            yield from self._files.kept_open(split).blocks(self._request)
+    def blocks(self, split: Split) -> Iterator[Block]:
+        return self._files.kept_open(split).blocks(self._request)
 
     def batches(self, read: Read) -> Generator[Batch, None, None]:
         """Just the rows that are wanted. They keep their places in their files."""
-        stored, left = int(self.catalog.stored_edges[read.splits.start]), read.rows
-        for batch in (batch for block in self.blocks(read.splits) for batch in block()):
-            if self.stopping.is_set():
-                return
-            wanted = _wanted(*self.catalog.kept_among(stored, batch.data.num_rows), read.pieces)
-            stored += batch.data.num_rows
-            if stored > self.catalog.stored_edges[read.splits.stop]:
-                break
-            if count := int(np.count_nonzero(wanted)):
-                self.columns_seen.update(batch.data.schema.names)
-                yield subset(batch, wanted)
-                if not (left := left - count):
+        left = read.rows
+        for split, stored in self.catalog.joined_splits(read.splits):
+            place = stored.start
+            for batch in (batch for block in self.blocks(split) for batch in block()):
+                if self.stopping.is_set():
                     return
-        raise changed_error(self.catalog.splits[read.splits.start])
+                wanted = _wanted(*self.catalog.kept_among(place, batch.data.num_rows), read.pieces)
+                if (place := place + batch.data.num_rows) > stored.stop:
+                    break
+                if count := int(np.count_nonzero(wanted)):
+                    self.columns_seen.update(batch.data.schema.names)
+                    yield subset(batch, wanted)
+                    if not (left := left - count):
+                        return
+            if place != stored.stop:
+                raise changed_error(split)
 
     def parts(self, read: Read) -> Iterator[Part]:
         for batch in self.batches(read):

@@ -1,18 +1,15 @@
 """How many bytes a row takes, from a sample. The order depends on it, so it counts values and not their layout."""
 
-import math
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from tfmeta.columns import Column, Kind
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.concurrency import ordered_map
-from tfmeta.io.files import InputFile
-from tfmeta.io.request import ReadRequest
 from tfmeta.jobs.materialize.feed import Feed
+from tfmeta.loading.buffer import record_bytes
 from tfmeta.loading.catalog import Catalog
 from tfmeta.loading.parts import PartMaker, is_plain
 from tfmeta.loading.reader import RowReader
@@ -40,14 +37,12 @@ class RowSize:
 
 
 def measure_rows(feed: Feed, catalog: Catalog, maker: PartMaker) -> RowSize:
-    reader = RowReader(feed, catalog, maker, replace(feed.source.request, row_group_reader=_sampling_reader))
+    reader = RowReader(feed, catalog, maker, _SAMPLE_ROWS)
     middles = (catalog.rows * (2 * number + 1) // (2 * _SAMPLES) for number in range(_SAMPLES))
     samples = dict.fromkeys(catalog.sample_at(row, _SAMPLE_ROWS) for row in middles)
-    with closing(ordered_map(lambda rows: _measured(reader, rows), samples)) as results:
+    with closing(reader), closing(ordered_map(lambda rows: _measured(reader, rows), samples)) as results:
         rows, decoded, uneven = np.sum(list(results), axis=0).tolist()
-    plain = [spec for spec in maker.specs.values() if is_plain(spec)]
-    held = sum(math.prod(size or 0 for size in spec.shape[1:]) * spec.dtype.itemsize for spec in plain)
-    return RowSize(max(decoded // rows, 1), held + uneven // rows + _ORDER_BYTES)
+    return RowSize(max(decoded // rows, 1), record_bytes(maker.specs) + uneven // rows + _ORDER_BYTES)
 
 
 def _measured(reader: RowReader, rows: range) -> tuple[int, int, int]:
@@ -72,9 +67,3 @@ def _bytes_of(column: Column) -> int:
     if column.kind is Kind.STRUCT:
         return size + sum(map(_bytes_of, column.children.values()))
     return size + (0 if column.type.dtype is None else column.value_count * column.type.dtype.itemsize)
-
-
-def _sampling_reader(file: InputFile, request: ReadRequest) -> Any:
-    from tfmeta.io.formats.parquet import ShortBatchReader
-
-    return ShortBatchReader(file, request, _SAMPLE_ROWS)

@@ -73,6 +73,10 @@ class Share:
         full, rest = divmod(self.all_rows, self.rank.world_size * self.batch_size)
         return full + (rest > 0 and self.last != "drop")
 
+    def edge(self, batch: int) -> int:
+        """Where a batch starts among the rank's rows."""
+        return self.edges(range(batch, batch))[0]
+
     def edges(self, batches: range) -> list[int]:
         """Where each of these batches starts among the rank's rows, and where the last of them ends."""
         rows, size, final = self.rows, self.batch_size, self.batches - 1

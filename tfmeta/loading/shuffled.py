@@ -1,7 +1,7 @@
 """A shuffled pass, as one line of tasks: those that fill a window's buffer, and those that gather batches from it."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
@@ -18,6 +18,7 @@ from tfmeta.loading.parts import Tensors, cut
 from tfmeta.loading.reader import RowReader
 from tfmeta.loading.row_size import RowSize
 from tfmeta.loading.shares import Share
+from tfmeta.loading.spooling import SpoolingReader
 
 _GATHERED_BYTES = 2 << 20  # At a time: enough to hide the cost of the calls, and soon handed out.
 _LEAST_READ_BYTES = 4 << 20
@@ -31,8 +32,10 @@ _Task = Callable[[], _Outcome]
 class _HeldWindow:
     """A window with its buffer. `tasks` get it ready, and must start before any call of `gather`."""
 
-    def __init__(self, window: Window, reader: RowReader, size: RowSize, filled: RowBuffer | None) -> None:
-        self.window, self._reader = window, reader
+    def __init__(
+        self, window: Window, reader: RowReader, pieces: SpoolingReader, size: RowSize, filled: RowBuffer | None
+    ) -> None:
+        self.window, self._reader, self._pieces = window, reader, pieces
         self.buffer = filled or RowBuffer(reader.maker.specs, window.rows)
         self._order: Indices = np.empty(0, np.int64)
         self._work: list[Callable[[], None]] = [self._shuffle]
@@ -51,7 +54,7 @@ class _HeldWindow:
         self._order = self.window.order()
 
     def _fill(self, start: int, read: Read) -> None:
-        self.buffer.fill(start, self._reader.parts(read))
+        self.buffer.fill(start, self._pieces.parts(read))
 
     def gather(self, edges: list[int]) -> _Outcome:
         """The batches between these places among the rank's rows, up to the first that has an invalid row."""
@@ -94,7 +97,7 @@ class ShuffledPass:
         self._reader, self._share, self._size, self.buffer = reader, share, size, buffer
         self._filling: RowBuffer | None = None
 
-    def batches(self, windows: Iterable[Window], numbers: range, threads: int) -> Generator[list[Tensors], None, None]:
+    def batches(self, windows: list[Window], numbers: range, threads: int) -> Generator[list[Tensors], None, None]:
         """A few at a time. All before the one with an invalid row come out, and then its error."""
         with closing(ordered_map(lambda task: task(), self._tasks(windows, numbers), threads=threads)) as results:
             for batches, fault in results:
@@ -106,11 +109,12 @@ class ShuffledPass:
                 if fault is not None:
                     raise fault
 
-    def _tasks(self, windows: Iterable[Window], numbers: range) -> Iterator[_Task]:
+    def _tasks(self, windows: list[Window], numbers: range) -> Iterator[_Task]:
         gathers: list[_Task] = []
+        pieces = SpoolingReader(self._reader, windows, self._size.held)
         for window in windows:
             is_all = window.rows == self._reader.catalog.rows
-            held = _HeldWindow(window, self._reader, self._size, self.buffer if is_all else None)
+            held = _HeldWindow(window, self._reader, pieces, self._size, self.buffer if is_all else None)
             self._filling = held.buffer if is_all else None
             yield from _interleaved(gathers, held.tasks())
             own = range(max(numbers.start, window.batches.start), min(numbers.stop, window.batches.stop))

@@ -10,10 +10,11 @@ from tfmeta.columns.decimals import PAST_INT64
 from tfmeta.columns.shapes import RESHAPE_HINT, shapes_clash
 from tfmeta.errors import DataError
 from tfmeta.paths import FeaturePath, dotted
+from tfmeta.proto import TensorRepresentation
 from tfmeta.tensors.arrays import size_name
 from tfmeta.tensors.forms import Form, form_at
 from tfmeta.tensors.lists import Lists, lists_at, null_lists
-from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, UnmetPrecondition
+from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, RaggedPlan, UnmetPrecondition, VarlenPlan
 from tfmeta.tensors.spec import Tensor
 from tfmeta.wording import counted
 
@@ -32,6 +33,14 @@ class Builder:
         self.filled_bytes = 0  # What a row may take without any data behind it.
         if isinstance(plan, DensePlan) and plan.default is not None:
             self.filled_bytes = plan.size * form.dtype.itemsize
+
+    def as_lists(self) -> "Builder":
+        """For a varlen sparse tensor, the builder of a ragged one, which has the same values and keeps empty lists."""
+        if not isinstance(self.plan, VarlenPlan):
+            return self
+        representation = TensorRepresentation()
+        representation.ragged_tensor.feature_path.step.extend(self.plan.paths[0])
+        return Builder(self.name, RaggedPlan(representation), self.form)
 
     def needs(self, position: int, found: Form) -> tuple[str, str] | None:
         """If the plan's path at this position cannot have this form, the anomaly type and what it should be."""

@@ -3,6 +3,7 @@
 
 namespace tfmeta {
 void bind_keys(nanobind::module_& module);
+void bind_loading(nanobind::module_& module);
 void bind_ops(nanobind::module_& module);
 void bind_parquet(nanobind::module_& module);
 void bind_screen(nanobind::module_& module);
@@ -17,6 +18,7 @@ NB_MODULE(_core, module) {
     // A DataLoader's worker exits with its dataset still alive, which nanobind would report as a leak.
     nanobind::set_leak_warnings(false);
     tfmeta::bind_keys(module);
+    tfmeta::bind_loading(module);
     tfmeta::bind_ops(module);
     tfmeta::bind_parquet(module);
     tfmeta::bind_screen(module);

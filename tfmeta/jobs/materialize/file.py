@@ -10,13 +10,11 @@ from tfmeta import storage
 from tfmeta.errors import DataError, UsageError
 from tfmeta.io.writers.output import open_writer
 from tfmeta.jobs.materialize.feed import Feed, RowCounts
-from tfmeta.proto import TensorRepresentation
 from tfmeta.tensors import Tensor
-from tfmeta.tensors.as_arrow import as_arrow
+from tfmeta.tensors.arrow import column_of
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.files import TensorWriter
-from tfmeta.tensors.plans import RaggedPlan, VarlenPlan
 
 # Defaults can make a tensor far larger than its rows, so those are converted a few at a time.
 _FILLED_BYTES_AT_ONCE = 32 << 20
@@ -61,7 +59,7 @@ def _converted(
 def _write_table(feed: Feed, path: storage.PathLike, counts: RowCounts) -> None:
     if not feed.specs:
         raise UsageError("the schema gives no tensors in this group and environment, so the table would have no column")
-    conversion = Conversion(map(_as_lists, feed.conversion.builders.values()))
+    conversion = Conversion(map(Builder.as_lists, feed.conversion.builders.values()))
     with closing(_converted(feed, conversion, counts)) as batches:
         first = _as_batch(next(batches))
         with open_writer(path, first.schema) as writer:
@@ -70,14 +68,5 @@ def _write_table(feed: Feed, path: storage.PathLike, counts: RowCounts) -> None:
                 writer.write(_as_batch(tensors))
 
 
-def _as_lists(builder: Builder) -> Builder:
-    """A varlen sparse tensor is built as a ragged one, which has the same values and keeps its empty lists."""
-    if not isinstance(builder.plan, VarlenPlan):
-        return builder
-    representation = TensorRepresentation()
-    representation.ragged_tensor.feature_path.step.extend(builder.plan.paths[0])
-    return Builder(builder.name, RaggedPlan(representation), builder.form)
-
-
 def _as_batch(tensors: dict[str, Tensor]) -> pa.RecordBatch:
-    return pa.RecordBatch.from_arrays([as_arrow(tensor) for tensor in tensors.values()], list(tensors))
+    return pa.RecordBatch.from_arrays([column_of(tensor, large=True) for tensor in tensors.values()], list(tensors))

@@ -163,6 +163,12 @@ Type type_of(const ArrowSchema& schema) {
     return words.kind == 'O' ? words : Type{};
 }
 
+std::optional<Feature> open_scalars(Span column) {
+    const Type type = type_of(*column.schema);
+    if (type.kind == 0 || !has_sound_values(column) || column.has_nulls()) return {};
+    return Feature{{Level{column, nullptr, {}}}, column, type, true};
+}
+
 std::optional<Feature> open_feature(Span column, const std::vector<std::string>& fields) {
     std::vector<Level> levels;
     std::optional<Span> span = column;

@@ -59,6 +59,9 @@ Type type_of(const ArrowSchema& schema);
 // Nothing where the path holds anything unusual: other layouts, null structs or values, values behind a null list.
 std::optional<Feature> open_feature(Span column, const std::vector<std::string>& fields);
 
+// A flat column without nulls, or else nothing. Its level has no splits, which would cost more than its values.
+std::optional<Feature> open_scalars(Span column);
+
 // Calls `action` with the span's integers, typed. False if it holds none.
 template <typename Action>
 bool with_integers(const Span& span, Action action) {

@@ -209,9 +209,20 @@ bool splits_fit(const Plan& plan, const Feature& feature) {
     return !plan.narrow_splits || std::all_of(feature.levels.begin(), feature.levels.end(), fits);
 }
 
+// The commonest tensor of all, one value a row, is its column as it stands.
+std::optional<Layout> lay_out_scalars(const Plan& plan, const Columns& columns) {
+    const bool is_one_value = std::all_of(plan.shape.begin(), plan.shape.end(), [](int64_t size) { return size == 1; });
+    if (plan.kind != Kind::dense || !is_one_value || plan.depth != 1 || !plan.fields.empty()) return {};
+    if (plan.columns.empty() || plan.columns[0] >= columns.size() || !columns[plan.columns[0]]) return {};
+    auto feature = open_scalars(*columns[plan.columns[0]]);
+    if (!feature || !feature->type.gives(plan.type)) return {};
+    return Layout{std::move(*feature), {}, nullptr, {}};
+}
+
 }  // namespace
 
 std::optional<Layout> lay_out(const Plan& plan, const Columns& columns, Purpose purpose) {
+    if (auto scalars = lay_out_scalars(plan, columns)) return scalars;
     auto feature = plan.columns.empty() ? std::nullopt : open_column(columns, plan.columns[0], plan.fields);
     if (!feature || static_cast<int64_t>(feature->levels.size()) != plan.depth) return {};
     if (!feature->type.gives(plan.type)) return {};

@@ -1,5 +1,6 @@
 """The command as a process: what it sets up, and how errors become an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,7 @@ def run() -> NoReturn:
     warnings.filterwarnings("default", category=Notice)
     with signals.unwinding():
         status = _status()
+    gc.freeze()  # Collecting every module as Python exits takes a sixth of a small job.
     sys.exit(status)
 
 

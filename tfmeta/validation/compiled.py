@@ -49,6 +49,7 @@ class Rules:
         unchecked: What the schema asks for and no rule can check.
         in_data: Whether the data has a feature anywhere, which decides what its nulls mean. See `lookahead`.
         spares_shape_nulls: No row is bad for a null under a fixed shape.
+        spares_unreadable: The features in which a cell that cannot be read makes no row bad.
         id_columns: The columns whose values go with each example.
         markers: Each gives the violations in a batch of a key whose offenders an earlier pass has found.
     """
@@ -62,6 +63,7 @@ class Rules:
     leniency: Leniency
     in_data: Mapping[FeaturePath, bool] = field(default_factory=dict)
     spares_shape_nulls: bool = False
+    spares_unreadable: frozenset[FeaturePath] = frozenset()
     id_columns: tuple[FeaturePath, ...] = ()
     markers: tuple[Callable[[Batch], list[Violation]], ...] = ()
 

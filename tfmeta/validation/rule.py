@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -60,6 +60,10 @@ class Rule:
     def columns(self) -> Sequence[FeaturePath]:
         """The columns that `scan` reads."""
         return ()
+
+    def within(self, columns: Collection[str]) -> Rule | None:
+        """As much of the rule as these top-level columns let be checked, if any."""
+        return self if all(path[0] in columns for path in self.columns if path) else None
 
     def empty(self) -> Any:
         """The state of no rows."""

@@ -110,7 +110,7 @@ class Scan:
 
     def marks(self) -> list[Violation]:
         """The bad rows, with their causes. A warning makes no row bad, unless the row could not be read."""
-        marks = list(self._unreadable)
+        marks = [found for found in self._unreadable if found.cause.feature not in self._rules.spares_unreadable]
         for found in self._violations:
             cause = self._for_null_rows(found.cause) if found.cause.is_null else found.cause
             if cause is not None and not self._rules.leniency.lowers(cause):

@@ -236,7 +236,9 @@ def open_feed(
     needs.tensors.raise_for_faults()
     conversion = settle(needs.tensors.recipes, source)
     others = tuple(rule for rule in rules.dataset_rules if not isinstance(rule, TensorNeeds | TransformNeeds))
-    rules = replace(rules, dataset_rules=others).row_by_row()
+    # A warning's unreadable cell matters only where it would be used: `needs` blames it for a tensor.
+    spared = frozenset(path for path in rules.leniency.features if path[0] not in keep)
+    rules = replace(rules, dataset_rules=others, spares_unreadable=spared).row_by_row()
     return Feed(source, rules, conversion, on_invalid, replace(needs, conversion=conversion))
 
 

@@ -1,12 +1,14 @@
 """What is left to read and to check when only some tensors are wanted."""
 
+import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from tfmeta.errors import UsageError
+from tfmeta.errors import Notice, UsageError
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.io.sources.where import sensitive_keys
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.validation import Rules
 from tfmeta.validation.compiled import FeaturePlan
 from tfmeta.wording import listed, suggestion
@@ -35,8 +37,23 @@ def open_columns(data: DataLike, request: ReadRequest, columns: Collection[str])
 def reading_only(rules: Rules, columns: Collection[str]) -> Rules:
     """The rules without those that read any other column."""
     plans = {name: plan if name in columns else _without_rules(plan) for name, plan in rules.plans.items()}
-    kept = [rule for rule in rules.dataset_rules if all(path[0] in columns for path in rule.columns if path)]
+    kept = filter(None, (rule.within(columns) for rule in rules.dataset_rules))
+    _notice_partly_read(rules.schema, columns)
     return replace(rules, plans=plans, dataset_rules=tuple(kept))
+
+
+def _notice_partly_read(schema: CompiledSchema, columns: Collection[str]) -> None:
+    """A rule or key on a column that is read would be expected to hold, so it is not left out in silence."""
+    reads = {key.name: set(key.columns) for key in schema.unique_keys}
+    reads |= {key.name: set(key.columns) for key in schema.foreign_keys}
+    for rule in schema.rules:
+        from tfmeta.sql import condition_of  # Most schemas have no rule.
+
+        reads[rule.name] = {path[0] for path in condition_of(rule, schema).reads}
+    for name, own in reads.items():
+        if own.intersection(columns) and (unread := sorted(own.difference(columns))):
+            reason = f"it also reads {listed(list(map(repr, unread)))}, which none of the chosen tensors needs"
+            warnings.warn(f"{name!r} is not checked: {reason}", Notice, stacklevel=2)
 
 
 def _without_rules(plan: FeaturePlan | None) -> FeaturePlan | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -98,6 +98,10 @@ class SqlRules(Rule):
     @property
     def columns(self) -> list[FeaturePath]:
         return [path for check in self.checks for path in check.condition.reads]
+
+    def within(self, columns: Collection[str]) -> SqlRules | None:
+        checks = [check for check in self.checks if all(path[0] in columns for path in check.condition.reads)]
+        return replace(self, checks=tuple(checks)) if checks else None
 
     def scan(self, batch: RuleBatch) -> Scanned:
         source = batch.source

@@ -1,5 +1,6 @@
 """string_constraints, time_constraints and statistic_constraints, on rows and on stored statistics."""
 
+import itertools
 import json
 import math
 import pickle
@@ -275,3 +276,14 @@ def test_a_features_severity_spares_all_but_what_a_tensor_needs():
 def test_an_unreadable_cell_that_a_tensor_needs_is_an_error_whatever_the_severity(tmp_path):
     schema, path = schema_with("type: INT severity: WARNING"), csv_of(tmp_path, "1", "one")
     assert (tfmeta.validate(path, schema).ok, tfmeta.validate(path, schema, group="").ok) == (True, False)
+
+
+@pytest.mark.parametrize("cells", list(itertools.permutations(["0", "1999-12-31", "2026-03-01"])))
+def test_a_number_among_times_is_judged_alike_in_any_row(tmp_path, cells):
+    early = [row for row, cell in enumerate(cells) if cell != "2026-03-01"]
+    assert outcome(csv_of(tmp_path, *cells), f"type: INT {SINCE_2000}") == {"time_min": early}
+
+
+def test_a_small_quantile_is_named_without_an_exponent():
+    schema = schema_with("type: INT statistic_constraints { statistic: QUANTILE quantile: 0.00001 min: 5 }")
+    assert [found.rule for found in tfmeta.validate(pa.table({"x": [1]}), schema).anomalies] == ["quantile_0.00001"]

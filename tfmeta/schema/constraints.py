@@ -5,6 +5,7 @@ Shares are exact fractions of the decimals that the schema spells, so 0.1 is one
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 
 from tfmeta.findings import Severity
@@ -96,7 +97,7 @@ class StatisticLimits:
     def name(self) -> str:
         """What an anomaly calls it: "mean", or "quantile_0.99"."""
         if self.statistic == "QUANTILE" and self.quantile is not None:
-            return f"quantile_{self.quantile!r}".removesuffix(".0")
+            return f"quantile_{Decimal(repr(self.quantile)):f}".removesuffix(".0")
         return (self.statistic or "statistic").lower()
 
 

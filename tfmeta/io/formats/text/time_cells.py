@@ -20,9 +20,10 @@ Typed = tuple[pa.Array, Mask | None]
 def times_or_integers(
     tokens: JsonTokens, as_integers: Callable[[JsonTokens], Typed], holds_times: Callable[[bool | None], bool]
 ) -> Typed:
-    """A time counts microseconds. The column is of timestamps if the file's first value is a time, else of integers.
+    """A time counts microseconds. The column is of timestamps if the file starts with any, and else of integers.
 
-    `holds_times` is told whether the first value here is a time, and answers for the file.
+    `holds_times` is told whether any value here is a time, and answers for the file. So a placeholder such as 0 in
+    the first row does not turn off the checks of the times after it.
     """
     instants = parse_iso_times(pc.ascii_trim_whitespace(tokens.texts))
     counts, valid, failed = instants.microseconds, instants.valid, None
@@ -30,5 +31,5 @@ def times_or_integers(
         integers, failed = as_integers(tokens.without(valid))
         counts, valid = np.where(valid, counts, to_numpy(integers)), valid | to_mask(integers.is_valid())
     values = to_arrow(counts, valid)
-    starts_with_time = bool(instants.valid[valid.argmax()]) if valid.any() else None
-    return values.view(UTC_MICROSECONDS) if holds_times(starts_with_time) else values, failed
+    has_times = bool(instants.valid.any()) if valid.any() else None
+    return values.view(UTC_MICROSECONDS) if holds_times(has_times) else values, failed

@@ -69,6 +69,8 @@ def test_changed_sql_is_breaking_and_a_description_is_not():
     ("text", "words"),
     [
         (rule('sql: "c > 0"'), "rule 'r'"),
+        (rule('sql: "a + b"'), "must be true or false"),
+        (rule('sql: "a > 0" where: "abs(b)"'), "must be true or false"),
         (rule('sql: "a > 0" min_fraction: 2'), "no share"),
         (rule('sql: "a > 0"') + 'unique_key { name: "r" column: "a" }', "2 rules or keys"),
         (feature("BYTES string_constraints { min_length: 3 max_length: 2 }"), "above the upper"),
@@ -99,3 +101,22 @@ def test_the_baseline_of_the_anomalies_is_the_export():
         exported = tfmeta.export_schema(schema_of(OURS))
     report = tfmeta.validate(pa.table({"a": [1]}), schema_of(OURS))
     assert report.to_proto().baseline == exported != report.schema
+
+
+@pytest.mark.parametrize("sql", ["a AND b", "a[1]", "a[1][2]", "s.flag", "year(a[1]) > 0", "b - a < INTERVAL 1 DAY"])
+def test_lint_accepts_sql_that_suits_some_type_of_its_columns(sql):
+    struct = 'feature { name: "s" type: STRUCT struct_domain { feature { name: "flag" type: INT } } }'
+    assert tfmeta.lint_schema(schema_of(struct + rule(f'sql: "{sql}"'))) == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "breaks"),
+    [
+        ('column: ["a", "b"] reference_column: ["a", "b"]', False),
+        ('column: ["b", "a"]', False),
+        ('column: ["a", "b"] reference_column: ["b", "a"]', True),
+    ],
+)
+def test_a_foreign_key_breaks_only_if_it_pairs_other_columns(columns, breaks):
+    old, new = (f'{AB} foreign_key {{ name: "k" reference: "r" {text} }}' for text in ('column: ["a", "b"]', columns))
+    assert {change.breaking for change in tfmeta.diff_schemas(schema_of(old), schema_of(new))} == {breaks}

@@ -212,3 +212,9 @@ def test_materialize_gives_one_notice_of_a_rule_that_it_cannot_check():
     with pytest.warns(tfmeta.Notice) as notices:
         assert len(list(tfmeta.materialize(iter(pa.table({"t": [1, 2]}).to_batches(1)), schema, batch_size=1))) == 2
     assert sorted(str(notice.message).split()[0] for notice in notices) == ["'r'", "'time_constraints'"]
+
+
+@pytest.mark.parametrize("sql", ["year(a) + year(b) + year(c) + year(d) + year(e) > f", "year(a) + b[1] + c > year(d)"])
+def test_many_absent_columns_are_null_whatever_types_the_sql_wants(sql):
+    schema = schema_with(rule(sql), **dict.fromkeys("abcdef", "INT"))
+    assert offenders({"f": [1]}, schema) == {}

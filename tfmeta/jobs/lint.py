@@ -37,16 +37,18 @@ def lint(schema: CompiledSchema) -> list[Anomaly]:
 
 def _sql_faults(schema: CompiledSchema) -> Iterator[Anomaly]:
     for rule in schema.rules:
-        from tfmeta.sql import condition_of  # Most schemas have no rule.
+        from tfmeta.sql import condition_of, never_boolean  # Most schemas have no rule.
 
         try:
-            condition_of(rule, schema)
+            messages = [never_boolean(expression, schema) for expression in condition_of(rule, schema).expressions]
         except MissingExtraError as error:
             message = f"the SQL of the rules is not checked: {error}"
             yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, "WARNING")
             return
         except SchemaError as error:
-            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", str(error), rule=rule.name)
+            messages = [str(error)]
+        for message in filter(None, messages):
+            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, rule=rule.name)
 
 
 def groups_of(schema: CompiledSchema) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from tfmeta.proto import Schema
@@ -22,10 +23,23 @@ def named_differences(old: Schema, new: Schema) -> Iterator[Difference]:
             elif name not in before:
                 yield Difference(field, f"{label} is added", True)
             else:
-                is_wider = field == "unique_key" and _widens(before[name], after[name])
+                harmless = _harmless_fields(field, before[name], after[name])
                 for found in differences(before[name], after[name]):
-                    tightens = found.tightens and not (is_wider and found.field == "column")
+                    tightens = found.tightens and found.field not in harmless
                     yield Difference(f"{field}.{found.field}", f"{label}: {found.message}", tightens)
+
+
+def _harmless_fields(field: str, old: Any, new: Any) -> set[str]:
+    """The fields of a key whose change, though it looks like another key, fails no data that passed."""
+    if field == "unique_key" and _widens(old, new):
+        return {"column"}
+    if field == "foreign_key" and _column_pairs(old) == _column_pairs(new):
+        return {"column", "reference_column"}
+    return set()
+
+
+def _column_pairs(key: Any) -> set[tuple[str, str]]:
+    return set(zip_longest(key.column, key.reference_column or key.column))
 
 
 def _widens(old: Any, new: Any) -> bool:

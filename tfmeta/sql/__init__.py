@@ -1,7 +1,7 @@
 """SQL expressions over one row, which DuckDB evaluates on Arrow batches. DuckDB is imported on first use."""
 
 from tfmeta.sql.connection import connect, quoted
-from tfmeta.sql.evaluation import Condition, Verdicts, condition_of, evaluate, verdicts_of
+from tfmeta.sql.evaluation import Condition, Verdicts, condition_of, evaluate, never_boolean, verdicts_of
 from tfmeta.sql.expression import Expression, parse_expression
 from tfmeta.sql.inputs import Inputs, UnfitColumn
 
@@ -14,6 +14,7 @@ __all__ = [
     "condition_of",
     "connect",
     "evaluate",
+    "never_boolean",
     "parse_expression",
     "quoted",
     "verdicts_of",

@@ -25,6 +25,7 @@ from tfmeta.sql.sessions import borrowed_session
 _FALSE, _OUT_OF_SCOPE, _FAILED = 0, 2, 3  # The codes of rows. One that passes has 1.
 _MAX_UNCAUGHT_FAILURES = 1000  # In one batch. Each takes a few queries to find.
 _MAX_GUESSES = 256  # At the types of the columns that hold only nulls.
+_LIKELIEST_TYPES = 4
 
 # For each column of a query: its name there, and the types that it may have, of which the first is preferred.
 _Choices = tuple[tuple[str, tuple[pa.DataType, ...]], ...]
@@ -111,13 +112,36 @@ def _accepted_types(
 ) -> tuple[pa.DataType, ...]:
     """The first choice of types that DuckDB can bind the expressions to."""
     complaints = []
-    for types in islice(product(*(possible for _, possible in choices)), _MAX_GUESSES):
+    for types in _guesses(choices):
         empty = _batch_of({name: pa.nulls(0, kind) for (name, _), kind in zip(choices, types, strict=True)}, 0)
         found = (_complaint(expression, empty, must_be_boolean) for expression in expressions)
         if (complaint := next(filter(None, found), None)) is None:
             return types
         complaints.append(complaint)
     raise SchemaError(complaints[0])
+
+
+def _guesses(choices: _Choices) -> list[tuple[pa.DataType, ...]]:
+    """Combinations of the likeliest types, and then those in which every column takes the same choice."""
+    each = [possible for _, possible in choices]
+    ranks = range(max(map(len, each), default=0))
+    alike = [tuple(possible[min(rank, len(possible) - 1)] for possible in each) for rank in ranks]
+    mixed = product(*(possible[:_LIKELIEST_TYPES] for possible in each))
+    return list(dict.fromkeys([*islice(mixed, _MAX_GUESSES), *alike]))
+
+
+def never_boolean(expression: Expression, schema: CompiledSchema) -> str | None:
+    """Why an expression is not boolean in any data, if the schema alone shows that."""
+    inputs = Inputs(pa.record_batch({}), schema)
+    try:
+        columns = _columns_for((expression,), inputs, must_be_boolean=False)
+    except SchemaError:  # The data may have types that were not guessed.
+        return None
+    try:
+        _columns_for((expression,), inputs, must_be_boolean=True)
+    except SchemaError:
+        return _complaint(expression, _batch_of(columns, 0), must_be_boolean=True)
+    return None
 
 
 def _complaint(expression: Expression, empty: pa.RecordBatch, must_be_boolean: bool) -> str | None:

@@ -64,7 +64,9 @@ class Inputs:
             may_be_flat = pa.types.is_large_list(array.type) and _holds_one_value(self._schema.by_path[name,])
             return (array.type, array.type.value_type) if may_be_flat else (array.type,)
         times = [_TIMESTAMP] if array.type == pa.int64() else []
-        return array.type, pa.large_list(array.type), *times, pa.null()
+        flags = _with_booleans(array.type)
+        rarer = flags, pa.large_list(flags), pa.large_list(pa.large_list(flags))
+        return tuple(dict.fromkeys([array.type, pa.large_list(array.type), *times, pa.null(), *rarer]))
 
     def column_as(self, name: str, arrow_type: pa.DataType) -> pa.Array:
         """The column in one of its `possible_types`."""
@@ -149,6 +151,13 @@ def _type_without_data(feature: CompiledFeature) -> pa.DataType:
     if feature.kind is Kind.INT and isinstance(feature.domain, BoolValues):
         return pa.bool_()
     return _PLAIN_TYPES.get(feature.kind or Kind.NULL, pa.null())
+
+
+def _with_booleans(arrow_type: pa.DataType) -> pa.DataType:
+    """The type with booleans for its integers, as any INT feature may be stored."""
+    if pa.types.is_struct(arrow_type):
+        return pa.struct({field.name: _with_booleans(field.type) for field in arrow_type})
+    return pa.bool_() if arrow_type == pa.int64() else arrow_type
 
 
 def _text(column: Column) -> pa.Array:

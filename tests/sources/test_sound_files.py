@@ -85,7 +85,13 @@ def prefixed():
     return pa.array([f"{'p' * 100_000}{row}" for row in range(20)])
 
 
+def repeated_then_distinct():
+    distinct = pa.array([f"{row:0100}" for row in range(20_000)])
+    return pa.table({"x": pa.chunked_array([pa.array(["p" * 20_000] * 100)] * 30 + [distinct])})
+
+
 SWELLING = {
+    "dictionary-given-up": lambda: parquet_bytes(repeated_then_distinct(), compression="none"),
     "embeddings": lambda: parquet_bytes(repeated(pa.nulls(500, EMBEDDING), 20)),
     "in-a-struct": lambda: parquet_bytes(repeated(pa.nulls(500, pa.struct({"e": EMBEDDING})), 20)),
     "in-a-list": lambda: parquet_bytes(repeated(pa.array([[None] * 5] * 100, pa.list_(EMBEDDING)), 20)),

@@ -27,21 +27,31 @@ def holds_codes(chunk: Any) -> bool:
 
 
 def gave_up_short_words(chunk: Any, file: InputFile) -> bool:
-    """Whether a chunk that compresses as well as codes is mostly plain strings, after a dictionary of short ones.
-
-    Only the dictionary's own header tells its size apart from the data's. A store is spared that request.
-    """
+    """Whether a chunk that compresses as well as codes is mostly plain strings, after a dictionary of short ones."""
     beyond_codes = chunk.total_uncompressed_size - CODE_BYTES * chunk.num_values
-    if beyond_codes < 2 * _LARGE_DICTIONARY or not chunk.has_dictionary_page or file.is_remote:
+    if beyond_codes < 2 * _LARGE_DICTIONARY or (dictionary := _dictionary_of(chunk, file)) is None:
         return False
+    size, words = dictionary
+    return bool(_LARGE_DICTIONARY <= size <= _SHORT_WORD * words and beyond_codes > 2 * size)
+
+
+def may_repeat_words(chunk: Any, file: InputFile) -> bool:
+    """Whether a chunk is clearly smaller than it would be if each value were a word of its own."""
+    if (dictionary := _dictionary_of(chunk, file)) is None:
+        return False
+    size, words = dictionary
+    return bool(chunk.total_uncompressed_size * words < 0.9 * size * chunk.num_values)
+
+
+def _dictionary_of(chunk: Any, file: InputFile) -> tuple[int, int] | None:
+    """The bytes and words of a chunk's dictionary, which only its own header tells. A store is spared that request."""
+    if not chunk.has_dictionary_page or file.is_remote:
+        return None
     if not 0 <= chunk.dictionary_page_offset <= file.size - _HEADER_BYTES:
-        return False
+        return None
     with file.open() as source:
         header = _HEADER.match(source.read_at(_HEADER_BYTES, chunk.dictionary_page_offset))
-    if header is None:
-        return False
-    size, words = _integer(header[1]), _integer(header[4])
-    return bool(_LARGE_DICTIONARY <= size <= _SHORT_WORD * words and beyond_codes > 2 * size)
+    return None if header is None else (_integer(header[1]), _integer(header[4]))
 
 
 def _integer(varint: bytes) -> int:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.pandas_index import named_range_index
-from tfmeta.io.formats.parquet.dictionaries import gave_up_short_words, holds_codes
+from tfmeta.io.formats.parquet.dictionaries import gave_up_short_words, holds_codes, may_repeat_words
 from tfmeta.io.formats.parquet.int96 import exact_schema, far_columns
 from tfmeta.io.formats.parquet.layout import layout_of, width_of
 from tfmeta.io.limits import MAX_NESTING, check_column_count
@@ -34,6 +34,7 @@ class Group:
     """A row group. `stored` and `decoded` are its sizes on disk and, roughly, in memory.
 
     If it `may_swell`, it can decode to any multiple of that, and only decoding tells.
+    `partly_coded` are the leaves of strings that are decoded as plain ones, though some repeat under codes.
     """
 
     index: int
@@ -43,6 +44,7 @@ class Group:
     decoded: int
     dictionaries: tuple[int, ...]
     may_swell: bool
+    partly_coded: tuple[int, ...]
 
 
 def open_reader(source: Any, **options: Any) -> Any:
@@ -138,6 +140,7 @@ class Footer:
         group = self.metadata.row_group(index)
         rows = group.num_rows
         decoded, dictionaries, may_swell = rows * self.layout.row_bytes, [], False
+        partly_coded = []
         for leaf in self.layout.uneven:
             chunk = group.column(leaf.number)
             decoded += max(chunk.num_values, rows * leaf.slots) * leaf.width
@@ -152,6 +155,10 @@ class Footer:
                     dictionaries.append(leaf.number)
             elif not leaf.is_codable and not leaf.is_dictionary:
                 may_swell |= holds_codes(chunk)
+            is_spelled_out = not leaf.is_dictionary and leaf.number not in dictionaries[-1:]
+            if is_spelled_out and may_repeat_words(chunk, self.file):
+                partly_coded.append(leaf.number)
         stored = self.file.size * rows // max(self.metadata.num_rows, 1)
         # Every batch would copy a whole dictionary, and those of a group that may swell are short.
-        return Group(index, first_row, rows, stored, decoded, () if may_swell else tuple(dictionaries), may_swell)
+        as_codes = () if may_swell else tuple(dictionaries)
+        return Group(index, first_row, rows, stored, decoded, as_codes, may_swell, tuple(partly_coded))

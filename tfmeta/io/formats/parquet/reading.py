@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,14 +22,20 @@ _GROUPS_IN_A_BLOCK = 256
 _BUFFERED_BYTES = 32 << 20
 # The rows decoded at a time in a group that may swell. Few, since any of them may be far longer than those before.
 _FIRST_STEP, _LONGEST_STEP = 4, 1024
+_SAMPLED_ROWS = 16
+_TOLERATED_SWELLING = 4
 
 
 def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterator[Block]:
+    sampled = (
+        replace(group, may_swell=True, dictionaries=()) if _starts_swollen(footer, source, group) else group
+        for group in groups
+    )
     if footer.far_columns and not footer.far_columns.keys().isdisjoint(footer.layout.names):
-        for group in groups:
+        for group in sampled:
             yield from _blocks_of(footer, group, _read_far_times(footer, source, group))
         return
-    for run in runs_of(footer, groups):
+    for run in runs_of(footer, sampled):
         group = run[0]
         if len(run) > 1:
             yield partial(_read_run, footer, source, run)
@@ -39,6 +46,19 @@ def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterat
                 yield partial(_checked, footer, group, [(first_row, data)])
         else:
             yield partial(_checked, footer, group, _decoded(footer, source, group))
+
+
+def _starts_swollen(footer: Footer, source: Any, group: Group) -> bool:
+    """Whether a group's first strings are far longer than its footer suggests, as repeated ones under codes are."""
+    if not group.partly_coded or group.may_swell or group.rows <= _LONGEST_STEP:
+        return False
+    if not (leaves := [leaf for leaf in group.partly_coded if any(leaf in span for span in footer.layout.spans)]):
+        return False
+    with footer.file.reading(_place(group)):
+        reader = open_reader(source, metadata=footer.metadata, buffer_size=1 << 18)
+        first = next(reader.iter_batches(_SAMPLED_ROWS, [group.index], leaves, False), None)
+    size = 0 if first is None else sizing.size_of(first) * group.rows // _SAMPLED_ROWS
+    return size > _TOLERATED_SWELLING * max(group.decoded, sizing.batch_bytes(len(leaves)) // 2)
 
 
 def _blocks_of(footer: Footer, group: Group, batches: Iterator[Batch]) -> Iterator[Block]:

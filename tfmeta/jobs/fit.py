@@ -146,7 +146,7 @@ def _input_types(source: Source, transforms: Transforms, environment: str | None
 
 def _taken_types(transforms: Transforms, environment: str | None, seen: SeenTypes) -> dict[ChainId, ValueType]:
     """The type in which each input is read. A step that does not suit it is refused before any pass."""
-    taken = {}
+    taken: dict[ChainId, ValueType] = {}
     for transform in transforms.within(environment):
         try:
             types = DerivedColumn.of(transform.name, transform, seen).taken

@@ -205,6 +205,11 @@ class CompiledSchema:
         """The rules and keys, which share one set of names."""
         return (*self.rules, *self.unique_keys, *self.foreign_keys)
 
+    @property
+    def has_transforms(self) -> bool:
+        """They are compiled apart, by `transforms.compiler`, and only for a job that runs them."""
+        return bool(self.proto.transform)
+
     def walk(self) -> Iterator[CompiledFeature]:
         """Every feature, a struct before its children."""
         return _walk(self.features)

@@ -135,7 +135,8 @@ def _side_by_side(results: Sequence[ValueType]) -> ValueType:
 def _interleaved(flat: Sequence[Values]) -> Values:
     """One list a row, with a value of each input."""
     rows, width = len(flat[0].items), len(flat)
-    items, words = np.empty((rows, width), flat[0].items.dtype), []
+    items = np.empty((rows, width), flat[0].items.dtype)
+    words: list[pa.Array] = []
     for position, values in enumerate(flat):
         items[:, position] = values.items
         if values.words is not None:

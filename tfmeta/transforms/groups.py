@@ -92,7 +92,7 @@ def plan_group(
         columns |= {key: found for key, found in bound.items() if isinstance(found, DerivedColumn)}
         described[name] = entry if isinstance(entry, TensorRepresentation) else _own(columns[name])
         entries[name] = _renamed(described[name], columns)
-    by_path = {(column.name,): column for column in columns.values()}
+    by_path: dict[FeaturePath, DerivedColumn] = {(column.name,): column for column in columns.values()}
     forms = {path: _form(column) for path, column in by_path.items()}
     planned = {
         name: _finished(entry, by_path) for name, entry in recipes_of(schema, entries, environment, forms).items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -209,10 +210,14 @@ class SqlInput:
             if len(path) == 1 and path in seen and seen[path].dtype.kind == "f" and path[0] in columns:
                 position, width = data.schema.get_field_index(path[0]), pa.from_numpy_dtype(seen[path].dtype)
                 stored = data.column(position)
-                narrower = with_leaves(stored.type, lambda leaf, width=width: width if leaf == pa.float64() else leaf)
+                narrower = with_leaves(stored.type, partial(_no_wider_than, width))
                 if narrower != stored.type:
                     data = data.set_column(position, path[0], stored.cast(narrower, safe=False))
         return data
+
+
+def _no_wider_than(width: pa.DataType, leaf: pa.DataType) -> pa.DataType:
+    return width if leaf == pa.float64() else leaf
 
 
 TransformInput = FeatureInput | SqlInput

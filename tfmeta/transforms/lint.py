@@ -20,8 +20,8 @@ _INVALID = "INVALID_SCHEMA_SPECIFICATION"
 def transform_faults(transforms: Transforms, errors: Mapping[str, Error]) -> Iterator[Anomaly]:
     """`errors` are those of the transforms that did not compile. Steps that do not suit a type show in the tensors."""
     for name, error in errors.items():
-        severity = "WARNING" if isinstance(error, MissingExtraError) else "ERROR"
-        yield Anomaly((), _INVALID, str(error), severity, tensor=name or None)
+        is_unchecked = isinstance(error, MissingExtraError)
+        yield Anomaly((), _INVALID, str(error), "WARNING" if is_unchecked else "ERROR", tensor=name or None)
     try:
         plan_passes(chains_of(transforms), extend=False)
     except SchemaError as error:

@@ -26,7 +26,7 @@ from tfmeta.validation.rules import (
 
 
 def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
-    if context.schema.proto.transform:
+    if context.schema.has_transforms:
         from tfmeta.validation.rules import transforms  # It checks the tensors too, some of which read its columns.
 
         return transforms.build(context)

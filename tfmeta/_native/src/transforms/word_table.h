@@ -26,6 +26,7 @@ class WordTable {
     void add(const Words& words, Weight weight) {
         if (size() + words.size() >= kFree) throw std::length_error("there are too many words for one table");
         if (size() == 0) make_room(std::min(words.size(), kFirstRoom));
+        const bool was_empty = size() == 0;
         visit(words, [&](size_t index, std::string_view word, uint64_t key) {
             const int64_t count = weight(index);
             if (count == 0) return;
@@ -38,6 +39,8 @@ class WordTable {
             text_.append(word);
             offsets_.push_back(static_cast<int64_t>(text_.size()));
             counts_.push_back(count);
+            // A long run of new words is most likely a stored vocabulary, whose table is then made in one piece.
+            if (was_empty && size() == kFirstRoom && index + 1 == kFirstRoom) reserve(words.size());
             make_room(size());
         });
     }
@@ -97,6 +100,13 @@ class WordTable {
                 (word.size() <= kShort || std::memcmp(&text_[offsets_[slot.number]], word.data(), word.size()) == 0))
                 return place;
         }
+    }
+
+    void reserve(size_t words) {
+        text_.reserve((text_.size() / size() + 1) * words);
+        offsets_.reserve(words + 1);
+        counts_.reserve(words);
+        make_room(words);
     }
 
     // Keeps at least a third of the slots free with this many words.

@@ -214,7 +214,50 @@ def tables(scene):
     scene.command("validate", table, "--schema", schema)
 
 
+def failures_elsewhere(scene):
+    """Errors of references, datasets and queries, which other code than our readers of the data raises."""
+    polars = pytest.importorskip("polars")
+    key = 'foreign_key { name: "known" column: "id" reference: "ids" }'
+    schema, folder = scene.schema(ID + 'feature { name: "by" type: BYTES $ }' + key), scene.folder / "t"
+    scene.put("t/by=other/a.parquet", {"id": [1]})
+    marked = scene.put(f"t/by={WORD}/a.parquet", {"id": [1]})
+    scene.validate(folder, schema, "--where", f"by > {WORD}")
+    plain = ds.dataset(folder, partitioning="hive")
+    datasets = [plain, plain.filter(ds.field("id") > 0), ds.dataset(folder, pa.schema({"id": pa.int32()}))]
+    for damaged in (b"\0" * 40 + marked.read_bytes()[40:], b"PAR1 cut short"):
+        marked.write_bytes(damaged)
+        for data in datasets:
+            scene.call(lambda data=data: tfmeta.validate(data, schema))
+        scene.call(lambda: tfmeta.validate(pa.table({"id": [1]}), schema, references={"ids": folder}))
+    scene.call(lambda: tfmeta.validate(polars.LazyFrame({"by": [WORD]}).cast(polars.Int64), schema))
+
+
+def history(scene):
+    data, files = pa.table({"n": [NUMBER]}), [scene.folder / name for name in ("before.pb", "after.pb")]
+    tfmeta.save_statistics(tfmeta.compute_statistics(data), files[0])
+    tfmeta.save_statistics(tfmeta.compute_statistics(data, scene.schema('feature { name: "n" type: INT $ }')), files[1])
+    for form in ("text", "json"):
+        page = scene.folder / "page.html"
+        scene.command("history", *files, "--output-format", form, "--html", page, written=[page])
+
+
+def transforms(scene):
+    data, fitted = scene.put("a.parquet", {"n": [NUMBER], "word": [WORD]}), scene.folder / "fitted.pb"
+    features = 'feature { name: "n" type: INT $ shape {} } feature { name: "word" type: BYTES $ shape {} }'
+    for transform in (
+        'input: "n" step { min_max {} }',
+        'input: "n" step { cast { dtype: "float16" } }',
+        'input: "word" step { vocabulary { value: "a" oov_buckets: 0 } }',
+    ):
+        schema = scene.schema(f'{features} transform {{ name: "t" {transform} }}')
+        scene.command("fit", data, "--schema", schema, "-o", fitted)
+        scene.command("schema", "diff", schema, fitted)
+        scene.validate(data, fitted, "--group", "")
+        scene.call(lambda: len(list(tfmeta.Loader(data, fitted, batch_size=1))))
+
+
 SCENES = [domains, text_files, structs, rules_and_keys, drift, slices, partitions, tables, tensors]
+SCENES += [failures_elsewhere, history, transforms]
 
 
 @pytest.mark.parametrize("play", SCENES)

@@ -13,6 +13,7 @@ from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.opening import DataLike, open_source
 from tfmeta.jobs.together import Together
 from tfmeta.schema.constraints import CompiledForeignKey
+from tfmeta.schema.sensitivity import concealing_errors
 from tfmeta.storage import is_path
 from tfmeta.validation import Rules
 from tfmeta.wording import suggestion
@@ -38,17 +39,19 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     waiting = [key for key in rules.schema.foreign_keys if without_reference(key) in rules.unchecked]
     parts = {key: parts_of(key, rules.schema) for key in waiting if key.reference in references}
     types = {key: [part.expected for part in parts[key]] for key in parts}
+    sensitivity = rules.schema.sensitivity  # A reference may be partitioned by a column that is no part of a key.
     passed_once: set[str] = set()
     for name, keys, column_types in _passes(types):
         if name in passed_once:
             raise UsageError(
                 f"the reference {name!r} is a stream, but its keys type one column in two ways; pass a table"
             )
-        source = open_source(references[name], ReadRequest(options, column_types, keep_others=False))
+        jobs = {key.name: ReferenceJob(key, parts[key]) for key in keys}
+        with concealing_errors(lambda: sensitivity):
+            source = open_source(references[name], ReadRequest(options, column_types, keep_others=False))
+            states = engines.run(Together({**jobs}), source, large_states=True)
         if not source.rereadable:
             passed_once.add(name)
-        jobs = {key.name: ReferenceJob(key, parts[key]) for key in keys}
-        states = engines.run(Together({**jobs}), source, large_states=True)
         for job in jobs.values():
             known = job.known(states[job.key.name], source)
             rules = _with_foreign_key(rules, ForeignKey((), job.key, job.parts, known))

@@ -1,9 +1,11 @@
 """Which features' values must not be shown, and values with those parts taken out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from tfmeta.errors import Error
 from tfmeta.findings import CONCEALED
 from tfmeta.paths import FeaturePath, dotted
 
@@ -58,6 +60,17 @@ class Sensitivity:
         """In an object of columns, a nested one has its dotted name."""
         nested = (path for path in self.features if dotted(path) == key and self.touches(path))
         return (*parent, key) if parent or "." not in key else next(nested, (key,))
+
+
+@contextmanager
+def concealing_errors(sensitivity: Callable[[], Sensitivity]) -> Iterator[None]:
+    """Takes the values of sensitive columns out of the paths that an error names. Only an error calls `sensitivity`."""
+    try:
+        yield
+    except Error as error:
+        if (message := sensitivity().concealed_folders(str(error))) == str(error):
+            raise
+        raise type(error)(message) from None
 
 
 def _bare(path: FeaturePath) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tfmeta.columns import LogicalType
@@ -58,8 +58,12 @@ class History:
 
 
 def read_history(paths: Sequence[PathLike], names: Sequence[str] = ()) -> History:
-    """The runs in the order given, with the features that `names` choose or else all."""
+    """The runs in the order given, with the features that `names` choose or else all.
+
+    A feature that is sensitive in one run shows only its counts in all, as it does when statistics are merged.
+    """
     runs = []
+    sensitive: set[str] = set()
     known: dict[str, None] = {}
     for file in each_statistics(paths):
         with opened_statistics(file) as statistics:
@@ -71,10 +75,16 @@ def read_history(paths: Sequence[PathLike], names: Sequence[str] = ()) -> Histor
             logical_types = {name: logical_type_of(chosen[name]) for name in units}
         runs.append(PastRun(locate(file).name, dataset.proto.num_examples, figures, units, logical_types))
         known |= dict.fromkeys(stored)
+        sensitive |= {name for name, feature in chosen.items() if custom.SENSITIVE in feature.custom}
     for name in names:
         if name not in known:
             raise UsageError(f"none of the statistics has a feature {name!r}{suggestion(name, known)}")
-    return History(runs, list(dict.fromkeys(names or known)))
+    return History([_concealed(run, sensitive) for run in runs], list(dict.fromkeys(names or known)))
+
+
+def _concealed(run: PastRun, names: set[str]) -> PastRun:
+    counts = {name: Figures(own.missing, distinct=own.distinct) for name, own in run.features.items() if name in names}
+    return replace(run, features={**run.features, **counts})
 
 
 def _figures(feature: StoredFeature, dataset: StoredDataset) -> Figures:

@@ -7,7 +7,7 @@ import copy
 import dataclasses
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -33,11 +33,17 @@ from tfmeta.io.sources.partitions import Partition, typed_by_schema
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.sources.where import PartitionColumn, parse_as
 from tfmeta.io.split import Split
+from tfmeta.schema.sensitivity import concealing_errors
 
 _SCAN: dict[str, Any] = {"batch_readahead": 0, "fragment_readahead": 0, "use_threads": False}
 
 
 def open_dataset(dataset: Any, request: ReadRequest, infer_types: bool) -> Source:
+    with concealing_errors(request.sensitivity):
+        return _opened(dataset, request)
+
+
+def _opened(dataset: Any, request: ReadRequest) -> Source:
     with reading(ORIGIN):
         is_filtered = _is_filtered(dataset)
         fragments = _fragments_after_filter(dataset) if is_filtered else list(dataset.get_fragments())
@@ -211,6 +217,13 @@ class _FragmentScan:
                     yield data
 
 
+def _typed_batches(
+    scan: Callable[[], Iterator[pa.RecordBatch]], keys: TypedKeys, request: ReadRequest
+) -> Iterator[pa.RecordBatch]:
+    with concealing_errors(request.sensitivity):
+        yield from keys.batches(scan)
+
+
 class _DatasetSource(Source):
     def __init__(self, dataset: Any, scans: list[_FragmentScan], request: ReadRequest) -> None:
         self._dataset, self._scans, self._schema, self.request = dataset, scans, dataset.schema, request
@@ -228,8 +241,10 @@ class _DatasetSource(Source):
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         if self.files and not any(_is_subset(scan.fragment) for scan in self._scans):
-            return (StreamSplit(partial(self._keys.batches, scan), scan.name) for scan in self._scans)
-        return map(batch_split, numbered(self._keys.batches(self._all_batches), self.request))
+            return (
+                StreamSplit(partial(_typed_batches, scan, self._keys, self.request), scan.name) for scan in self._scans
+            )
+        return map(batch_split, numbered(_typed_batches(self._all_batches, self._keys, self.request), self.request))
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         yield no_rows(self._schema)
@@ -237,7 +252,9 @@ class _DatasetSource(Source):
             yield from scan()
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
-        for schema in [self._schema, *(scan.schema() for scan in self._scans)]:
+        with concealing_errors(self.request.sensitivity):
+            schemas = [self._schema, *(scan.schema() for scan in self._scans)]
+        for schema in schemas:
             typed = self._keys.apply(no_rows(schema)).schema
             yield chosen_schema(typed, chosen_columns(typed, self.request, ORIGIN))
 
@@ -246,7 +263,7 @@ class _FilteredSource(_DatasetSource):
     """Only the dataset's own scan knows its filter. The rows that pass have no number in their file, but one in all."""
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
-        return map(batch_split, numbered(self._keys.batches(self._all_batches), self.request))
+        return map(batch_split, numbered(_typed_batches(self._all_batches, self._keys, self.request), self.request))
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         schemas = {scan.name: scan.schema() for scan in self._scans}

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tfmeta.columns import LogicalType
 from tfmeta.concurrency import ordered_map
-from tfmeta.errors import Error, UsageError
+from tfmeta.errors import UsageError
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.detection import format_named
 from tfmeta.io.progress import Meter
@@ -25,6 +25,7 @@ from tfmeta.io.sources.listing import take_inventory
 from tfmeta.io.sources.shards import FileSplit, sized
 from tfmeta.io.sources.where import PartitionFilter, column_named
 from tfmeta.io.split import Split
+from tfmeta.schema.sensitivity import concealing_errors
 from tfmeta.storage.filetypes import Format
 
 
@@ -132,12 +133,8 @@ def open_files(data: Any, request: ReadRequest, infer_types: bool) -> FileSource
         paths.sort(key=os.fspath)
     if sum(path == "-" for path in paths) > 1:
         raise UsageError("standard input (-) is named twice, but has its data only once")
-    try:
+    with concealing_errors(request.sensitivity):
         return source_of(take_inventory(paths, request), request, infer_types)
-    except Error as error:
-        if (message := request.sensitivity().concealed_folders(str(error))) == str(error):
-            raise
-        raise type(error)(message) from None
 
 
 def source_of(inventory: Inventory, request: ReadRequest, infer_types: bool = False) -> FileSource:

@@ -30,4 +30,9 @@ def _frames(frame: Any, request: ReadRequest) -> Iterator[Any]:
         yield polars.DataFrame(schema=frame.collect_schema())  # So that a query without rows has columns.
         yield from frame.collect_batches(chunk_size=_CHUNK_ROWS, engine="streaming")
     except (polars.exceptions.PolarsError, OSError) as error:
+        if request.sensitivity():  # polars quotes the values that it fails on.
+            raise ReadError(
+                f"the query of the LazyFrame failed with a {type(error).__name__}, whose details may quote a "
+                "sensitive feature and are not shown; run the query by itself to see them"
+            ) from None
         raise ReadError(f"the query of the LazyFrame failed: {cause_of(error)}") from error

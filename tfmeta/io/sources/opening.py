@@ -85,8 +85,13 @@ def open_source(
 
 
 def _matching(source: Source, expressions: Sequence[str]) -> Source:
-    chosen = source.where([condition_in(expression, source.partition_columns) for expression in expressions])
+    conditions = [condition_in(expression, source.partition_columns) for expression in expressions]
+    chosen = source.where(conditions)
     if not chosen.files:
-        wanted = " and ".join(map(source.request.sensitivity().concealed_folders, expressions))
+        concealed = sensitive_keys(source.partition_columns, source.request.sensitivity())
+        wanted = " and ".join(
+            f"{condition.column.name}{condition.sign}#" if condition.column.name in concealed else expression
+            for expression, condition in zip(expressions, conditions, strict=True)
+        )
         warnings.warn(f"no partition has {wanted}, so there is no data", Notice, stacklevel=2)
     return chosen

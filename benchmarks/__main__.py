@@ -54,6 +54,9 @@ def run(module: str, race: Race, rounds: int) -> bool:
         bars = [(f"floor {side.floor:.3g}", ratio >= side.floor)] if side.floor else []
         if side.memory_limit_mb:
             bars.append((f"under {side.memory_limit_mb} MB", outcome["megabytes"] < side.memory_limit_mb))
+        if side.memory_ratio_limit:
+            is_within = outcome["megabytes"] <= side.memory_ratio_limit * ours["megabytes"]
+            bars.append((f"at most {side.memory_ratio_limit:g} times the memory", is_within))
         if side.same_answer and outcome is not ours:
             bars.append(("same answer", agree(ours["answer"], outcome["answer"], race.tolerance)))
         passed &= all(met for _, met in bars)

@@ -20,7 +20,8 @@ class Side:
 
     `environment` is a key of `peers.REQUIREMENTS`, or None for tfmeta's own. `floor` and `goal` are the ratios
     of this side's time to the first side's that must be met and that are aimed at. A side that is only a
-    yardstick, and does other work than the first, has `same_answer=False`.
+    yardstick, and does other work than the first, has `same_answer=False`. `memory_ratio_limit` is the most
+    that this side's peak memory may be, as a multiple of the first side's.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Side:
     same_answer: bool = True
     repeats: int = 7
     memory_limit_mb: int | None = None
+    memory_ratio_limit: float | None = None
 
 
 @dataclass(frozen=True)

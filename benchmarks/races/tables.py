@@ -82,7 +82,8 @@ RACES = [
         "validate-lazy-frame",
         [
             Side("2M rows", partial(lazy_frame, ROWS), repeats=3),
-            Side("20M rows", partial(lazy_frame, 10 * ROWS), memory_limit_mb=800, repeats=1),
+            # No more memory than for 2M, with a tenth allowed for the noise of allocators.
+            Side("20M rows", partial(lazy_frame, 10 * ROWS), memory_ratio_limit=1.1, repeats=1),
         ],
         write((ROWS, 0.0), (10 * ROWS, 0.0)),
     ),

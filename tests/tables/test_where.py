@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from tests.sources.samples import places, put, read
 from tests.support import schema_of
 from tests.tables.lakes import SCHEMA, delta, hive, iceberg, ids_in, plays
 from tfmeta import storage
+from tfmeta.cli.group import group
 from tfmeta.io.sources.opening import open_source
 
 LAYOUTS = pytest.mark.parametrize("layout", [hive, delta, iceberg])
@@ -147,3 +149,12 @@ def test_a_pyarrow_dataset_has_partitions_and_a_table_in_memory_none(tmp_path):
     assert ids_in(dataset, where=["day=2026-03-02"]) == [1, 4]
     with pytest.raises(tfmeta.UsageError, match="no key=value folders"):
         read(plays([1]), where=["day=2026-03-02"])
+
+
+@pytest.mark.parametrize("command", [["stats"], ["infer"], ["infer", "--logical-types"]], ids=" ".join)
+def test_nothing_is_described_where_nothing_matches(command, tmp_path):
+    data, output = hive(tmp_path, plays(range(3)), "day"), tmp_path / "out.pbtxt"
+    arguments = [*command, str(data), "--where", "day=2027-01-01", "-o", str(output)]
+    with pytest.raises(tfmeta.DataError, match="no row matches --where"):
+        CliRunner().invoke(group, arguments, catch_exceptions=False)
+    assert not output.exists()

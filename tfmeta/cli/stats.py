@@ -70,11 +70,14 @@ def command(
 def _statistics(
     data: list[str], schema: str | None, settings: dict[str, Any], *, state: bool
 ) -> DatasetFeatureStatisticsList:
+    from tfmeta.jobs.statistics import refuse_no_match
     from tfmeta.statistics.loading import load_statistics, without_state
     from tfmeta.statistics.recognition import statistics_among
 
     if (files := statistics_among(data)) is None:
-        return tfmeta.compute_statistics(data, schema, state=state, **settings)
+        statistics = tfmeta.compute_statistics(data, schema, state=state, **settings)
+        refuse_no_match(settings["read_options"], statistics.datasets[0].num_examples)
+        return statistics
     if schema is not None or settings["slice_by"] is not None:
         name = storage.locate(files[0]).name
         raise UsageError(f"{name} holds statistics, which --schema and --slice-by cannot change; give the data")

@@ -9,7 +9,7 @@ from tfmeta.inference.infer_logical import declaring, worth_trying
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import DataLike, Source, open_source
-from tfmeta.jobs.statistics import facts_of, facts_of_source
+from tfmeta.jobs.statistics import facts_of, facts_of_source, refuse_no_match
 from tfmeta.paths import FeaturePath
 from tfmeta.statistics.job import StatisticsJob
 from tfmeta.statistics.logical import logical_type_of
@@ -23,6 +23,7 @@ def logical_facts(data: DataLike, read_options: ReadOptionsLike, engine: engines
         return facts_of(data, None, read_options=read_options)
     source = open_source(data, None, read_options, infer_types=True)
     dataset = facts_of_source(source, engine)
+    refuse_no_match(read_options, dataset.proto.num_examples)
     features = dict(dataset.features)
     untried = {path: worth_trying(stored) for path, stored in features.items()} if source.rereadable else {}
     while trial := {path: types.pop(0) for path, types in untried.items() if types}:

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from tfmeta import engines
-from tfmeta.errors import UsageError
+from tfmeta.errors import DataError, UsageError
 from tfmeta.io.files import InputFile
-from tfmeta.io.options import ReadOptionsLike, refuse_choosing
+from tfmeta.io.options import ReadOptionsLike, as_read_options, refuse_choosing
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.memory import MemorySource
 from tfmeta.io.sources.opening import DataLike, Source, open_source
@@ -42,6 +42,12 @@ def compute(
     return job.finish(*_run(job, source, engine))
 
 
+def refuse_no_match(read_options: ReadOptionsLike, rows: int) -> None:
+    """A mistyped day must not leave a baseline or a schema of nothing."""
+    if as_read_options(read_options).where and not rows:
+        raise DataError("no row matches --where, so there is no data to describe")
+
+
 def facts_of(
     data_or_statistics: DataLike,
     schema: Schema | None,
@@ -57,7 +63,9 @@ def facts_of(
     everything = features is None
     job = StatisticsJob(schema, features=features, stores_state=not everything)
     source = open_source(data_or_statistics, schema, read_options, keep_others=everything, infer_types=everything)
-    return job.facts(*_run(job, source, engine))
+    dataset = job.facts(*_run(job, source, engine))
+    refuse_no_match(read_options, dataset.proto.num_examples)
+    return dataset
 
 
 def facts_of_source(source: Source, engine: engines.EngineLike) -> StoredDataset:

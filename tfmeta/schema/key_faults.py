@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfmeta.columns import Kind
+from tfmeta.columns import Kind, LogicalType
 from tfmeta.findings import Anomaly
 from tfmeta.schema.constraints import CompiledForeignKey, CompiledUniqueKey
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
@@ -29,8 +29,9 @@ def _of_columns(columns: tuple[str, ...], schema: CompiledSchema) -> Iterator[_F
         if (feature := schema.by_path.get((name,))) is None:
             near = suggestion(name, [each.name for each in schema.features])
             yield f"names {name!r}, which is no top-level feature", f"add that feature, or correct the name{near}"
-        elif feature.kind is Kind.FLOAT:
-            yield f"names {name!r}, a FLOAT, but floats cannot be compared exactly", "use features of INT or BYTES"
+        elif feature.kind is Kind.FLOAT and feature.logical_type is not LogicalType.DECIMAL:
+            hint = "use features of INT or BYTES, or with the logical_type DECIMAL"
+            yield f"names {name!r}, a FLOAT, but floats cannot be compared exactly", hint
         elif feature.kind is Kind.STRUCT or _holds_lists(feature):
             yield f"names {name!r}, which is not flat", "use features that have one INT or BYTES value a row"
 

@@ -11,7 +11,7 @@ from tfmeta.columns import Column, ColumnType, column_type, to_arrow
 from tfmeta.columns.decimals import PAST_INT64, as_integers
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.batch import Batch
-from tfmeta.io.request import Expected
+from tfmeta.io.request import Expected, each_expected
 from tfmeta.io.sizing import joined
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath, dotted
 from tfmeta.proto import DatasetFeatureStatistics, DatasetFeatureStatisticsList, Schema
@@ -20,7 +20,7 @@ from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics import custom
 from tfmeta.statistics.concealing import conceal_dataset
 from tfmeta.statistics.reconciling import rows_by_unit, unit_clash
-from tfmeta.statistics.slices import check_slice_count, numbers_in_order, slices
+from tfmeta.statistics.slices import check_slice_count, numbers_in_order, slice_label, slices
 from tfmeta.statistics.stored import CountsOnDemand, StoredDataset, read_dataset
 from tfmeta.statistics.strips import Strip
 from tfmeta.statistics.summary import MeasurePlan, Summary, merge_by_key
@@ -119,8 +119,9 @@ class StatisticsJob:
             if dotted(path) == self._slice_by and len(units := rows_by_unit(feature)) > 1:
                 raise unit_clash(path, units, "so one time would be in several slices")
         statistics.datasets[0].name = custom.ALL_EXAMPLES
+        declared = {dotted(path): expected.logical for path, expected in each_expected(types or {})}
         for value in sorted(state.slices, key=numbers_in_order):
-            name = f"{self._slice_by}_{value.decode(errors='backslashreplace')}"
+            name = f"{self._slice_by}_{slice_label(value, declared.get(self._slice_by))}"
             self._write(state.slices[value], types, statistics.datasets.add(name=name), state.whole)
         return statistics
 

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfmeta.columns import Column, Columns, Indices, Kind, to_arrow, to_numpy
+from tfmeta.columns import Column, Columns, Indices, Kind, LogicalType, to_arrow, to_numpy
 from tfmeta.columns.layouts import takeable
+from tfmeta.columns.spelling import time_text
 from tfmeta.errors import UsageError
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.statistics.strings import decimal_text
@@ -45,6 +46,17 @@ def slices(batch: Batch, name: str) -> Iterator[tuple[bytes, Batch]]:
         yield value, Batch(data.take(to_arrow(chosen)), failures=failures)
 
 
+def slice_label(value: bytes, logical: LogicalType | None) -> str:
+    """A slice's value in its name. Under a logical type, a count of days or microseconds is spelled in ISO 8601."""
+    if logical is not None and logical.unit is not None and _is_integer(value) and abs(int(value)) < 2**63:
+        return time_text(int(value), logical.unit, logical)
+    return value.decode(errors="backslashreplace")
+
+
+def _is_integer(value: bytes) -> bool:
+    return len(value) <= 20 and value.removeprefix(b"-").isdigit()
+
+
 def _find(columns: Columns, name: str) -> Column | None:
     return columns[name] if name in columns else columns.find(tuple(name.split(".")))
 
@@ -67,5 +79,4 @@ def _within(failure: ParseFailure, rows: Indices) -> ParseFailure:
 
 def numbers_in_order(value: bytes) -> tuple[Any, ...]:
     """Hour 9 before hour 10."""
-    is_integer = len(value) <= 20 and value.removeprefix(b"-").isdigit()
-    return (0, int(value), value) if is_integer else (1, value)
+    return (0, int(value), value) if _is_integer(value) else (1, value)

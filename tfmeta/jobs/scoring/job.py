@@ -16,6 +16,10 @@ from tfmeta.errors import DataError, Notice, UsageError
 from tfmeta.graph import Port
 from tfmeta.io.batch import Batch
 from tfmeta.io.conform import conform, fixed_schema, place_of
+from tfmeta.io.conversions import for_text_output
+from tfmeta.io.recast import converted
+from tfmeta.io.selection import no_rows
+from tfmeta.io.writers import target_of
 from tfmeta.io.writers.folders import open_rows
 from tfmeta.jobs.materialize import Feed, MarkedBatch
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE, added_prefix, reason_lists
@@ -60,10 +64,12 @@ class Scoring:
     on_invalid: OnInvalid
 
     def write(self, output: PathLike) -> RunSummary:
-        with closing(self._pieces()) as pieces:
+        is_text = target_of(output).format.is_text
+        with closing(self._pieces(is_text)) as pieces:
             first = _until_typed(pieces, self.outputs)
             columns = [ScoreColumn(port, first[-1].results.get(port.name) if first else None) for port in self.outputs]
-            fields = [*self.kept, *(pa.field(column.name, column.type) for column in columns)]
+            kept = self._spelled(no_rows(self.kept)).schema if is_text else self.kept
+            fields = [*kept, *(pa.field(column.name, column.type) for column in columns)]
             if self.on_invalid == "null":
                 fields.append(pa.field(f"{added_prefix(field.name for field in fields)}reasons", REASONS_TYPE))
             schema, invalid, complaint = pa.schema(fields), 0, None
@@ -81,15 +87,20 @@ class Scoring:
             warnings.warn(f"{text}; the first was {complaint}", Notice, stacklevel=3)
         return RunSummary(rows=writer.rows, invalid=invalid, columns=tuple(writer.schema.names))
 
-    def _pieces(self) -> Generator[_Scored, None, None]:
+    def _pieces(self, is_text: bool) -> Generator[_Scored, None, None]:
         feed = self.feed
         if self.on_invalid == "null":  # Only then are the rows' reasons written.
             feed = replace(feed, rules=looked_ahead(feed.rules, feed.source))
         with closing(feed.source.batches()) as batches:
             for marked in map(feed.mark, batches):
                 kept = conform(marked.batch, self.kept)
+                kept = self._spelled(kept) if is_text else kept
                 for start in range(0, kept.num_rows, self.batch_size):
                     yield self._piece(marked, start, kept.slice(start, min(self.batch_size, kept.num_rows - start)))
+
+    def _spelled(self, kept: pa.RecordBatch) -> pa.RecordBatch:
+        """The kept columns with the times of logical types in ISO 8601, and their decimals as digits."""
+        return converted(Batch(kept), self.feed.source.request.types, for_text_output).data
 
     def _piece(self, marked: MarkedBatch, start: int, kept: pa.RecordBatch) -> _Scored:
         span = slice(start, start + kept.num_rows)

@@ -2,6 +2,7 @@
 
 Keys of one integer are int64. Any others are large_binary, with each part but the last after its length in 4 bytes.
 There an integer takes 8 bytes, or 9 if it is past int64, and a time is its seconds and nanoseconds in 8 bytes each.
+A decimal is its digits, with no zero at the end of a fraction, so that its scale does not count.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from tfmeta.columns import Column, Indices, Kind, LogicalType, Mask, to_arrow, t
 from tfmeta.columns.buffers import splits_of
 from tfmeta.columns.instants import iso_time_text
 from tfmeta.columns.samples import plain_text
+from tfmeta.columns.spelling import decimal_texts
 from tfmeta.columns.strings import as_binary, byte_lengths
 from tfmeta.columns.times import ticks_in
 from tfmeta.io.request import Expected
@@ -121,7 +123,7 @@ def key_value(parts: Sequence[KeyPart], key: int | bytes) -> dict[str, object]:
 
 
 def _decoded(part: KeyPart, content: bytes) -> object:
-    if part.expected.kind is Kind.BYTES:
+    if part.expected.kind is Kind.BYTES or part.expected.logical is LogicalType.DECIMAL:
         return plain_text(content)
     number = int.from_bytes(content[:8], "little", signed=len(content) != 9)
     if len(content) < _INSTANT_BYTES:
@@ -154,6 +156,8 @@ def _encoded(part: KeyPart, column: Column, rows: Indices | None) -> Keys:
             slots = column.codes if slots is None else column.codes[slots]
         words = _as_keys(column.words)
         return words if slots is None else words.take(to_arrow(slots))
+    if part.expected.logical is LogicalType.DECIMAL:
+        return _decimals(column.exact_values if slots is None else column.exact_values.take(to_arrow(slots)))
     numbers = column.numbers if slots is None else column.numbers[slots]
     if (unit := part.time_unit(column)) is not None:
         is_duration = pa.types.is_duration(column.values.type) or pa.types.is_time(column.values.type)
@@ -166,6 +170,13 @@ def _encoded(part: KeyPart, column: Column, rows: Indices | None) -> Keys:
 def _as_keys(words: pa.Array) -> Keys:
     binary = as_binary(words)
     return binary if binary.type == pa.large_binary() else binary.cast(pa.large_binary())
+
+
+def _decimals(values: pa.Array) -> Keys:
+    import pyarrow.compute as pc
+
+    digits = decimal_texts(values)
+    return _as_keys(pc.ascii_rtrim(pc.ascii_rtrim(digits, "0"), ".") if values.type.scale > 0 else digits)
 
 
 def _times(counts: NDArray[Any], unit: str, width: int) -> Keys:

@@ -375,3 +375,9 @@ def test_the_command_joins_the_files_of_one_reference(tmp_path):
     data, output = save(tmp_path / "data.csv", table(k=[1, 3, 2])), tmp_path / "out.npz"
     command("materialize", data, "--schema", tmp_path / "schema.pbtxt", *flags, "--on-invalid=skip", "-o", output)
     assert tfmeta.load_tensors(output)["n"].tolist() == [0, 2]
+
+
+def test_a_key_may_have_the_name_of_another_kind_of_rule():
+    key = 'foreign_key { name: "tensor_representation" column: "n" reference: "ref" min_fraction: 0.9 }'
+    report = tfmeta.validate(table(n=[1, 2]), schema_of(ROW + key), references={"ref": table(n=[1])}, group="")
+    assert [(found.rule, found.count) for found in report.anomalies] == [("tensor_representation", 1)]

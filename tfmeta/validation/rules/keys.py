@@ -99,6 +99,7 @@ class KeyRule(Rule):
 
     key: CompiledKey
     parts: tuple[KeyPart, ...]
+    ordinal: int = field(default=-1, kw_only=True)  # The user's name for it may also be that of one of our rules.
 
     @property
     def name(self) -> str:

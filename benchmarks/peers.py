@@ -12,6 +12,7 @@ REQUIREMENTS = {
     "tfx-bsl": ["tfx-bsl==1.21.0", "setuptools"],
     "tfdv": ["tensorflow-data-validation==1.16.1", "dill", "setuptools<80"],
     "tensorflow": ["tensorflow", "tensorflow-metadata", "pyarrow"],
+    "scikit-learn": ["scikit-learn", "pyarrow"],
     "numeric": ["torch==2.13.0", "scipy", "onnxruntime"],
 }
 ROOT = Path(os.environ.get("TFMETA_PEERS", Path(__file__).parent.parent / ".peers"))

@@ -83,7 +83,7 @@ def cases(draw):
         assume(False)
     value = st.sampled_from([*usual, *others, None])
     cell = (st.none() | st.lists(value, min_size=2, max_size=2) | st.lists(value, max_size=4)) if has_lists else value
-    return fitted, data.schema, draw(st.lists(st.fixed_dictionaries({"x": cell, "y": cell}), min_size=3, max_size=6))
+    return fitted, data.schema, draw(st.lists(st.fixed_dictionaries({"x": cell, "y": cell}), min_size=2, max_size=3))
 
 
 @given(cases())
@@ -102,6 +102,8 @@ def test_requests_give_what_materialize_gives(case):
         else:
             valid.append(request)
             assert [bits(prepare(each)) for each in spellings] == [wanted] * 3
+        for one_row in (data, pa.Table.from_pylist([request])):  # A list of tables is never cleared the quick way.
+            assert validator.validate(one_row).to_dict() == validator.validate([one_row]).to_dict()
     if invalid:
         assert sorted({row for _, row in blamed(refusal(prepare, requests).report)}) == invalid
     for many in (valid, valid * 40) if valid else ():

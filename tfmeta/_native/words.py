@@ -1,7 +1,7 @@
 """Hashes and tables of words. A word is a string, or an integer as its decimal text."""
 
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from tfmeta._native.hashes import fingerprint64, murmur3
 
 Integers = NDArray[np.int64]
 # A plain Arrow array of strings or binary, in which a null slot stands for any word, or an array of int64 or uint64.
-Words = pa.Array | NDArray[Any]
+Words: TypeAlias = pa.Array | NDArray[Any]
 
 _LARGE = (pa.large_string().id, pa.large_binary().id)
 
@@ -21,7 +21,7 @@ def hash_words(words: Words, function: str) -> NDArray[np.uint64]:
     """The hash of each word, by the function "MURMUR3" or "FARMHASH"."""
     if core is None:
         distinct, codes = _distinct(words)
-        return np.array(list(map(fingerprint64 if function == "FARMHASH" else murmur3, distinct)), np.uint64)[codes]
+        return np.array(hash_few(distinct, function), np.uint64).take(codes)
     hashes = np.empty(len(words), np.uint64)
     core.hash_words(function == "FARMHASH", hashes, *_buffers(words))
     return hashes

@@ -19,6 +19,7 @@ def infer_schema(
     tensors: bool = False,
     drift_threshold: float | None = None,
     logical_types: bool = False,
+    transforms: bool = False,
     by: str | None = None,
     read_options: ReadOptionsLike = None,
     engine: EngineLike = None,
@@ -32,13 +33,15 @@ def infer_schema(
         drift_threshold: Give each feature a drift comparator with this threshold, such as 0.1.
         logical_types: Declare timestamps, dates, decimals, booleans and strings, as they are stored. Text in
             ISO 8601 is read a second time, to see that all of it is dates or timestamps.
+        transforms: Propose a transform for each feature that a model cannot take as it is: strings become ids, gaps
+            are filled, lists are ragged and floats are float32. The schema then needs `fit`.
         by: A partition column, such as "dt". Its partitions, three at least, are taken as examples of good data,
             and the schema is one for a single partition to come. It has logical types, and learns its own bounds
             and thresholds, so `ranges` and `drift_threshold` do not go with it.
         read_options: A ReadOptions, or a dict of its fields, to override what is worked out about files.
         engine: A Dask client, a SparkSession or an Executor. By default, this machine's cores.
     """
-    extras = Extras(ranges, tensors, drift_threshold, logical_types)
+    extras = Extras(ranges, tensors, drift_threshold, logical_types, transforms)
     if by is not None:
         from tfmeta.jobs.learn import learn
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from tfmeta.engines import EngineLike
     from tfmeta.jobs.serving.requests import RequestReader
     from tfmeta.statistics.loading import StatisticsLike
+    from tfmeta.validation.prefilter.tensors import TensorPrefilter
 
 
 class Validator:
@@ -78,6 +79,15 @@ class Validator:
 
         return RequestReader.of(self._rules.schema)
 
+    @lazy
+    def _tensor_prefilter(self) -> TensorPrefilter | None:
+        """None if there are no rules on tensors. It loads the converters, which most runs do not need."""
+        if not any(rule.name in ("transform", "tensor_representation") for rule in self._rules.dataset_rules):
+            return None
+        from tfmeta.validation.prefilter.tensors import TensorPrefilter
+
+        return TensorPrefilter(self._rules)
+
     def _current_rules(self) -> Rules:
         return as_of(self._rules, self._now) if self._uses_now else self._rules
 
@@ -86,7 +96,7 @@ class Validator:
         self._reference_files = reference_files(self._rules, references)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return vars(self), keys_on_disk(self._rules)
+        return {name: own for name, own in vars(self).items() if name != "_tensor_prefilter"}, keys_on_disk(self._rules)
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
         vars(self).update(state[0])
@@ -167,6 +177,9 @@ class Validator:
             source: Source = MemorySource(batch.data, request, batch)
         else:
             source = open_source(data, request, infer_types=settings.with_statistics or splits)
+        prefilter = None if source.single is None else self._tensor_prefilter
+        if prefilter is not None and prefilter.clears(source):
+            rules = prefilter.without_cleared(rules)
         run: Callable[..., Report] = validate_source
         if per is not None:
             from tfmeta.jobs.per_partition import validate_partitions

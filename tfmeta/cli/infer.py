@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         "# Also bound the numbers, and watch every feature for drift",
         "tfmeta infer 'logs/*.parquet' --ranges --drift-threshold 0.1 -o schema.pbtxt",
         "tfmeta infer stats.pb",
+        "tfmeta infer clicks.parquet --transforms -o schema.pbtxt",
         "# Learn from past days what one good day looks like",
         "tfmeta infer lake/orders --by dt -o orders.pbtxt",
     ),
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 )
 @click.option("--ranges", is_flag=True, help="Bound each numeric feature by the least and greatest value seen.")
 @click.option("--tensors", is_flag=True, help="Declare a dense, sparse or ragged tensor for each feature.")
+@click.option("--transforms", is_flag=True, help="Propose transforms for what a model cannot take; then run fit.")
 @click.option(
     "--drift-threshold",
     metavar="X",

@@ -27,6 +27,7 @@ class Extras:
     tensors: bool = False
     drift_threshold: float | None = None
     logical_types: bool = False
+    transforms: bool = False
 
     def __post_init__(self) -> None:
         if self.drift_threshold is not None and not 0 <= self.drift_threshold <= 1:
@@ -43,6 +44,10 @@ def infer(dataset: StoredDataset, extras: Extras) -> Schema:
     inferrer = Inferrer(schema, dataset, extras, shapes=True, logical_types=logical_types)
     for stored in dataset.children():
         inferrer.describe(stored, schema.feature.add())
+    if extras.transforms:
+        from tfmeta.inference.infer_transforms import propose_transforms
+
+        propose_transforms(schema, dataset)
     if extras.tensors:
         from tfmeta.inference.infer_tensors import declare_tensors
 

@@ -14,11 +14,11 @@ from tfmeta.wording import listed
 
 
 def declare_tensors(schema: Schema, dataset: StoredDataset) -> None:
-    """Give the default group a tensor for each feature from which one can be built."""
+    """Give the default group a tensor for each feature from which one can be built, and that no transform reads."""
     tensors: dict[str, TensorRepresentation] = {}
-    left_out = []
+    left_out, transformed = [], {transform.name for transform in schema.transform}
     for path, feature in compile_schema(schema).checked_features.items():
-        if feature.domain_field == "struct_domain":
+        if feature.domain_field == "struct_domain" or dotted(path) in transformed:
             continue
         lineage = [dataset.features[path[: end + 1]] for end in range(len(path))]
         if dotted(path) in tensors or not all(map(_can_be_a_tensor, lineage)):

@@ -42,7 +42,7 @@ def learn(
         raise UsageError(f"by is {by!r}; it must be the name of one partition column, such as 'dt'")
     if extras.ranges or extras.drift_threshold is not None:
         raise UsageError("--by learns bounds and thresholds itself, so leave out --ranges and --drift-threshold")
-    if extras.tensors:
+    if extras.tensors or extras.transforms:
         raise UsageError("--by writes a gate, which declares no tensors; infer those without --by, and copy them in")
     if statistics_among(data) is not None:
         raise UsageError("learning by partition reads rows, which statistics do not hold; give the data itself")

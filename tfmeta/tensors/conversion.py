@@ -33,6 +33,10 @@ class Conversion:
             for builder in self.builders.values():
                 builder.check_size(rows, max_bytes)
 
+    def is_plain(self, batch: pa.RecordBatch) -> bool:
+        """Whether native code sees at a glance that no row breaks a precondition."""
+        return not self._shortcut.in_doubt(batch)
+
     def unmet_preconditions(self, columns: Columns) -> Iterator[tuple[Builder, UnmetPrecondition]]:
         """Every precondition that rows break. `convert` fails exactly where there is one."""
         for builder in map(self.builders.__getitem__, self._shortcut.in_doubt(columns.batch)):

@@ -3,6 +3,7 @@
 This way may clear a row, but never blames one. Whatever is not plain raises NotPlain, and is left to `Derivation`.
 """
 
+import math
 from typing import Any
 
 from tfmeta.transforms.compiler import Chain
@@ -17,9 +18,12 @@ Cell = Any
 
 
 class OneRowChain:
-    """The steps of one input. Raises NotPlain for an input that is no top-level feature with at most one list."""
+    """The steps of one input. Raises NotPlain for an input that is no top-level feature with at most one list.
 
-    def __init__(self, chain: Chain, seen: SeenTypes, whole: ValueType) -> None:
+    With `only_checks` the results' values do not matter, so the last steps are left out if they can refuse nothing.
+    """
+
+    def __init__(self, chain: Chain, seen: SeenTypes, whole: ValueType, only_checks: bool) -> None:
         types = chain.types(seen)
         if not isinstance(chain.input, FeatureInput) or len(chain.input.path) > 1 or types[0].depth > 1:
             raise NotPlain
@@ -29,12 +33,17 @@ class OneRowChain:
         self.input, self.taken, self.name = chain.input, types[0], chain.input.path[0]
         self._steps = [(step.apply_plain, taken.dtype.kind == "f", step.replaces_nulls) for step, taken in steps]
         self._is_padded = any(isinstance(step, Pad) for step in chain.steps)
+        # How many values every row gives, if that is the same for all.
+        self.size = 1 if not self.taken.depth else math.prod(types[-1].shape or ()) if self._is_padded else None
         gives_ids = types[-1].num_ids is not None and whole.dtype.kind == "i" and whole.dtype.itemsize == 8
         self._range = integer_range(whole.dtype) if whole.dtype.kind in "biu" and not gives_ids else None
+        if only_checks and self._range is None and not self._is_padded:
+            deciding = [place for place, step in enumerate(chain.steps) if step.may_refuse or step.replaces_nulls]
+            del self._steps[max(deciding, default=-1) + 1 :]
         # Whether no value of the input's type, and no null, could make a row invalid.
         self.takes_all = (
             gives_ids
-            and (self._is_padded or self.taken.shape is None)
+            and self.taken.dtype.kind != "f"  # A double may be too large for the width that `fit` saw.
             and not any(step.may_refuse for step in chain.steps)
             and any(step.replaces_nulls for step in chain.steps)
         )
@@ -48,7 +57,7 @@ class OneRowChain:
         elif type(cell) is list:
             values = cell
         elif cell is not None:
-            raise NotPlain
+            values = [cell]
         elif self._is_padded:
             values = []
         else:
@@ -65,5 +74,5 @@ class OneRowChain:
         return values
 
 
-def one_row_chains(column: DerivedColumn, seen: SeenTypes) -> list[OneRowChain]:
-    return [OneRowChain(chain, seen, column.type) for chain in column.transform.chains]
+def one_row_chains(column: DerivedColumn, seen: SeenTypes, only_checks: bool = False) -> list[OneRowChain]:
+    return [OneRowChain(chain, seen, column.type, only_checks) for chain in column.transform.chains]

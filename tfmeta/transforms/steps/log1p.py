@@ -27,6 +27,6 @@ class Log1p(Step):
         return values.with_items(np.log1p(numbers), values.valid)
 
     def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
-        if not all(value > -1 for value in values):
+        if not min(values, default=0) > -1:
             raise NotPlain
         return list(np.log1p(np.array(values, FLOAT64)).tolist())  # math.log1p may differ in the last bit.

@@ -108,6 +108,14 @@ class TensorNeeds(Rule):
             if (rows := unreadable_rows(columns, [path])).any():
                 yield Violation(Cause(path, WRONG_TYPE, "something that could not be read", tensor=tensor), rows)
 
+    def sound_conversion(self, columns: Columns) -> Conversion | None:
+        """The conversion for a batch's own types, if `judge` would have nothing against them in that batch alone."""
+        if not all(recipe.takes_all([form_in(columns, recipe.plan.paths[0])]) for recipe in self.recipes):
+            return None
+        conversion, labels = self._suited_to(columns)
+        is_unmet = any(conversion.builders[label.tensor].needs(label.position, label.form) for label in labels)
+        return None if is_unmet else conversion
+
     def _cause_of(self, builder: Builder, precondition: UnmetPrecondition) -> Cause:
         """Worded and placed like the schema's own rules, so that one fault makes one anomaly."""
         expected = f"{precondition.needed}, for {builder.spec.kind} tensor {builder.name!r}"

@@ -85,7 +85,7 @@ class TransformNeeds(Rule):
         return TensorNeeds((), self.transforms.schema, self.tensors.recipes, self.conversion)
 
     @lazy
-    def _raw_needs(self) -> TensorNeeds:
+    def raw_needs(self) -> TensorNeeds:
         """For the tensors whose types the data decides."""
         return replace(self._tensor_needs, recipes=[recipe for recipe in self.tensors.recipes if not recipe.derived])
 
@@ -136,7 +136,7 @@ class TransformNeeds(Rule):
 
     def judge(self, state: Tallies, totals: Totals) -> Iterator[Finding]:
         yield from map(_finding_of, self.tensors.faults)
-        yield from self._raw_needs.judge(state, totals)
+        yield from self.raw_needs.judge(state, totals)
 
     def judge_statistics(self, dataset: StoredDataset) -> Iterator[Finding]:
         yield from map(_finding_of, self.tensors.faults)

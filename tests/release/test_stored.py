@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import tfmeta
+from tests.loading import rows as loaded_rows
 from tests.statistics.reading import by_name, common, custom, ranked
 from tests.support import schema_of
 
@@ -86,6 +87,28 @@ def test_version_1_of_a_fitted_schema(name):
         "share": [0.5, 1, 0.25],
         "bucket": [2, 1, 0],
     }
+
+
+def loaders_of_each_order(folder):
+    """What stored/2/loader.json was taken from: each way of ordering rows, by name."""
+    table = loaded_rows.table(range(600), invalid={5, 77, 310})
+    options = {"batch_size": 16, "seed": 7, "rank": 1, "world_size": 2, "on_invalid": "skip"}
+    for name, data, own in [
+        ("fits", table, {}),
+        ("in order", table, {"shuffle": False}),
+        ("table", table, {"buffer_bytes": 4096, "last": "drop"}),
+        ("row groups", folder / "loader.parquet", {"buffer_bytes": 8192, "last": "pad"}),
+        ("text", folder / "loader.csv", {"buffer_bytes": 2048, "tensors": ["id", "digit"]}),
+    ]:
+        yield name, tfmeta.Loader(data, loaded_rows.SCHEMA, **options, **own)
+
+
+@pytest.mark.filterwarnings("ignore::tfmeta.Notice")
+def test_version_1_of_a_loaders_state_and_the_batches_that_follow_it():
+    stored = json.loads((STORED.with_name("2") / "loader.json").read_text())
+    for name, loader in loaders_of_each_order(STORED.with_name("2")):
+        loader.load_state_dict(stored[name]["state"])
+        assert (loader.epoch, loaded_rows.ids_by_batch(loader)) == (3, stored[name]["batches"]), name
 
 
 def test_anomalies():

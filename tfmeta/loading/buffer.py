@@ -1,18 +1,23 @@
 """The rows of one window in memory, from which any can be gathered."""
 
 import math
+import mmap
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.records import gather_records, pack_records
 from tfmeta.columns import Indices, to_arrow
-from tfmeta.loading.parts import Part, Tensors, is_plain
+from tfmeta.loading.batches import Tensors
+from tfmeta.loading.parts import Part, is_plain
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import Array
-from tfmeta.tensors.arrow import column_of, tensor_of
+from tfmeta.tensors.arrow import tensor_of
+
+_LEAST_MAPPED_BYTES = 4 << 20
 
 
 class RowBuffer:
@@ -28,7 +33,7 @@ class RowBuffer:
     def __init__(self, specs: Mapping[str, TensorSpec], rows: int) -> None:
         self._specs, self._lock = specs, threading.Lock()
         self._plain = {name: spec for name, spec in specs.items() if is_plain(spec)}
-        self._records = np.empty((rows, record_bytes(specs)), np.uint8)
+        self._records = _own_memory(rows, record_bytes(specs))
         self._stretches: dict[int, dict[str, pa.Array]] = {}
         self.invalid: Indices = np.empty(0, np.int64)
 
@@ -36,9 +41,9 @@ class RowBuffer:
         columns: dict[str, list[pa.Array]] = {name: [] for name in self._specs if name not in self._plain}
         place = start
         for part in parts:
-            self._pack(self._records[place : place + part.rows], part)
+            pack_records(self._records[place : place + part.rows], [part.arrays[name] for name in self._plain])
             for name, pieces in columns.items():
-                pieces.append(_with_gaps(column_of(part.tensors[name], large=True), part))
+                pieces.append(part.columns[name])
             if part.invalid is not None:
                 with self._lock:
                     self.invalid = np.concatenate([self.invalid, place + np.flatnonzero(part.invalid)])
@@ -46,15 +51,6 @@ class RowBuffer:
         if place > start:
             # Joining also copies, which lets go of the larger batches that the columns may be slices of.
             self._stretches[start] = {name: pa.concat_arrays(pieces) for name, pieces in columns.items()}
-
-    def _pack(self, records: Array, part: Part) -> None:
-        arrays = [np.asarray(part.tensors[name]) for name in self._plain]
-        if part.invalid is None:
-            pack_records(records, arrays)
-        else:
-            valid = records[~part.invalid]
-            pack_records(valid, arrays)
-            records[~part.invalid] = valid
 
     def gather(self, places: Indices) -> Tensors:
         arrays = {name: np.empty((len(places), *_row_shape(spec)), spec.dtype) for name, spec in self._plain.items()}
@@ -89,8 +85,12 @@ def record_bytes(specs: Mapping[str, TensorSpec]) -> int:
     return sum(math.prod(_row_shape(spec)) * spec.dtype.itemsize for spec in specs.values() if is_plain(spec))
 
 
-def _with_gaps(column: pa.Array, part: Part) -> pa.Array:
-    """The column of a part's valid rows, with a null in the place of each invalid one."""
-    if part.invalid is None:
-        return column
-    return column.take(to_arrow(np.cumsum(~part.invalid) - 1, ~part.invalid))
+def _own_memory(rows: int, width: int) -> Array:
+    """Bytes that go back to the system with their window. malloc would keep a window's worth for each thread."""
+    if rows * width < _LEAST_MAPPED_BYTES:
+        return np.empty((rows, width), np.uint8)
+    memory = mmap.mmap(-1, rows * width, access=mmap.ACCESS_COPY)
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # The kernel may be built without huge pages.
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, np.uint8).reshape(rows, width)

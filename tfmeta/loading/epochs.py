@@ -11,11 +11,11 @@ import numpy as np
 from tfmeta.concurrency import thread_count
 from tfmeta.errors import Notice, UsageError
 from tfmeta.jobs.materialize import Batching, Feed
+from tfmeta.loading.batches import MASK, MASK_SPEC, BatchMaker, Tensors
 from tfmeta.loading.buffer import RowBuffer
 from tfmeta.loading.catalog import make_catalog
 from tfmeta.loading.in_order import OrderedPass
 from tfmeta.loading.order import PIECES_IN_A_WINDOW, whole_window, windows
-from tfmeta.loading.parts import MASK, MASK_SPEC, PartMaker, Tensors
 from tfmeta.loading.read_ahead import read_ahead
 from tfmeta.loading.reader import RowReader
 from tfmeta.loading.row_size import RowSize, measure_rows
@@ -71,7 +71,7 @@ class Epochs:
                 raise UsageError(f'last="pad" adds the tensor {MASK!r}, but the schema has one of that name')
             self.specs[MASK] = MASK_SPEC
         self._feed, self._batching = feed.with_fixed_depths(), batching
-        self._maker = PartMaker(feed)
+        self._maker = BatchMaker(feed)
         self.catalog = make_catalog(self._feed, ordering.buffer_bytes)
         self._row_size: RowSize | None = None
         self._all_rows: RowBuffer | None = None  # Data that fits in the buffer is read once for all epochs.
@@ -143,10 +143,10 @@ class Epochs:
                     number += len(run)
                     yield list(map(maker.finished, run))
         if filled.stop < numbers.stop:
-            (part,) = reader.parts(reader.read_of(0))
-            if part.invalid is not None:
+            ((first_row, invalid),) = map(maker.checked, reader.batches(reader.read_of(0)))
+            if invalid is not None and invalid[0]:
                 raise reader.fault_in(0)
-            yield [maker.finished(maker.padded(part.tensors, 1, 0, size))]
+            yield [maker.finished(maker.padded(maker.conversion.convert(first_row), 1, 0, size))]
 
     def _runs(
         self, reader: RowReader, share: Share, epoch: int, numbers: range, threads: int

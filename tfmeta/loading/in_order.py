@@ -12,8 +12,8 @@ from tfmeta.columns import Mask
 from tfmeta.concurrency import ordered_map
 from tfmeta.io.batch import Block
 from tfmeta.jobs.materialize.feed import rows_for
+from tfmeta.loading.batches import Tensors, cut
 from tfmeta.loading.catalog import changed_error
-from tfmeta.loading.parts import Tensors, cut
 from tfmeta.loading.reader import RowReader
 from tfmeta.loading.shares import Share
 
@@ -53,8 +53,7 @@ class OrderedPass:
         with closing(self._checked(wanted)) as checked:
             for data, invalid in checked:
                 valid_rows = data.num_rows if invalid is None or not invalid.any() else int(invalid.argmax())
-                for part in self.reader.maker.parts(data.slice(0, valid_rows), None):
-                    yield part.rows, part.tensors
+                yield from self.reader.maker.converted(data.slice(0, valid_rows))
                 row += valid_rows
                 if valid_rows < data.num_rows:
                     raise self.reader.fault_in(row)

@@ -1,123 +1,95 @@
-"""Runs of rows that are checked and converted, in the form in which they can be shuffled and cut into batches."""
+"""Runs of checked rows, in the compact form in which they wait to be shuffled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Indices, Mask, to_arrow
+from tfmeta.columns import Columns, Mask, to_arrow
+from tfmeta.columns.strings import as_binary
 from tfmeta.io.batch import Batch
-from tfmeta.jobs.materialize.feed import Feed, rows_for
-from tfmeta.tensors import RaggedTensor, SparseTensor, Tensor, TensorSpec, unchecked_ragged, unchecked_sparse
-from tfmeta.tensors.arrow import column_of, tensor_of
+from tfmeta.jobs.materialize.feed import rows_for
+from tfmeta.loading.batches import BatchMaker
+from tfmeta.tensors import TensorSpec
+from tfmeta.tensors.arrays import Array
+from tfmeta.tensors.arrow import column_of, in_fixed_lists, in_lists
+from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.conversion import Conversion
-from tfmeta.tensors.plans import VarlenPlan
-
-MASK = "tfmeta_mask"
-MASK_SPEC = TensorSpec("dense", np.dtype(np.bool_), (None,))
-
-Tensors = dict[str, Tensor]
-
-# Defaults and Python's strings can make tensors far larger than their rows, so those are converted a few at a time.
-_FILLED_BYTES_AT_ONCE = 8 << 20
-_STRING_ROWS_AT_ONCE = 1 << 13
+from tfmeta.tensors.plans import DensePlan, RaggedPlan
 
 
 def is_plain(spec: TensorSpec) -> bool:
-    """Whether a tensor is an array of numbers. Any other is held as an Arrow column, which is compact."""
+    """Whether a tensor is an array of numbers."""
     return spec.kind == "dense" and spec.dtype.kind != "O"
 
 
 @dataclass(frozen=True)
 class Part:
-    """A run of `rows` rows. Its tensors lack those that are `invalid`, which is None if none is."""
+    """The plain tensors of some rows as `arrays`, and the others as Arrow `columns`, where no string is an object.
+
+    The rows that are `invalid`, which is None if none is, hold zeros and nulls.
+    """
 
     rows: int
-    tensors: Tensors
+    arrays: dict[str, Array]
+    columns: dict[str, pa.Array]
     invalid: Mask | None
+
+    def between(self, start: int, stop: int) -> "Part":
+        """The columns are copied, since a pickled slice would take its whole buffer along."""
+        arrays = {name: array[start:stop] for name, array in self.arrays.items()}
+        columns = {name: pa.concat_arrays([column[start:stop]]) for name, column in self.columns.items()}
+        return Part(stop - start, arrays, columns, None if self.invalid is None else self.invalid[start:stop])
 
 
 class PartMaker:
-    """Turns a feed's batches into parts, and their tensors into batches.
+    """Checks and converts batches into parts."""
 
-    In a part, a varlen sparse tensor is ragged, since its `dense_shape` depends on the rows that share its batch.
-    """
+    def __init__(self, maker: BatchMaker) -> None:
+        builders = maker.conversion.builders.values()
+        self._maker, self._strings = maker, [each for each in builders if each.spec.dtype.kind == "O"]
+        self._numbers = Conversion(each for each in builders if each.spec.dtype.kind != "O")
 
-    def __init__(self, feed: Feed) -> None:
-        builders = feed.conversion.builders
-        self._feed = feed
-        self._varlen = [name for name, builder in builders.items() if isinstance(builder.plan, VarlenPlan)]
-        self.conversion = Conversion(builder.as_lists() for builder in builders.values())
-        self.specs = self.conversion.specs
-        self._rows_at_once = max(_FILLED_BYTES_AT_ONCE // max(self.conversion.filled_bytes, 1), 1)
-        if any(spec.dtype.kind == "O" for spec in self.specs.values()):
-            self._rows_at_once = min(self._rows_at_once, _STRING_ROWS_AT_ONCE)
-
-    def checked(self, batch: Batch) -> tuple[pa.RecordBatch, Mask | None]:
-        """The columns that the tensors read, with those of the transforms, and which rows are invalid."""
-        marked = self._feed.mark(batch)
-        return rows_for(self.conversion, marked.batch.data, None), marked.invalid
-
-    def parts(self, data: pa.RecordBatch, invalid: Mask | None) -> Iterator[Part]:
-        for start in range(0, data.num_rows, self._rows_at_once):
-            stop = min(start + self._rows_at_once, data.num_rows)
-            rows = data.slice(start, stop - start)
-            if invalid is None or not invalid[start:stop].any():
-                yield Part(stop - start, self.conversion.convert(rows), None)
+    def parts(self, batch: Batch) -> Iterator[Part]:
+        data, invalid = self._maker.checked(batch)
+        step = self._maker.rows_at_once
+        for start in range(0, data.num_rows, step):
+            rows, own = data.slice(start, step), None if invalid is None else invalid[start : start + step]
+            if own is None or not own.any():
+                yield self._part(rows)
             else:
-                valid = rows_for(self.conversion, rows, np.flatnonzero(~invalid[start:stop]))
-                yield Part(stop - start, self.conversion.convert(valid), invalid[start:stop])
+                yield _with_gaps(self._part(rows_for(self._maker.conversion, rows, np.flatnonzero(~own))), own)
 
-    def finished(self, batch: dict[str, Any]) -> dict[str, Any]:
-        for name in self._varlen:
-            batch[name] = batch[name].to_sparse()
-        return batch
-
-    def padded(self, batch: Tensors, rows: int, real_rows: int, size: int) -> Tensors:
-        """A batch of `rows` rows, repeated until it has `size`, with a mask over the first `real_rows`."""
-        if rows < size:
-            copies = np.arange(size) % rows
-            batch = {name: _taken(tensor, self.specs[name], copies) for name, tensor in batch.items()}
-        return batch | {MASK: np.arange(size) < real_rows}
+    def _part(self, valid: pa.RecordBatch) -> Part:
+        tensors = self._numbers.convert(valid)
+        arrays = {name: tensor for name, tensor in tensors.items() if isinstance(tensor, np.ndarray)}
+        columns = {name: column_of(tensor, large=True) for name, tensor in tensors.items() if name not in arrays}
+        columns |= {builder.name: _string_column(builder, Columns(valid)) for builder in self._strings}
+        return Part(valid.num_rows, arrays, columns, None)
 
 
-def _taken(tensor: Tensor, spec: TensorSpec, rows: Indices) -> Tensor:
-    if isinstance(tensor, np.ndarray):
-        return tensor.take(rows, axis=0)
-    return tensor_of(column_of(tensor, large=True).take(to_arrow(rows)), spec)
+def _string_column(builder: Builder, columns: Columns) -> pa.Array:
+    """Where the tensor has its feature's strings as they stand, they never become objects."""
+    lists, _ = builder.read(columns)
+    plan, own = builder.plan, lists[0]
+    is_full = isinstance(plan, DensePlan) and (own.present[0] is None or own.present[0].all())
+    is_lists = isinstance(plan, RaggedPlan) and not (plan.partitions or plan.inner_shape)
+    if own.column is None or not own.column.value_count or not (is_full or is_lists):
+        return column_of(builder.build(lists), large=True)
+    strings = as_binary(own.column.words).cast(pa.large_binary())
+    if own.column.codes is not None:
+        strings = strings.take(to_arrow(own.column.codes))
+    if own.kept is not None:
+        strings = strings.filter(to_arrow(own.kept))
+    if isinstance(plan, DensePlan):
+        return in_fixed_lists(strings, (own.rows, *plan.shape))
+    return in_lists(strings, own.splits, large=True)
 
 
-def cut(tensors: Mapping[str, Tensor], edges: Sequence[int]) -> list[Tensors]:
-    """The rows between each two edges. They share the tensors' memory, but none of it with each other."""
-    if not tensors:
-        return [{} for _ in edges[1:]]
-    pieces = [_cut_tensor(tensor, edges) for tensor in tensors.values()]
-    return [dict(zip(tensors, batch, strict=True)) for batch in zip(*pieces, strict=True)]
-
-
-def _cut_tensor(tensor: Tensor, edges: Sequence[int]) -> list[Tensor]:
-    if isinstance(tensor, RaggedTensor):
-        return [_ragged_rows(tensor, start, stop) for start, stop in pairwise(edges)]
-    if isinstance(tensor, SparseTensor):
-        entries = pairwise(tensor.indices[:, 0].searchsorted(edges).tolist())
-        return [_sparse_rows(tensor, *rows, slice(*own)) for rows, own in zip(pairwise(edges), entries, strict=True)]
-    return [tensor[start:stop] for start, stop in pairwise(edges)]
-
-
-def _ragged_rows(tensor: RaggedTensor, start: int, stop: int) -> RaggedTensor:
-    levels = []
-    for splits in tensor.nested_row_splits:
-        own = splits[start : stop + 1]
-        levels.append(own - own[0])
-        start, stop = int(own[0]), int(own[-1])
-    return unchecked_ragged(tensor.flat_values[start:stop], tuple(levels))
-
-
-def _sparse_rows(tensor: SparseTensor, start: int, stop: int, entries: slice) -> SparseTensor:
-    indices, dense_shape = tensor.indices[entries].copy(), tensor.dense_shape.copy()
-    indices[:, 0] -= start
-    dense_shape[0] = stop - start
-    return unchecked_sparse(indices, tensor.values[entries], dense_shape)
+def _with_gaps(valid: Part, invalid: Mask) -> Part:
+    arrays = {name: np.zeros((len(invalid), *own.shape[1:]), own.dtype) for name, own in valid.arrays.items()}
+    for name, array in arrays.items():
+        array[~invalid] = valid.arrays[name]
+    places = to_arrow(np.cumsum(~invalid) - 1, ~invalid)
+    return Part(len(invalid), arrays, {name: own.take(places) for name, own in valid.columns.items()}, invalid)

@@ -11,6 +11,7 @@ from tfmeta.io.batch import Batch, Block
 from tfmeta.io.split import Split
 from tfmeta.io.subsets import subset
 from tfmeta.jobs.materialize.feed import Feed
+from tfmeta.loading.batches import BatchMaker
 from tfmeta.loading.catalog import Catalog, Read, changed_error
 from tfmeta.loading.open_files import OpenFiles
 from tfmeta.loading.parts import Part, PartMaker
@@ -24,8 +25,9 @@ class RowReader:
         columns_seen: The columns that some batch had.
     """
 
-    def __init__(self, feed: Feed, catalog: Catalog, maker: PartMaker, batch_rows: int | None = None) -> None:
+    def __init__(self, feed: Feed, catalog: Catalog, maker: BatchMaker, batch_rows: int | None = None) -> None:
         self.feed, self.catalog, self.maker = feed, catalog, maker
+        self.part_maker = PartMaker(maker)
         self._files = OpenFiles(batch_rows)
         self._request = self._files.reading(feed.source.request)
         self.stopping = threading.Event()
@@ -55,7 +57,7 @@ class RowReader:
 
     def parts(self, read: Read) -> Iterator[Part]:
         for batch in self.batches(read):
-            yield from self.maker.parts(*self.maker.checked(batch))
+            yield from self.part_maker.parts(batch)
 
     def read_of(self, row: int) -> Read:
         return next(self.catalog.reads([range(row, row + 1)], 1))

@@ -9,11 +9,11 @@ from tfmeta.columns import Column, Kind
 from tfmeta.columns.strings import byte_lengths
 from tfmeta.concurrency import ordered_map
 from tfmeta.jobs.materialize.feed import Feed
+from tfmeta.loading.batches import BatchMaker
 from tfmeta.loading.buffer import record_bytes
 from tfmeta.loading.catalog import Catalog
-from tfmeta.loading.parts import PartMaker, is_plain
+from tfmeta.loading.parts import is_plain
 from tfmeta.loading.reader import RowReader
-from tfmeta.tensors.arrow import column_of
 
 _SAMPLES, _SAMPLE_ROWS = 8, 256
 _OFFSET_BYTES, _ORDER_BYTES = 4, 8
@@ -36,7 +36,7 @@ class RowSize:
         return min(3 * buffer_bytes // (4 * self.decoded), (7 * buffer_bytes // 8 + _SLACK_BYTES) // self.held)
 
 
-def measure_rows(feed: Feed, catalog: Catalog, maker: PartMaker) -> RowSize:
+def measure_rows(feed: Feed, catalog: Catalog, maker: BatchMaker) -> RowSize:
     reader = RowReader(feed, catalog, maker, _SAMPLE_ROWS)
     middles = (catalog.rows * (2 * number + 1) // (2 * _SAMPLES) for number in range(_SAMPLES))
     samples = dict.fromkeys(catalog.sample_at(row, _SAMPLE_ROWS) for row in middles)
@@ -47,13 +47,13 @@ def measure_rows(feed: Feed, catalog: Catalog, maker: PartMaker) -> RowSize:
 
 def _measured(reader: RowReader, rows: range) -> tuple[int, int, int]:
     """The number of rows, their decoded bytes, and the bytes of their tensors that are not plain."""
-    maker, decoded, uneven = reader.maker, 0, 0
-    names = [name for name, spec in maker.specs.items() if not is_plain(spec)]
+    decoded = uneven = 0
+    has_uneven = not all(map(is_plain, reader.maker.specs.values()))
     for read in reader.catalog.reads([rows], _SAMPLE_ROWS):
         for batch in reader.batches(read):
             decoded += sum(_bytes_of(Column(array)) for array in batch.data.columns)
-            for part in maker.parts(*maker.checked(batch)) if names else ():
-                uneven += sum(_bytes_of(Column(column_of(part.tensors[name]))) for name in names)
+            for part in reader.part_maker.parts(batch) if has_uneven else ():
+                uneven += sum(_bytes_of(Column(column)) for column in part.columns.values())
     return len(rows), decoded, uneven
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from tfmeta.columns import Indices
 from tfmeta.concurrency import ordered_map
 from tfmeta.errors import Error
+from tfmeta.loading.batches import Tensors, cut
 from tfmeta.loading.buffer import RowBuffer
 from tfmeta.loading.catalog import Read
 from tfmeta.loading.order import PIECES_IN_A_WINDOW, Window
-from tfmeta.loading.parts import Tensors, cut
 from tfmeta.loading.reader import RowReader
 from tfmeta.loading.row_size import RowSize
 from tfmeta.loading.shares import Share

@@ -7,13 +7,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from tfmeta.errors import WriteError
 from tfmeta.loading.catalog import Read
 from tfmeta.loading.order import Window
-from tfmeta.loading.parts import Part, cut
+from tfmeta.loading.parts import Part
 from tfmeta.loading.reader import RowReader
 from tfmeta.storage.scratch import ScratchFile
 
@@ -82,15 +83,8 @@ class _Spool:
         for part in self._reader.parts(everything):
             first, last = int(ends.searchsorted(done, "right")), int(ends.searchsorted(done + part.rows))
             edges = [0, *(ends[first:last] - done).tolist(), part.rows]
-            for piece, own in zip(self._pieces[first : last + 1], _divided(part, edges), strict=True):
-                content = pickle.dumps(own, pickle.HIGHEST_PROTOCOL)
+            for piece, span in zip(self._pieces[first : last + 1], pairwise(edges), strict=True):
+                content = pickle.dumps(part.between(*span), pickle.HIGHEST_PROTOCOL)
                 self._spans.setdefault(piece, []).append((file.append(content), len(content)))
             done += part.rows
         self._file = file
-
-
-def _divided(part: Part, edges: list[int]) -> Iterator[Part]:
-    invalid = part.invalid
-    valid_edges = edges if invalid is None else np.concatenate([[0], np.cumsum(~invalid)])[edges].tolist()
-    for start, stop, tensors in zip(edges, edges[1:], cut(part.tensors, valid_edges), strict=False):
-        yield Part(stop - start, tensors, None if invalid is None else invalid[start:stop])

@@ -1,7 +1,7 @@
 """Tensors as Arrow columns with a row for each of theirs, and back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,10 +62,7 @@ def _from_torch(tensor: Any) -> Any:
 def column_of(tensor: Tensor, *, large: bool = False) -> pa.Array:
     """Lists and strings have 64-bit offsets where they need them, and everywhere if `large`."""
     if isinstance(tensor, RaggedTensor):
-        array = _dense_column(tensor.flat_values, large)
-        for splits in reversed(tensor.nested_row_splits):
-            array = _lists(splits, array, large)
-        return array
+        return in_lists(_dense_column(tensor.flat_values, large), tensor.nested_row_splits, large=large)
     if isinstance(tensor, SparseTensor):
         return _sparse_column(tensor, large)
     return _dense_column(tensor, large)
@@ -79,10 +76,21 @@ def _dense_column(values: Array, large: bool) -> pa.Array:
             array = array.cast(pa.binary())
     else:
         array = columns.to_arrow(flat)
-    for axis in reversed(range(1, values.ndim)):
-        list_type = pa.list_(array.type, values.shape[axis])
-        array = pa.Array.from_buffers(list_type, math.prod(values.shape[:axis]), [None], children=[array])
-    return array
+    return in_fixed_lists(array, values.shape)
+
+
+def in_fixed_lists(values: pa.Array, shape: Sequence[int]) -> pa.Array:
+    """The flat values of an array of this shape, under a level of lists for each dimension after the first."""
+    for axis in reversed(range(1, len(shape))):
+        list_type = pa.list_(values.type, shape[axis])
+        values = pa.Array.from_buffers(list_type, math.prod(shape[:axis]), [None], children=[values])
+    return values
+
+
+def in_lists(values: pa.Array, nested_splits: Sequence[Array], *, large: bool) -> pa.Array:
+    for splits in reversed(nested_splits):
+        values = _lists(splits, values, large)
+    return values
 
 
 def _sparse_column(tensor: SparseTensor, large: bool) -> pa.Array:

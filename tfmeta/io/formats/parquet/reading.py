@@ -55,7 +55,7 @@ def _starts_swollen(footer: Footer, source: Any, group: Group) -> bool:
     if not (leaves := [leaf for leaf in group.partly_coded if any(leaf in span for span in footer.layout.spans)]):
         return False
     with footer.file.reading(_place(group)):
-        reader = open_reader(source, metadata=footer.metadata, buffer_size=1 << 18)
+        reader = open_reader(_for_one_reader(footer, source), metadata=footer.metadata, buffer_size=1 << 18)
         first = next(reader.iter_batches(_SAMPLED_ROWS, [group.index], leaves, False), None)
     size = 0 if first is None else sizing.size_of(first) * group.rows // _SAMPLED_ROWS
     return size > _TOLERATED_SWELLING * max(group.decoded, sizing.batch_bytes(len(leaves)) // 2)
@@ -102,13 +102,20 @@ def _reader(footer: Footer, source: Any, group: Group, **options: Any) -> Any:
     buffer_size = min(max(_BUFFERED_BYTES // max(footer.metadata.num_columns, 1), 1 << 12), 1 << 22)
     remote = footer.file.is_remote
     return open_reader(
-        source,
+        _for_one_reader(footer, source),
         metadata=footer.metadata,
         read_dictionary=group.dictionaries,
         buffer_size=0 if whole else buffer_size if remote else min(buffer_size, 1 << 18),
         pre_buffer=whole and remote,  # It joins neighbouring columns into one request.
         **options,
     )
+
+
+def _for_one_reader(footer: Footer, source: Any) -> Any:
+    """A Python file is not shared: Arrow seeks in it to find its size, even while another thread is reading it."""
+    file = footer.file
+    may_be_python = file.is_remote and file.location.client.type_name.startswith(("py::", "subtree"))
+    return file.open() if may_be_python else source
 
 
 def _place(group: Group) -> str:

@@ -124,6 +124,18 @@ def test_a_sensitive_value_stays_out_of_the_error():
     assert "1234" not in str(raised.value)
 
 
+@pytest.mark.parametrize("sql", ["x", "x * 1", "x[1]"])
+def test_sql_on_lists_of_one_value_is_flat_and_keeps_its_type(sql):
+    schema, data = schema_of(feature("x", "FLOAT") + transform("t", sql, key="sql")), xs([[0.5], [1.5]])
+    assert tensors(data, tfmeta.fit(data, schema))["t"].tolist() == [0.5, 1.5]
+
+
+def test_without_data_sql_takes_lists_from_the_schema():
+    text = feature("x", "INT", LISTS) + transform("t", "x[2:]", "pad { length: 2 }", key="sql")
+    assert tfmeta.lint_schema(schema_of(text)) == []
+    assert tfmeta.lint_schema(schema_of(text.replace("x[2:]", "x"))) == []
+
+
 def test_sql_may_give_lists_and_its_failures_are_invalid_rows():
     text = feature("x", "BYTES") + transform("t", "string_split(x, ',')::BIGINT[]", "pad { length: 2 }", key="sql")
     data = xs(["1,2,3", None, "a"])

@@ -72,7 +72,7 @@ class FeatureInput:
     def reads(self) -> tuple[FeaturePath, ...]:
         return (self.path,)
 
-    def seen_in(self, arrow_schema: pa.Schema, has_only_lists: bool) -> ValueType | None:
+    def seen_in(self, arrow_schema: pa.Schema) -> ValueType | None:
         """Its type in data of that schema, if the column is there and of the feature's kind."""
         found, depth = self._stored_in(arrow_schema)
         if found.whole_decimals and self.kind is Kind.INT:
@@ -155,7 +155,7 @@ class SqlInput:
     def reads(self) -> tuple[FeaturePath, ...]:
         return self.expression.reads
 
-    def seen_in(self, arrow_schema: pa.Schema, has_only_lists: bool) -> ValueType | None:
+    def seen_in(self, arrow_schema: pa.Schema) -> ValueType | None:
         """The type of its result on data of that schema, if that has all its columns in types that suit it."""
         from tfmeta.sql import UnfitColumn
 
@@ -163,25 +163,30 @@ class SqlInput:
         if len(fields) < len({path[0] for path in self.reads}) or any(field.type == pa.null() for field in fields):
             return None
         try:
-            return self._type_on(fields, has_only_lists)
+            return self._type_on(fields)
         except (UnfitColumn, SchemaError):  # Reading such data says what is wrong with it.
             return None
 
     def settled(self, seen: SeenTypes, expects_lists: bool) -> ValueType:
         try:
-            found = seen.get(self.text) or self._type_on([], has_only_lists=False)
+            found = seen.get(self.text) or self._type_on(self._stated_lists())
         except SchemaError as error:
             raise UnsuitedError(f"has sql that {str(error).removeprefix(self.expression.owner).strip()}") from None
         if found is None:
             raise UnsuitedError("has sql that gives neither numbers nor strings, nor lists of them")
         return found
 
-    def _type_on(self, fields: list[pa.Field], has_only_lists: bool) -> ValueType | None:
+    def _stated_lists(self) -> list[pa.Field]:
+        """A column of no type for each feature that it reads and that the schema says has lists."""
+        features = (self.schema.by_path[name,] for name in dict.fromkeys(path[0] for path in self.reads))
+        return [pa.field(feature.name, pa.large_list(pa.null())) for feature in features if _stated_depth(feature)]
+
+    def _type_on(self, fields: list[pa.Field]) -> ValueType | None:
         from tfmeta.sql import Inputs, evaluate
 
-        # DuckDB is offered other types for a column of only nulls, but its own type comes first.
+        # Without rows, a column is tried in its own type and then in lists. So lists of one value start out flat.
         empty = pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in fields], schema=pa.schema(fields))
-        found = column_type(evaluate(self.expression, Inputs(empty, self.schema, has_only_lists))[0].type)
+        found = column_type(evaluate(self.expression, Inputs(empty, self.schema, has_only_lists=True))[0].type)
         return None if found.dtype is None else ValueType(found.dtype, found.depth, unit=found.unit)
 
     def read(self, columns: Columns, wanted: ValueType, seen: SeenTypes, has_only_lists: bool) -> Values:

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from tfmeta.io.recast import recast_schemas
 from tfmeta.io.sources.base import Source
-from tfmeta.storage.filetypes import TFRECORD
 from tfmeta.transforms.inputs import FeatureInput, InputKey, TransformInput, kind_of
 from tfmeta.transforms.values import ValueType
 
@@ -22,10 +21,9 @@ def observe_types(
     guessed: dict[InputKey, ValueType] = {}
     if not inputs and not others:
         return seen
-    has_only_lists = source.holds_only(TFRECORD)
     for arrow_schema in _arrow_schemas(source, {path[0] for each in inputs for path in each.reads}):
         for each in (*inputs, *others):
-            if (found := each.seen_in(arrow_schema, has_only_lists)) is not None:
+            if (found := each.seen_in(arrow_schema)) is not None:
                 seen[each.key] = _wider(seen.get(each.key, found), found)
             elif isinstance(each, FeatureInput) and (found := each.guessed_from(arrow_schema)) is not None:
                 guessed[each.key] = found

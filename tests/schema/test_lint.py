@@ -150,8 +150,13 @@ def test_a_schema_that_data_fits_has_no_error(schema):
 def test_lint_knows_every_contradiction_that_validation_reports(schema):
     found = {(fault.feature, fault.type) for fault in tfmeta.lint_schema(schema)}
     schema.ClearField("tensor_representation_group")
-    schema.ClearField("transform")  # Validation raises for a faulty one.
-    contradictions = compile_rules(compile_schema(schema)).contradictions
+    for field in ("transform", "rule", "unique_key", "foreign_key"):  # Validation raises for a faulty one.
+        schema.ClearField(field)
+    try:
+        contradictions = compile_rules(compile_schema(schema)).contradictions
+    except tfmeta.SchemaError:  # As for a pattern on a feature of numbers.
+        assert any(fault.severity == "ERROR" for fault in tfmeta.lint_schema(schema))
+        return
     assert {(fault.feature, fault.type) for fault in contradictions} <= found
 
 

@@ -30,37 +30,36 @@ def from_pandas(frame: Any, request: ReadRequest, *, keep_index: bool = False) -
         frame = frame.loc[:, [request.wants(str(name)) for name in frame.columns]]
     if not len(frame.columns) and not keep_index:
         return FrameTable(_no_columns(len(frame)), [])
-    frame, cells, arrays = frame.copy(deep=False), {}, {}
+    preserve_index = (True if named else None) if keep_index else False
+    try:
+        return _converted(frame, request, preserve_index, trusts_plain=True)
+    except REFUSALS:  # Perhaps for an integer past 64 bits or a lone surrogate, which must then be located.
+        return _converted(frame, request, preserve_index, trusts_plain=False)
+
+
+def _converted(frame: Any, request: ReadRequest, preserve_index: bool | None, *, trusts_plain: bool) -> FrameTable:
+    """With `trusts_plain`, columns of plain objects are left to pyarrow, which is much quicker."""
+    frame, cells = frame.copy(deep=False), {}
     for position, dtype in enumerate(frame.dtypes):
         if hasattr(dtype, "fill_value"):  # It is sparse.
             frame.isetitem(position, frame.iloc[:, position].sparse.to_dense())
             dtype = frame.iloc[:, position].dtype
-        if _holds_objects(dtype):
-            column = frame.iloc[:, position]
-            objects = column.to_numpy(object)
-            if (array := _as_plain_array(objects)) is not None:
-                arrays[position] = array
-            else:
-                missing = column.isna().to_numpy()
-                cells[position] = (np.where(missing, np.array(None), objects) if missing.any() else objects).tolist()
+        if not _holds_objects(dtype):
+            continue
+        column = frame.iloc[:, position]
+        if not (trusts_plain and _holds_plain_objects(column)):
+            objects, missing = column.to_numpy(object), column.isna().to_numpy()
+            cells[position] = (np.where(missing, np.array(None), objects) if missing.any() else objects).tolist()
             frame.isetitem(position, np.full(len(frame), None))
-    preserve_index = (True if named else None) if keep_index else False
-    table = pa.Table.from_pandas(frame, preserve_index=preserve_index)
-    for position, array in arrays.items():
-        table = table.set_column(position, table.field(position).name, array)
-    return _with_cells(table, cells, request)
+    return _with_cells(pa.Table.from_pandas(frame, preserve_index=preserve_index), cells, request)
 
 
-def _as_plain_array(objects: Any) -> pa.Array | pa.ChunkedArray | None:
-    """The quick way for objects of one plain class, none of which pyarrow can bend. None for any others."""
-    from pandas.api.types import infer_dtype
+def _holds_plain_objects(column: Any) -> bool:
+    """Whether a pandas column has objects of one plain class, none of which pyarrow would bend."""
+    from pandas.api.types import infer_dtype  # type: ignore[import-untyped]
 
-    if infer_dtype(objects, skipna=True) not in ("string", "bytes", "integer", "floating", "boolean"):
-        return None
-    try:
-        return pa.array(objects, from_pandas=True)
-    except REFUSALS:
-        return None
+    plain = ("string", "bytes", "integer", "floating", "boolean")
+    return bool(column.dtype == np.object_ and infer_dtype(column, skipna=True) in plain)
 
 
 def _holds_objects(dtype: Any) -> bool:

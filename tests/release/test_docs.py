@@ -45,7 +45,7 @@ def script_of(page):
 
 
 def page_case(page):
-    needs_more = re.search(r"import torch|to=\"torch\"|torch_dataset|train_embedding_bag", script_of(page))
+    needs_more = re.search(r"import torch|to=\"torch\"|torch_dataset|train_embedding_bag|train_dlrm", script_of(page))
     return pytest.param(page, id=page.name, marks=[pytest.mark.heavy] if needs_more else [])
 
 

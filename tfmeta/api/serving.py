@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import pyarrow as pa
 
@@ -23,7 +23,7 @@ from tfmeta.tensors.arrays import MAX_BYTES, Array
 from tfmeta.tensors.pytorch import all_to_torch
 from tfmeta.transforms.groups import schema_specs
 
-Requests = Mapping[str, Any] | Sequence[Mapping[str, Any]] | pa.RecordBatch | pa.Table
+Requests: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]] | pa.RecordBatch | pa.Table
 
 
 class Preprocessor:

@@ -40,6 +40,8 @@ class OneRowChain:
         if only_checks and self._range is None and not self._is_padded:
             deciding = [place for place, step in enumerate(chain.steps) if step.may_refuse or step.replaces_nulls]
             del self._steps[max(deciding, default=-1) + 1 :]
+            if self._steps:
+                self._steps[-1] = (chain.steps[deciding[-1]].check_plain, *self._steps[-1][1:])
         # Whether no value of the input's type, and no null, could make a row invalid.
         self.takes_all = (
             gives_ids

@@ -45,7 +45,7 @@ def tokens_of(
 
     `prepare` rewrites a cell, once that is known to be within the limits.
     """
-    failures = []
+    failures: list[ParseFailure] = []
     if _excess(cells) is not None:
         cells, failures = without_faults(name, cells, lambda cell: _excess([cell]))
     if prepare is not None:

@@ -47,6 +47,10 @@ class Step:
         """
         raise NotPlain
 
+    def check_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        """`apply_plain`, where only the number of results matters."""
+        return self.apply_plain(values, are_floats)
+
     @property
     def may_refuse(self) -> bool:
         """Whether some value of a type that it takes makes its row invalid."""

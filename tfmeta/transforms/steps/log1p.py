@@ -27,6 +27,10 @@ class Log1p(Step):
         return values.with_items(np.log1p(numbers), values.valid)
 
     def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
-        if not min(values, default=0) > -1:
-            raise NotPlain
+        self.check_plain(values, are_floats)
         return list(np.log1p(np.array(values, FLOAT64)).tolist())  # math.log1p may differ in the last bit.
+
+    def check_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
+        if values and not min(values) > -1:
+            raise NotPlain
+        return values

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tfmeta._native.words import hash_few
 from tfmeta.columns import to_arrow
+from tfmeta.lazy import lazy
 from tfmeta.transforms.lexicon import Lexicon
 from tfmeta.transforms.measures import WordCounts
 from tfmeta.transforms.steps.base import MAX_IDS, NotPlain, Step, count_field, enum_name, require_words
@@ -16,6 +17,7 @@ from tfmeta.transforms.steps.hash import as_plain_words, buckets_of, with_ids
 from tfmeta.transforms.values import INT64, UnsuitedError, Values, ValueType
 from tfmeta.wording import counted, percent
 
+_FREQUENT_WORDS = 10_000
 _UNKNOWN = "ENUM_TYPE_UNEXPECTED_STRING_VALUES", "a value outside the vocabulary", "known values"
 
 
@@ -94,12 +96,24 @@ class Vocabulary(Step):
 
     def apply_plain(self, values: list[Any], are_floats: bool) -> list[Any]:
         assert self.lexicon is not None
+        ids = list(map(self._frequent_ids.get, values))
+        if None not in ids:
+            return ids
+        if len(self._frequent_ids) > self.size and bytes in map(type, values):  # It has every word, and None.
+            return [self._oov_id(value) if own is None else own for value, own in zip(values, ids, strict=True)]
         words, first_id = as_plain_words(values), self.first_id
         places = self.lexicon.table.find_few(words)
         return [
             0 if value is None else first_id + place if place >= 0 else self._oov_id(word)
             for value, word, place in zip(values, words, places, strict=True)
         ]
+
+    @lazy
+    def _frequent_ids(self) -> dict[bytes | None, int]:
+        """A dict is far quicker to ask than the table, but too large for all of a vocabulary."""
+        assert self.lexicon is not None
+        words = self.lexicon.words.slice(0, _FREQUENT_WORDS).to_pylist()
+        return {None: 0} | {word: place for place, word in enumerate(words, self.first_id)}
 
     def _oov_id(self, word: bytes) -> int:
         if not self.oov_buckets:

@@ -16,7 +16,7 @@ import pyarrow as pa
 from tfmeta.columns import Columns
 from tfmeta.io.sources.base import Source
 from tfmeta.tensors.conversion import Conversion
-from tfmeta.tensors.plans import DensePlan, RaggedPlan, VarlenPlan
+from tfmeta.tensors.plans import DensePlan, Plan, RaggedPlan, VarlenPlan
 from tfmeta.tensors.recipes import Recipe
 from tfmeta.transforms.one_row import OneRowChain, one_row_chains
 from tfmeta.transforms.steps.base import NotPlain
@@ -26,6 +26,7 @@ from tfmeta.validation.rules.tensors import TensorNeeds
 from tfmeta.validation.rules.transforms import TransformNeeds
 
 _FEW_ROWS = 16  # Up to here, steps on plain values are faster than on arrays.
+_FEW_COLUMNS = 6  # Up to here, counting nulls is faster than handing the batch to native code.
 _REMEMBERED = 8
 
 # Raises NotPlain unless every row of the batch is clear.
@@ -94,7 +95,24 @@ def _checks_of(needs: TensorNeeds | TransformNeeds, source: Source, data: pa.Rec
     if needs.recipes:
         if (conversion := needs.sound_conversion(Columns(data))) is None:
             raise NotPlain
-        yield partial(_check_preconditions, conversion)
+        are_scalars = all(_is_scalar(builder.plan, data.schema) for builder in conversion.builders.values())
+        if are_scalars and len(conversion.columns) <= _FEW_COLUMNS:
+            yield partial(_check_no_nulls, list(map(data.schema.get_field_index, conversion.columns)))
+        else:
+            yield partial(_check_preconditions, conversion)
+
+
+def _is_scalar(plan: Plan, arrow_schema: pa.Schema) -> bool:
+    """Whether the tensor takes one number a row from a flat column, so that only a null could break it."""
+    position = arrow_schema.get_field_index(plan.paths[0][0])
+    is_flat = position >= 0 and pa.types.is_primitive(arrow_schema.field(position).type)
+    return is_flat and isinstance(plan, DensePlan) and plan.size == 1
+
+
+def _check_no_nulls(positions: list[int], data: pa.RecordBatch) -> None:
+    for position in positions:
+        if data.column(position).null_count:
+            raise NotPlain
 
 
 def _check_preconditions(conversion: Conversion, data: pa.RecordBatch) -> None:
@@ -117,7 +135,7 @@ def _chain_check(chain: OneRowChain, size: int | None, arrow_schema: pa.Schema) 
     if position < 0 or (stored := arrow_schema.field(position).type) == pa.null():
         _check_cell(chain, size, None)
         return None
-    seen = chain.input.seen_in(arrow_schema, has_only_lists=False)
+    seen = chain.input.seen_in(arrow_schema)
     if seen is None or seen.depth > taken.depth or seen.unit is not None or seen.dtype == np.uint64:
         raise NotPlain
     if chain.takes_all and size in (None, chain.size):

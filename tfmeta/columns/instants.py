@@ -99,7 +99,9 @@ def parse_iso_times(strings: pa.Array) -> Instants:
         microseconds[usual] = to_numpy(text.filter(to_arrow(usual)).cast(pa.timestamp("us", zone)))
         valid |= usual
     others = ~valid
-    microseconds[others], valid[others], nanoseconds[others] = _parse_any(as_binary(text).filter(to_arrow(others)))
+    microseconds[others], valid[others], finer = _parse_any(as_binary(text).filter(to_arrow(others)))
+    if finer is not None:
+        nanoseconds[others] = finer
     return Instants(microseconds, valid, nanoseconds)
 
 

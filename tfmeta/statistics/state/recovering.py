@@ -132,7 +132,7 @@ def _run_of_histograms(histograms: list[Histogram], low: float, high: float, cou
     ends, shares = np.array(sorted(knots)).T
     ranks = np.maximum.accumulate(shares) * count
     values = np.maximum.accumulate(np.minimum(_subdivided(ends), ends[-1]))
-    weights: Indices = np.diff(np.round(_subdivided(ranks)).astype(np.int64), prepend=0)
+    weights: Indices = np.diff(np.round(_subdivided(ranks)), prepend=0).astype(np.int64)
     if isinstance(low, int):
         values = np.ceil(values)
     return SortedValues(values[weights > 0], weights[weights > 0], count, math.ceil(np.diff(ranks).max(initial=0)))

@@ -245,6 +245,14 @@ def test_damage_is_a_read_error(changed, damage, message):
         tfmeta.validate(changed, SCHEMA)
 
 
+def test_an_empty_last_commit_is_damage(tmp_path):
+    delta(tmp_path, plays([1]))
+    _log(path := delta(tmp_path, plays([2])), 1).write_text("")
+    with pytest.raises(tfmeta.ReadError, match="commit of the Delta table is empty"):
+        read(path)
+    assert ids_in(path, snapshot=0) == [1]
+
+
 def test_a_missing_deletion_vector_is_a_read_error(with_vector):
     next(with_vector.glob("*.bin")).unlink()
     with pytest.raises(tfmeta.ReadError, match="deletion_vector"):

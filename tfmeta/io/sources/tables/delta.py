@@ -71,6 +71,7 @@ def _finding(root: storage.Location, version: int | None) -> Iterator[None]:
 
 def _snapshot(table: Any, root: storage.Location) -> Inventory:
     _check_protocol(table.protocol(), root)
+    _check_last_commit(table.version(), root)
     metadata = table.metadata()
     mapping = metadata.configuration.get("delta.columnMapping.mode", "none").lower()
     layout = TableLayout([_column(field, mapping) for field in pa.schema(table.schema().to_arrow())])
@@ -111,6 +112,18 @@ def _check_protocol(protocol: Any, root: storage.Location) -> None:
             f"{root.name}: this Delta table needs {listed(unknown)}, which tfmeta cannot apply; "
             "read it with Spark, and pass the DataFrame"
         )
+
+
+def _check_last_commit(version: int, root: storage.Location) -> None:
+    """A writer that dies can leave an empty commit, which deltalake takes for a version that changes nothing."""
+    commit = root / f"_delta_log/{version:020}.json"
+    if commit.exists():  # A checkpoint may have taken its place.
+        with commit.open() as file:
+            if not file.size():
+                raise ReadError(
+                    f"{commit.name}: this commit of the Delta table is empty, so its log is damaged; "
+                    "restore the file, or choose an earlier version with --snapshot"
+                )
 
 
 def _column(field: pa.Field, mapping: str) -> TableColumn:

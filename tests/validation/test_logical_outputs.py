@@ -1,5 +1,6 @@
-"""Logical types in keys, in the names of slices, and in the columns that scoring keeps."""
+"""Logical types in keys, in the names of slices, and in text outputs."""
 
+import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -52,6 +53,12 @@ def test_kept_columns_are_spelled_in_text_outputs(name, lines, tmp_path):
 def test_slices_are_named_by_their_times(feature, names):
     statistics = tfmeta.compute_statistics(DATA, SCHEMA, slice_by=feature)
     assert [dataset.name for dataset in statistics.datasets] == ["All Examples", *names]
+
+
+def test_a_day_that_only_the_first_rows_share_with_their_folder_is_spelled(tmp_path):
+    good = tmp_path / "day=2026-03-02" / "good.jsonl"
+    tfmeta.validate([DATA[:1].select(["id", "day"]), DATA[1:].select(["day", "id"])], SCHEMA, good=good)
+    assert [json.loads(line)["day"] for line in good.read_text().splitlines()] == ["2026-03-02", "1969-12-31"]
 
 
 def test_decimal_keys_are_equal_by_value_whatever_their_scale(tmp_path):

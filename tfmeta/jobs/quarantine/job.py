@@ -22,6 +22,7 @@ from tfmeta.io.sources.opening import Source
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.quarantine.ledger import Ledger
+from tfmeta.jobs.quarantine.parts import as_written
 from tfmeta.jobs.quarantine.sorting import bad_rows, by_reason_bytes, reasons_of
 from tfmeta.jobs.quarantine.spool import Spool
 from tfmeta.storage.filetypes import CSV
@@ -61,14 +62,15 @@ class Quarantine:
         if spool.target.is_columnar or spool.target.is_delimited:
             batch = replace(batch, data=self._without_strangers(batch, rows))
         ledger = Ledger.of(batch)
+        written = as_written(batch, spool.target, spool.expected) if len(rows) else batch
         step = _PART_ROWS if batch.original is None else max(len(rows), 1)  # Text and TFRecord batches are small.
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
             if spool.holds_bad_rows:
                 for run in by_reason_bytes(marks, some):
-                    spool.put(ledger, batch, run, reasons_of(marks, run))
+                    spool.put(ledger, batch, written, run, reasons_of(marks, run))
             else:
-                spool.put(ledger, batch, some, None)
+                spool.put(ledger, batch, written, some, None)
         return ledger
 
     def _without_strangers(self, batch: Batch, rows: Indices) -> pa.RecordBatch:

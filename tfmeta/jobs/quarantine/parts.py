@@ -74,6 +74,15 @@ class OutputPart(NamedTuple):
         return pa.ipc.open_stream(content, options=options).read_next_batch().column(0)
 
 
+def as_written(batch: Batch, target: Target, expected: Mapping[str, Expected]) -> Batch:
+    """The batch with its recast and logical columns as the target's format holds them."""
+    if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
+        return replace(batch, data=batch.stored, failures=_unrecast(batch))
+    if batch.spelling.paths and not target.is_columnar:
+        return (for_tfrecord if target.format is TFRECORD else for_text)(batch, expected)
+    return batch
+
+
 def part_of(
     batch: Batch,
     rows: Indices,
@@ -82,11 +91,7 @@ def part_of(
     expected: Mapping[str, Expected],
     left_out: Sequence[str] = (),
 ) -> OutputPart:
-    """These rows of the batch. Good rows have no `reasons`, and are not told where they came from."""
-    if target.is_columnar and batch.stored is not None:  # These formats keep the types that the input stores.
-        batch = replace(batch, data=batch.stored, failures=_unrecast(batch))
-    if batch.spelling.paths and not target.is_columnar:
-        batch = (for_tfrecord if target.format is TFRECORD else for_text)(batch, expected)
+    """These rows of a batch from `as_written`. Good rows have no `reasons`, and are not told where they came from."""
     as_it_was = batch.record_format is target.record_format
     if left_out:  # A record that has such a column itself is made anew.
         as_it_was = as_it_was and all(is_partition(batch.data.schema.field(name)) for name in left_out)

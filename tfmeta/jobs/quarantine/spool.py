@@ -48,15 +48,18 @@ class Spool:
     rules: Rules
     expected: Mapping[str, Expected]
 
-    def put(self, ledger: Ledger, batch: Batch, rows: Indices, reasons: pa.Array | None) -> None:
-        """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`."""
+    def put(self, ledger: Ledger, batch: Batch, written: Batch, rows: Indices, reasons: pa.Array | None) -> None:
+        """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`.
+
+        `written` is the batch from `as_written`, which all of its parts share.
+        """
         keys, names = folder_keys(self.output.name), batch.data.schema.names
         keyed = rows_at(batch.data.select([name for name in names if name in keys]), rows)
         implied = implied_keys(keys, keyed)
         is_of_records = not (self.target.is_columnar or self.target.is_delimited)
         left_out = sorted(set(names).difference(kept_columns(names, implied))) if is_of_records and implied else []
-        values = first_row_of(keyed.select(left_out), self.expected) if left_out else None
-        part = part_of(batch, rows, self.target, reasons, self.expected, left_out)
+        values = first_row_of(rows_at(written.data.select(left_out), rows[:1]), self.expected) if left_out else None
+        part = part_of(written, rows, self.target, reasons, self.expected, left_out)
         ledger.parts.append(LedgerEntry(self._store(part), len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:

@@ -15,11 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import tfmeta
-from benchmarks.lakes import development
+from benchmarks.lakes import development, held_out
 from benchmarks.lakes.parts import Fault
 from tfmeta.proto import DatasetFeatureStatisticsList
 
-LAKES = [*development.LAKES]
+LAKES = [*development.LAKES, *held_out.LAKES]
 PAST, LATER = 14, 20
 MOST_ALARMS, LEAST_CAUGHT = 1 / 20, 15 / 17
 

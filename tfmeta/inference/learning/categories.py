@@ -15,6 +15,8 @@ DailyCounts = Mapping[int, Mapping[str, int]]
 _MOST_LISTED = 200
 _WEEK = 7
 _RARE_COUNT, _RARE_SHARE = 10, 0.005  # Where one value is this rare, a rarer one has probably not come yet.
+_ENOUGH_TO_CLOSE = 1000
+_ENOUGH_FOR_SHARES = 15
 _LEAST_ROOM = 0.01
 _VERSION = re.compile(r"[vV]?\d+(\.\d+){2,}.*|[vV]\d+\.\d+")
 
@@ -57,7 +59,8 @@ def learn_categories(subject: Subject) -> Iterator[Clause]:
     listed = {value for value, _ in sorted(pooled.items(), key=lambda item: (-item[1], item[0]))[:_MOST_LISTED]}
     domain = Feature(string_domain={"value": sorted(listed)})
     parts_with = Counter(value for part in counts.values() for value in part)
-    is_common = min(pooled.values()) >= max(_RARE_COUNT, _RARE_SHARE * pooled.total())
+    total = pooled.total()
+    is_common = total >= _ENOUGH_TO_CLOSE and min(pooled.values()) >= max(_RARE_COUNT, _RARE_SHARE * total)
     if is_common and min(parts_with.values()) > 1 and len(listed) == len(pooled) and not subject.is_named_as_id:
         yield Clause(domain, f"{counted(len(pooled), 'value')}, none rare")
     else:
@@ -86,7 +89,7 @@ def _distinct_values(subject: Subject, counts: DailyCounts) -> Iterator[Clause]:
     if sure > 1 and len(counts) == len(subject.history.rows):
         evidence = f"{span(map(len, counts.values()))} distinct values"
         yield Clause(Feature(unique_constraints={"min": sure}), evidence)
-    if subject.sql and rows < ENOUGH_FOR_STABILITY and sure < len(pooled):
+    if subject.sql and _ENOUGH_FOR_SHARES <= rows < ENOUGH_FOR_STABILITY and sure < len(pooled):
         yield from _commonest_value(subject, counts, max(sorted(pooled), key=pooled.__getitem__))
 
 

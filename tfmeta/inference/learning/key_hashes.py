@@ -17,6 +17,7 @@ Hashes = NDArray[np.uint64]
 _KEPT = 1 << 17
 _MOST_KEYS, _MOST_PARTS, _MOST_TRIED = 3, 4, 16
 _NEARLY_ALL = 0.99
+_TINY = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +60,13 @@ def likely_keys(columns: Sequence[Column], times: Container[str]) -> list[tuple[
     """The columns in which hardly a value repeats or, failing those, a few that tell the rows apart together."""
     usable = [column for column in columns if can_be_key(column) and column.value_count >= 0.9 * column.size]
     distinct = {column: _distinct(_hashes(column)[column.present_mask()]) for column in usable}
-    ranked = sorted(usable, key=lambda column: -distinct[column])
+    ranked = sorted(usable, key=lambda column: (-distinct[column], column.path[0] not in times))
     alone = [each for each in ranked if distinct[each] >= _NEARLY_ALL * each.value_count and each.path[0] not in times]
     keys: list[tuple[str, ...]] = [column.path for column in alone[:_MOST_KEYS]]
     # In a small sample a column may be free of repeats by chance, so a key of several is tried as well.
     if not alone or alone[0].size < 1000:
-        keys += _composite([column for column in ranked if column not in alone][:_MOST_TRIED])
+        is_tiny = bool(ranked) and ranked[0].size < _TINY
+        keys += _composite([column for column in ranked if is_tiny or column not in alone][:_MOST_TRIED])
     return keys
 
 
@@ -76,10 +78,11 @@ def _composite(ranked: Sequence[Column]) -> list[tuple[str, ...]]:
     names = [ranked[0].path[0]]
     hashes = others.pop(names[0])
     distinct = _distinct(hashes)
-    while others and len(names) < _MOST_PARTS and (distinct < len(hashes) or len(names) == 1):
+    least_parts = 2 if len(hashes) >= _TINY else _MOST_PARTS  # In a few rows, any two columns look like a key.
+    while others and len(names) < _MOST_PARTS and (distinct < len(hashes) or len(names) < least_parts):
         gains = {name: _distinct(_joined(hashes, own)) for name, own in others.items()}
         best = max(gains, key=gains.__getitem__)
-        if gains[best] == distinct and len(names) > 1:
+        if gains[best] == distinct and len(names) >= least_parts:
             break
         names.append(best)
         hashes, distinct = _joined(hashes, others.pop(best)), gains[best]

@@ -8,7 +8,7 @@ from tfmeta.inference.learning.margins import Margins
 from tfmeta.proto import UniqueKey
 
 _NO_CHANCE = 10  # If chance would have given so many repeats and there were none, something prevents them.
-_LEAST_SHARE = 0.8
+_LEAST_SHARE = 0.55  # A partition that is loaded twice has half its rows repeated.
 
 
 def learn_keys(history: History, margins: Margins, usable: Collection[str]) -> Iterator[Clause]:

@@ -115,7 +115,7 @@ class Margins:
         worst = max(share.value for share in exceptions.values())
         if not worst:
             rows = fewest([share.total for share in exceptions.values()])
-            return share_below(1 - max((1.5 if rows < 250 else 2.5) / rows, floor))
+            return share_below(1 - max((1.05 if rows < 250 else 2.5) / rows, floor))
         burst = min(4 * worst, worst + 0.07) if _has_bursts(exceptions) else min(2 * worst, worst + 0.05)
         burst = min(burst, (1 + worst) / 2)
         return share_below(1 - max(self.share_band(exceptions).high, burst + floor * (1 - burst)))

@@ -10,12 +10,12 @@ import numpy as np
 from tfmeta.columns import Kind, LogicalType
 from tfmeta.inference.learning.clauses import Clause, Subject, rule, share_span, span
 from tfmeta.inference.learning.margins import Band, Share, rounded, share_above, share_below
-from tfmeta.inference.learning.quantiles import is_never_negative, quantile_band
+from tfmeta.inference.learning.quantiles import is_never_negative, moves_as_a_whole, quantile_band
 from tfmeta.proto import Feature
 from tfmeta.statistics.logical import logical_type_of
 from tfmeta.wording import percent
 
-_LEAST_VALUES = 5  # In a small partition, for its quantiles to say anything.
+_LEAST_VALUES = 2  # In a small partition, for its quantiles to say anything.
 _TAILS = ((1000, 0.01), (200, 0.05), (60, 0.1), (20, 0.25))  # The outer quantile that so many values can show.
 
 
@@ -48,7 +48,7 @@ def learn_numbers(subject: Subject) -> Iterator[Clause]:
         yield from _share_of_ones(subject)
         return
     tail = next((level for count, level in _TAILS if series.fewest >= count), None)
-    for level in (0.5,) if tail is None else (tail, 0.5, 1 - tail):
+    for level in (0.5,) if tail is None or moves_as_a_whole(series) else (tail, 0.5, 1 - tail):
         yield from _quantile(subject, level, natural)
     yield from _zeros(subject)
 
@@ -95,8 +95,7 @@ def _domain(subject: Subject, natural: Band) -> Iterator[Clause]:
 def _zeros(subject: Subject) -> Iterator[Clause]:
     """0 is the usual default. Amid the other values, a flood of it hardly moves a quantile."""
     series = subject.past.numbers
-    worst_step = max(earlier.gap_to(later) for earlier, later in pairwise(series.parts.values()))
-    if subject.sql and series.at(0.01) < 0 < series.at(0.99) and (worst_step < 0.5 or not series.pooled.zeros):
+    if subject.sql and series.at(0.01) < 0 < series.at(0.99) and not moves_as_a_whole(series):
         zeros = {position: Share(part.zeros, part.count) for position, part in series.parts.items()}
         if (least := subject.margins.least_passing(zeros, 0.05)) > 0.5:
             yield rule(f"{subject.path[0]}_not_zeroed", f"{subject.sql} <> 0", least, f"{share_span(zeros)} zeros")

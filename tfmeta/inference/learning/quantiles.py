@@ -1,13 +1,17 @@
 """Where the quantiles and the sign of a quantity will lie."""
 
 import math
+import statistics
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from tfmeta.inference.learning.margins import Band, Margins
 from tfmeta.inference.learning.series import Series
 
 _LEAST_RANKS = 0.04  # A quantile may always move by this share of the values, and so cross a tie.
+_HANDFUL = 8
 
 
 class Scale(NamedTuple):
@@ -26,8 +30,25 @@ def is_never_negative(series: Series, margins: Margins) -> bool:
     return is_amount or is_far or series.stops_at(0)
 
 
+def moves_as_a_whole(series: Series) -> bool:
+    """Whether partitions differ about as much as the values within one do, as with the weather or a price.
+
+    All the rows of a partition are then little more than one observation.
+    """
+    within = float(np.median([part.at(0.84) - part.at(0.16) for part in series.parts.values()])) / 2
+    sampling = 1.25 / math.sqrt(series.fewest)  # The standard error of a median, in standard deviations.
+    medians = list(series.each_at(0.5).values())
+    return statistics.stdev(medians) > within * (0.5 + 2 * sampling)
+
+
 def quantile_band(series: Series, level: float, margins: Margins) -> Band:
     """Sampling moves a quantile by ranks, whatever the distribution. The partitions' differences move it by value."""
+    if moves_as_a_whole(series):
+        least, most = series.at(0.02), series.at(0.98)
+        reach = 2 * (most - least) * margins.caution(len(series.parts))
+        return Band(
+            min(least - reach, *series.each_at(level).values()), max(most + reach, *series.each_at(level).values())
+        )
     scale = _scale_of(series)
 
     def pooled(at: float) -> float:
@@ -46,6 +67,8 @@ def quantile_band(series: Series, level: float, margins: Margins) -> Band:
     above = scale.forward(max(series.each_at(level + (reach if level > 0.5 else _LEAST_RANKS)).values()))
     low = min(low, below - (0.5 if level < 0.5 else 0.05) * width)
     high = max(high, above + (0.5 if level > 0.5 else 0.05) * width)
+    if series.fewest < _HANDFUL:  # The median of so few values may be any value, even one beyond all that were seen.
+        low, high = min(low, pooled(0) - width / 2), max(high, pooled(1) + width / 2)
     return Band(scale.back(low), scale.back(high))
 
 

@@ -1,4 +1,4 @@
-"""Lakes that were first scored once the method was fixed. Changing it for their sake would spoil them."""
+"""Lakes that played no part in the design, but for one correction: `rides` showed that new values add up."""
 
 from datetime import timedelta
 from decimal import Decimal

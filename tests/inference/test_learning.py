@@ -257,3 +257,12 @@ def test_a_count_that_happened_to_stay_small_has_no_maximum(tmp_path):
     retries = np.repeat([0, 1, 2], [900, 95, 5])
     schema = tfmeta.infer_schema(write(tmp_path, [pa.table({"retries": retries})] * 14), by="dt")
     assert errors(schema, 14, pa.table({"retries": np.append(retries, 3)})) == {}
+
+
+def test_values_that_come_to_stay_add_up(tmp_path):
+    def table(n):
+        return pa.table({"shop": np.random.default_rng(n).integers(0, 150 + n // 2, 3000).astype(str)})
+
+    schema = tfmeta.infer_schema(write(tmp_path, map(table, range(14))), by="dt")
+    assert errors(schema, 34, table(34)) == {}
+    assert "ENUM_TYPE_UNEXPECTED_STRING_VALUES" in errors(schema, 14, pa.table({"shop": ["1", "closed"] * 1500}))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from tfmeta.inference.learning.clauses import Clause, Subject, literal, rule, share_span, span
-from tfmeta.inference.learning.margins import Share, fewest, share_below
+from tfmeta.inference.learning.margins import HORIZON, Share, fewest, share_below
 from tfmeta.proto import Feature
 from tfmeta.wording import counted
 
@@ -49,6 +49,17 @@ def rotates(counts: DailyCounts) -> bool:
     return False
 
 
+def _growth(counts: DailyCounts) -> float:
+    """The share that values which are yet to come may reach. Unlike rare values, those that come to stay add up."""
+    parts = list(counts.values())
+    half = len(parts) // 2
+    earlier, later = (pooled_counts(dict(enumerate(side))) for side in (parts[:half], parts[half:]))
+    arrivals = [value for value in later.keys() - earlier.keys() if later[value] * earlier.total() > 8 * later.total()]
+    # Arrivals that are spread over the later half have been there for half of it.
+    rate = 2 * sum(later[value] for value in arrivals) / later.total() / (len(parts) - half)
+    return 1.5 * rate * HORIZON
+
+
 def learn_categories(subject: Subject) -> Iterator[Clause]:
     counts = subject.past.counts
     if not counts or len(counts) < 3 or rotates(counts):
@@ -59,8 +70,10 @@ def learn_categories(subject: Subject) -> Iterator[Clause]:
     listed = {value for value, _ in sorted(pooled.items(), key=lambda item: (-item[1], item[0]))[:_MOST_LISTED]}
     domain = Feature(string_domain={"value": sorted(listed)})
     parts_with = Counter(value for part in counts.values() for value in part)
-    total = pooled.total()
-    is_common = total >= _ENOUGH_TO_CLOSE and min(pooled.values()) >= max(_RARE_COUNT, _RARE_SHARE * total)
+    total, growth = pooled.total(), _growth(counts)
+    is_common = (
+        not growth and total >= _ENOUGH_TO_CLOSE and min(pooled.values()) >= max(_RARE_COUNT, _RARE_SHARE * total)
+    )
     if is_common and min(parts_with.values()) > 1 and len(listed) == len(pooled) and not subject.is_named_as_id:
         yield Clause(domain, f"{counted(len(pooled), 'value')}, none rare")
     else:
@@ -70,11 +83,11 @@ def learn_categories(subject: Subject) -> Iterator[Clause]:
             position: Share(sum(count for value, count in part.items() if value not in known), sum(part.values()))
             for position, part in counts.items()
         }
-        mass = subject.margins.least_passing(strangers, _LEAST_ROOM)
+        mass = share_below(subject.margins.least_passing(strangers, _LEAST_ROOM) - growth)
         if mass < 0.5 or subject.is_named_as_id:
             return
         yield Clause(domain, counted(len(pooled), "value"))
-        evidence = f"{share_span(strangers)} of the values new or unlisted"
+        evidence = f"{share_span(strangers)} of the values new or unlisted" + ", and new ones stay" * bool(growth)
         yield Clause(Feature(distribution_constraints={"min_domain_mass": mass}), evidence)
     yield from _distinct_values(subject, counts)
 

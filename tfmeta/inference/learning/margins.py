@@ -6,6 +6,7 @@ the partitions' own differences, which are estimated; and a trend or a wander, w
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class Band(NamedTuple):
     high: float
 
 
-class Share(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Share:
     """`count` out of `total`, in one partition."""
 
     count: float

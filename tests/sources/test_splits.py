@@ -18,6 +18,7 @@ from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.opening import open_source
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.writers import open_writer
+from tfmeta.schema.loading import as_compiled
 
 ROWS = 200
 SCHEMA = schema_of('feature { name: "x" type: INT } feature { name: "note" type: BYTES }')
@@ -83,7 +84,7 @@ def check_each_alone(source, splits):
 @pytest.mark.parametrize("name", SEEKABLE)
 def test_a_split_of_a_file_is_read_alone(tmp_path, monkeypatch, name, size):
     monkeypatch.setattr("tfmeta.io.formats.text.pieces.PIECE_BYTES", 1500)
-    source = open_source(saved(tmp_path / name, SEEKABLE[name]), SCHEMA)
+    source = open_source(saved(tmp_path / name, SEEKABLE[name]), as_compiled(SCHEMA))
     splits = list(source.splits(size))
     assert len(splits) > 2
     assert all(split.seekable and len(pickle.dumps(split)) < 1000 for split in splits)
@@ -92,14 +93,14 @@ def test_a_split_of_a_file_is_read_alone(tmp_path, monkeypatch, name, size):
 
 @pytest.mark.parametrize("name", UNSEEKABLE)
 def test_a_file_that_cannot_be_entered_in_the_middle_says_so(tmp_path, name):
-    source = open_source(put(tmp_path / name, UNSEEKABLE[name]), SCHEMA)
+    source = open_source(put(tmp_path / name, UNSEEKABLE[name]), as_compiled(SCHEMA))
     splits = list(source.splits(100))
     assert [split.seekable for split in splits] == [False]
     check_each_alone(source, splits)
 
 
 def test_a_split_of_a_table_is_a_range_of_rows():
-    source = open_source(TABLE, SCHEMA)
+    source = open_source(TABLE, as_compiled(SCHEMA))
     splits = list(source.splits(500))
     assert len(splits) > 2
     check_each_alone(source, splits)
@@ -108,7 +109,7 @@ def test_a_split_of_a_table_is_a_range_of_rows():
 @pytest.mark.parametrize("name", ["a.csv", "a.tfrecord"])
 def test_a_byte_range_is_not_read_from_a_file_that_has_changed(tmp_path, name):
     file = saved(tmp_path / name, SEEKABLE[name])
-    source = open_source(file, SCHEMA)
+    source = open_source(file, as_compiled(SCHEMA))
     *_, last = source.splits(900)
     file.write_bytes(file.read_bytes() * 2)
     with pytest.raises(tfmeta.ReadError, match="changed"):
@@ -123,7 +124,7 @@ class WithoutEvenRows(FileSplit):
 
 
 def test_rows_keep_their_numbers_when_a_split_leaves_others_out(tmp_path):
-    plain = open_source(put(tmp_path / "a", parquet_bytes(xs(*range(9)), row_group_size=3)), SMALL_X)
+    plain = open_source(put(tmp_path / "a", parquet_bytes(xs(*range(9)), row_group_size=3)), as_compiled(SMALL_X))
     source = FileSource(Inventory([WithoutEvenRows(plain.files[0])]), plain.request)
     found = [row for shard in source.shards(finest=True) for row in located(shard.batches(source.request))]
     assert found == [(row, None, row) for row in (1, 3, 5, 7)]

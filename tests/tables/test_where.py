@@ -18,6 +18,7 @@ from tests.tables.lakes import SCHEMA, delta, hive, iceberg, ids_in, plays
 from tfmeta import storage
 from tfmeta.cli.group import group
 from tfmeta.io.sources.opening import open_source
+from tfmeta.schema.loading import as_compiled
 
 LAYOUTS = pytest.mark.parametrize("layout", [hive, delta, iceberg])
 SIGNS = {"=": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -54,7 +55,7 @@ def test_the_rows_are_those_that_meet_every_condition(hourly, conditions):
 
 def test_partitions_rise_by_type_with_null_last(hourly):
     path, _ = hourly
-    source = open_source(path, SCHEMA, {"where": ["day<2026-03-03"]})
+    source = open_source(path, as_compiled(SCHEMA), {"where": ["day<2026-03-03"]})
     found = [(value, sum(batch.data.num_rows for batch in part.batches())) for value, part in source.partitions("hour")]
     assert found == [(-1, 2), (2, 2), (9, 2), (10, 2), (None, 2)]
     assert [value for value, _ in source.partitions("day")] == [date(2026, 3, 1), date(2026, 3, 2)]

@@ -13,7 +13,7 @@ from tfmeta.jobs.references import ReferencesLike
 from tfmeta.loading.epochs import BUFFER_BYTES, Epochs, Ordering, check_last, checked_epoch
 from tfmeta.loading.shares import Last, Rank, distributed_rank
 from tfmeta.loading.state import Cursor, cursor_of, state_of
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import MAX_BYTES
 from tfmeta.validation.clock import NowLike
@@ -74,7 +74,7 @@ class Loader:
         )
         settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
         settings |= {"on_invalid": on_invalid, "tensors": tensors, "references": references, "now": now}
-        self._epochs = Epochs(open_feed(data, as_schema(schema), rereads=True, **settings), batching, ordering)
+        self._epochs = Epochs(open_feed(data, as_compiled(schema), rereads=True, **settings), batching, ordering)
         self._share = self._epochs.share(own_rank)
         self._epochs.announce_if_empty(self._share)
         self._description = {**self._epochs.description, "world_size": own_rank.world_size}
@@ -201,5 +201,5 @@ def torch_dataset(
 
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
     settings |= {"on_invalid": on_invalid, "tensors": tensors, "references": references, "now": now}
-    feed = open_feed(data, as_schema(schema), rereads=True, **settings)
+    feed = open_feed(data, as_compiled(schema), rereads=True, **settings)
     return (TorchDataset if last is None else SizedTorchDataset)(feed, batching, ordering, own_rank)

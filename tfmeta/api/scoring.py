@@ -25,7 +25,7 @@ from tfmeta.jobs.scoring import (
     with_kept_columns,
 )
 from tfmeta.jobs.scoring.bounds import with_bounds
-from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 from tfmeta.tensors.arrays import positive
 from tfmeta.transforms.groups import schema_specs
 from tfmeta.validation.clock import NowLike
@@ -99,17 +99,17 @@ def run_model(
     if output is None:
         raise UsageError("output is None, but must name the file for the scores, such as 'scores.parquet'")
     target_of(output)
-    loaded, opened = as_schema(schema), open_model(model, select)
+    compiled, opened = as_compiled(schema), open_model(model, select)
     weights = list(opened.origin.external_files()) if isinstance(opened.origin, OnnxFile) else []
     storage.refuse_overwriting([output], [data, schema, model, *weights])
-    check, bindings = fit(opened, schema_specs(loaded, group, environment), bind or {}, cast)
+    check, bindings = fit(opened, schema_specs(compiled, group, environment), bind or {}, cast)
     check.raise_for_errors()
     run = opened.runner(runtime)
 
     keep, needed = list(dict.fromkeys([keep] if isinstance(keep, str) else keep)), {each.tensor for each in bindings}
     feed = open_feed(
         data,
-        loaded,
+        compiled,
         group=group,
         environment=environment,
         read_options=read_options,

@@ -7,7 +7,7 @@ from tfmeta.engines import EngineLike
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
 from tfmeta.proto import DatasetFeatureStatisticsList
-from tfmeta.schema.loading import SchemaLike, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 from tfmeta.schema.messages import save_message
 from tfmeta.statistics import loading
 
@@ -31,7 +31,7 @@ def compute_statistics(
     """
     from tfmeta.jobs.statistics import compute
 
-    return compute(data, None if schema is None else as_schema(schema), slice_by, read_options, engine, state)
+    return compute(data, None if schema is None else as_compiled(schema), slice_by, read_options, engine, state)
 
 
 def merge_statistics(

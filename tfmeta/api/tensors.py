@@ -10,7 +10,7 @@ from tfmeta.jobs.materialize import Batching, Framework, OnInvalid, TensorBatche
 from tfmeta.jobs.references import ReferencesLike
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema import representations
-from tfmeta.schema.loading import SchemaLike, as_compiled, as_schema
+from tfmeta.schema.loading import SchemaLike, as_compiled
 from tfmeta.storage import PathLike
 from tfmeta.tensors import Tensor
 from tfmeta.tensors.arrays import MAX_BYTES
@@ -73,7 +73,7 @@ def materialize(
     batching = Batching(batch_size, to, drop_last, max_bytes)
     settings: dict[str, Any] = {"group": group, "environment": environment, "read_options": read_options}
     settings |= {"on_invalid": on_invalid, "tensors": tensors, "references": references, "now": now}
-    return TensorBatches(open_feed(data, as_schema(schema), **settings), batching)
+    return TensorBatches(open_feed(data, as_compiled(schema), **settings), batching)
 
 
 def load_tensors(path: PathLike) -> dict[str, Tensor]:

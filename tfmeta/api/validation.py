@@ -214,7 +214,7 @@ class Validator:
             if control is None
             else facts_of(
                 control,
-                schema.proto,
+                schema,
                 features=features,
                 read_options=for_other_data(request.options),
                 engine=settings.engine,

@@ -52,12 +52,12 @@ def command(data: list[str], schema: str, output: str, max_size: int, **settings
     from tfmeta import storage
     from tfmeta.jobs.materialize import open_feed
     from tfmeta.jobs.materialize.file import check_suffix, write_tensors
-    from tfmeta.schema.loading import as_schema
+    from tfmeta.schema.loading import as_compiled
     from tfmeta.wording import counted
 
     check_suffix(output)
     storage.refuse_overwriting([output], [*data, schema, *(settings["references"] or {}).values()])
-    feed = open_feed(data, as_schema(schema), **settings)
+    feed = open_feed(data, as_compiled(schema), **settings)
     counts = write_tensors(feed, output, max_size)
     terminal.print_table(["tensor", "spec"], [[name, str(spec)] for name, spec in feed.specs.items()])
     written = f"{counted(len(feed.specs), 'tensor')} of {counted(counts.rows, 'row')}"

@@ -8,6 +8,8 @@ from tfmeta.columns.strings import strings_of
 from tfmeta.columns.times import END_DAY, FIRST_DAY, ticks_in
 from tfmeta.paths import FeaturePath
 from tfmeta.proto import Feature, Schema
+from tfmeta.schema.compiler import compile_schema
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics.logical import logical_type_of, stored_types
 from tfmeta.statistics.stored import StoredFeature
 
@@ -42,7 +44,7 @@ def worth_trying(stored: StoredFeature) -> list[LogicalType]:
     return [logical for logical in _TIMES if len(words) and not times(words, logical).null_count]
 
 
-def declaring(types: Mapping[FeaturePath, LogicalType]) -> Schema:
+def declaring(types: Mapping[FeaturePath, LogicalType]) -> CompiledSchema:
     """A schema with just these features, and the structs above them."""
     schema = Schema()
     structs: dict[FeaturePath, Feature] = {}
@@ -57,7 +59,7 @@ def declaring(types: Mapping[FeaturePath, LogicalType]) -> Schema:
 
     for path, logical in types.items():
         declare(logical, added(path))
-    return schema
+    return compile_schema(schema)
 
 
 def declare(logical: LogicalType, feature: Feature) -> None:

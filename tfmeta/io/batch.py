@@ -11,7 +11,7 @@ from tfmeta.columns import Columns, Indices
 from tfmeta.columns.spelling import NO_SPELLING, Spelling
 from tfmeta.findings import Example
 from tfmeta.paths import FeaturePath
-from tfmeta.storage.filetypes import BY_NAME, TFRECORD, Format
+from tfmeta.storage.filetypes import TFRECORD, Format
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +41,8 @@ class Original(Protocol):
     """A batch's records as they stand in a text or TFRecord file. Each answer is worked out only when asked for."""
 
     @property
-    def format(self) -> str:
-        """The name of the records' format. It is "csv" whatever the delimiter."""
+    def format(self) -> Format:
+        """The format of the records. It is CSV whatever the delimiter."""
 
     def lines(self, rows: Indices) -> Indices | None:
         """The line on which each of these rows of the batch starts, from 1. None in a format without lines."""
@@ -79,7 +79,7 @@ class Batch:
     @property
     def record_format(self) -> Format | None:
         """The format of the `original` records, if the rows were read from any."""
-        return None if self.original is None else BY_NAME[self.original.format]
+        return None if self.original is None else self.original.format
 
     @property
     def has_only_lists(self) -> bool:

@@ -10,8 +10,6 @@ from tfmeta.columns import Kind, LogicalType
 from tfmeta.columns.spelling import SPELLED_TYPES
 from tfmeta.io.options import ReadOptions
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema
-from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.domains import BoolValues, IntValues, StringValues, TimeValues
 from tfmeta.schema.model import CompiledFeature, CompiledSchema, first_of_each_name
 from tfmeta.schema.sensitivity import Sensitivity
@@ -90,11 +88,11 @@ def each_expected(features: Mapping[str, Expected], parent: FeaturePath = ()) ->
             yield from each_expected(expected.children, (*parent, name))
 
 
-def expected_types(schema: Schema | CompiledSchema | None) -> dict[str, Expected]:
+def expected_types(schema: CompiledSchema | None) -> dict[str, Expected]:
     """The expectation for each top-level feature, deprecated ones too, in the schema's order."""
     if schema is None:
         return {}
-    return _expectations(compile_schema(schema).features, cache(_is_bracketed))  # Many features may share a domain.
+    return _expectations(schema.features, cache(_is_bracketed))  # Many features may share a domain.
 
 
 def _expectations(

@@ -9,6 +9,7 @@ import pyarrow as pa
 from tfmeta.columns import Indices, Mask, to_arrow
 from tfmeta.columns.layouts import taken
 from tfmeta.io.batch import Batch, Original, ParseFailure
+from tfmeta.storage.filetypes import Format
 
 
 def subset(batch: Batch, kept: Mask) -> Batch:
@@ -47,7 +48,7 @@ class _SomeRecords:
     rows: Indices
 
     @property
-    def format(self) -> str:
+    def format(self) -> Format:
         return self.whole.format
 
     def __getattr__(self, name: str) -> Any:

@@ -15,9 +15,9 @@ from tfmeta.jobs.materialize.feed import MarkedBatch, OnInvalid, RowCounts, chec
 from tfmeta.proto import Schema
 from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
-from tfmeta.storage.filetypes import BY_NAME
+from tfmeta.storage.filetypes import PARQUET
 from tfmeta.transforms.compiler import Transforms, compile_transforms
-from tfmeta.transforms.derivation import DerivedColumn, has_only_lists
+from tfmeta.transforms.derivation import DerivedColumn
 from tfmeta.transforms.inputs import FeatureInput, SeenTypes
 from tfmeta.transforms.learning import ChainId, Chains, Lesson, Pass, carried_over, chains_of, plan_passes, with_lesson
 from tfmeta.transforms.measures import Measure
@@ -67,7 +67,7 @@ class _PassJob:
                 return _State(RowCounts(), error=first)
             skipped = int(np.count_nonzero(invalid))
             counts = RowCounts(batch.data.num_rows - skipped, skipped, first)
-        return _State(counts, self.work.measure(batch.columns(), invalid, has_only_lists(batch)))
+        return _State(counts, self.work.measure(batch.columns(), invalid, batch.has_only_lists))
 
     def merge(self, earlier: _State, later: _State) -> _State:
         if earlier.error or later.error:
@@ -159,7 +159,7 @@ def _taken_types(transforms: Transforms, environment: str | None, seen: SeenType
 def _narrowed(source: Source, chains: Chains) -> Source:
     """The files with only the columns that the chains read. Text is parsed whole anyway."""
     names = {path[0] for chain in chains.values() for path in chain.input.reads}
-    if not names or not source.holds_only(BY_NAME["parquet"]):
+    if not names or not source.holds_only(PARQUET):
         return source
     types = {name: expected for name, expected in source.request.types.items() if name in names}
     return source.with_request(replace(source.request, types=types))

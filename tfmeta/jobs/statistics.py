@@ -14,7 +14,8 @@ from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.sources.memory import MemorySource
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import DatasetFeatureStatisticsList, Schema
+from tfmeta.proto import DatasetFeatureStatisticsList
+from tfmeta.schema.model import CompiledSchema
 from tfmeta.statistics.custom import STATE
 from tfmeta.statistics.job import StatisticsJob, StatisticsState
 from tfmeta.statistics.loading import opened_statistics
@@ -27,7 +28,7 @@ from tfmeta.statistics.strips import StripSource
 
 def compute(
     data: DataLike,
-    schema: Schema | None,
+    schema: CompiledSchema | None,
     slice_by: str | None,
     read_options: ReadOptionsLike,
     engine: engines.EngineLike,
@@ -50,7 +51,7 @@ def refuse_no_match(read_options: ReadOptionsLike, rows: int) -> None:
 
 def facts_of(
     data_or_statistics: DataLike,
-    schema: Schema | None,
+    schema: CompiledSchema | None,
     *,
     features: Collection[FeaturePath] | None = None,
     read_options: ReadOptionsLike = None,

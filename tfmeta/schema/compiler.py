@@ -19,10 +19,8 @@ _SKIPPED_STAGES = {"PLANNED", "ALPHA", "DEPRECATED", "DEBUG_ONLY", "DISABLED"}
 _STAGES_WITH_TENSORS = {"UNKNOWN_STAGE", "BETA", "PRODUCTION"}
 
 
-def compile_schema(schema: proto.Schema | CompiledSchema) -> CompiledSchema:
+def compile_schema(schema: proto.Schema) -> CompiledSchema:
     """The compiled schema. It never fails: lint and validation say what is wrong with a schema."""
-    if isinstance(schema, CompiledSchema):
-        return schema
     ranked: list[Any] = [*schema.string_domain, *schema.int_domain, *schema.float_domain]
     shared = tuple((domain.name, _domain(domain)) for domain in ranked)
     first_of_each_name = dict(reversed(shared))

@@ -52,14 +52,14 @@ class StatisticsJob:
 
     def __init__(
         self,
-        schema: Schema | CompiledSchema | None = None,
+        schema: CompiledSchema | None = None,
         *,
         features: Collection[FeaturePath] | None = None,
         slice_by: str | None = None,
         stores_state: bool = True,
         tells_strings: bool = False,
     ) -> None:
-        compiled = compile_schema(Schema() if schema is None else schema)
+        compiled = compile_schema(Schema()) if schema is None else schema
         self._plan, self._sensitivity = MeasurePlan(compiled, features, tells_strings), compiled.sensitivity
         if slice_by is not None and any(map(self._sensitivity.covers, [(slice_by,), tuple(slice_by.split("."))])):
             raise UsageError(f"cannot slice by {slice_by!r}: the feature is sensitive, and each slice names a value")

@@ -91,11 +91,6 @@ def run_steps(values: Values, steps: Iterable[Step]) -> Values:
     return values
 
 
-def has_only_lists(batch: Batch) -> bool:
-    """Whether the format stores even a single value as a list."""
-    return batch.original is not None and batch.original.format == "tfrecord"
-
-
 @dataclass(frozen=True)
 class Derivation:
     """Derived columns, ready to be added to batches. It pickles, and any number of threads may share it."""
@@ -112,7 +107,7 @@ class Derivation:
         data, columns, refused = batch.data, Columns(batch.data), []
         with np.errstate(all="ignore"):
             for column in self.columns:
-                array, own = column.derive(columns, self.seen, has_only_lists(batch))
+                array, own = column.derive(columns, self.seen, batch.has_only_lists)
                 data = data.append_column(column.name, array)
                 refused += own
         return data, refused

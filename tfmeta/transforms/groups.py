@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath
-from tfmeta.proto import Schema, TensorRepresentation
-from tfmeta.schema.compiler import compile_schema
+from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.schema.representations import Entry, Unbuildable, declared_representations, group_entries, source_paths
 from tfmeta.tensors import TensorSpec
@@ -105,7 +104,7 @@ def plan_group(
 
 
 def schema_specs(
-    schema: Schema | CompiledSchema, group: str = "", environment: str | None = None
+    schema: CompiledSchema, group: str = "", environment: str | None = None
 ) -> dict[str, TensorSpec | Unbuildable]:
     """Each tensor's spec from the schema alone, or why it cannot be built.
 
@@ -113,7 +112,6 @@ def schema_specs(
     their own width, and may nest more deeply than a schema without `value_counts` tells. A transform gives
     what it would for the types that `fit` saw.
     """
-    schema = compile_schema(schema)
     schema.check_environment(environment)
     return specs_of(plan_group(compile_transforms(schema), group, environment))
 

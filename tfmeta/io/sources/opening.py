@@ -14,7 +14,7 @@ from tfmeta.io.options import ReadOptionsLike, as_read_options
 from tfmeta.io.request import ReadRequest, expected_types
 from tfmeta.io.sources.base import Source, is_of
 from tfmeta.io.sources.where import condition_in, sensitive_keys
-from tfmeta.proto import Schema
+from tfmeta.schema.model import CompiledSchema
 
 __all__ = ["DataLike", "Source", "open_source"]
 
@@ -59,7 +59,7 @@ def _opener(name: str) -> Callable[[Any, ReadRequest, bool], Source]:
 
 def open_source(
     data: DataLike,
-    schema: Schema | ReadRequest | None = None,
+    schema: CompiledSchema | ReadRequest | None = None,
     read_options: ReadOptionsLike = None,
     *,
     keep_others: bool = True,

@@ -23,9 +23,7 @@ from tfmeta.jobs.materialize.narrowing import chosen_tensors, open_columns, read
 from tfmeta.jobs.materialize.settling import settle
 from tfmeta.jobs.references import ReferencesLike, with_references
 from tfmeta.paths import FeaturePath, dotted
-from tfmeta.proto import Schema
 from tfmeta.report.display import value_text
-from tfmeta.schema.compiler import compile_schema
 from tfmeta.schema.model import CompiledSchema
 from tfmeta.storage.filetypes import CSV, JSONL
 from tfmeta.tensors import TensorSpec
@@ -182,7 +180,7 @@ def check_on_invalid(on_invalid: str) -> None:
 
 def open_feed(
     data: DataLike,
-    schema: Schema,
+    schema: CompiledSchema,
     *,
     group: str = "",
     environment: str | None = None,
@@ -200,13 +198,12 @@ def open_feed(
     A user's `tensors` are like `only`, but then no other column is read or checked. `rereads` refuses a stream.
     """
     check_on_invalid(on_invalid)
-    compiled = compile_schema(schema)
-    rules = as_of(compile_rules(compiled, environment), parse_now(now))
+    rules = as_of(compile_rules(schema, environment), parse_now(now))
     if tensors is not None:
-        only = chosen_tensors(tensors, plan_group(compile_transforms(compiled), group, environment).entries)
-    needs = tensor_needs(compiled, group, environment, only)
+        only = chosen_tensors(tensors, plan_group(compile_transforms(schema), group, environment).entries)
+    needs = tensor_needs(schema, group, environment, only)
     rules = with_references(rules, references, read_options)
-    named = {each.name for each in compiled.named_constraints}
+    named = {each.name for each in schema.named_constraints}
     for left_out in rules.unchecked:
         if not left_out.feature and left_out.constraint in named:
             warnings.warn(f"{left_out.constraint!r} is not checked: {left_out.reason}", Notice, 2)
@@ -218,7 +215,7 @@ def open_feed(
             warnings.warn(f"feature {dotted(anomaly.feature)!r} is not fully checked: {anomaly.message}", Notice, 2)
     # A kept column that nothing checks is typed by its content, or a cell that could not be read would become null.
     read = {path[0] for path in needs.columns}
-    types = expected_types(compiled)
+    types = expected_types(schema)
     unchecked = [name for name in keep if rules.plans.get(name) is None and name not in read]
     untyped = {name: Expected(None, keep_spelling=name not in types) for name in unchecked}
     request = ReadRequest(as_read_options(read_options), types | untyped, keep_others=False)

@@ -38,7 +38,7 @@ from tfmeta.io.formats.text.reading import Rows
 from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.request import Expected, ReadRequest
-from tfmeta.storage.filetypes import TSV
+from tfmeta.storage.filetypes import CSV, TSV
 from tfmeta.wording import counted
 
 _ZEROS = b"\0" * 256  # What a crash or a broken download leaves. Padded fields have fewer.
@@ -88,7 +88,7 @@ def _spread(columns: list[Cells], rows: Mask) -> Iterator[Cells]:
 class CsvOriginal(TextOriginal):
     """A batch's rows as they stand in a CSV file."""
 
-    format = "csv"
+    format = CSV
 
     def __init__(self, reader: "CsvReader", text: Text, rows: Rows, lines_before: int) -> None:
         super().__init__(partial(reader.records, text), lines_before, rows.one_a_line)

@@ -28,6 +28,7 @@ from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.limits import MAX_NESTING
 from tfmeta.io.request import ReadRequest, each_expected
+from tfmeta.storage.filetypes import JSONL
 
 _SAMPLE_RECORDS = 64
 
@@ -46,7 +47,7 @@ def inference_tasks(file: InputFile, request: ReadRequest) -> Iterator[Callable[
 
 
 class JsonOriginal(TextOriginal):
-    format = "jsonl"
+    format = JSONL
 
     def records(self, rows: Indices) -> pa.Array:
         """Each on one line, also where the file spreads it over several."""

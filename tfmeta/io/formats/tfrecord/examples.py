@@ -21,6 +21,7 @@ from tfmeta.io.limits import MAX_COLUMNS
 from tfmeta.io.recast import converted
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.paths import SEQUENCE_COLUMN
+from tfmeta.storage.filetypes import TFRECORD
 
 # A column takes room in every row, even one that lacks its key, so a batch ends at this many rows times columns.
 _BATCH_CELLS = 1 << 23
@@ -48,7 +49,7 @@ class _Records:
     """A batch's `Original`."""
 
     run: RecordRun
-    format: str = "tfrecord"
+    format = TFRECORD
 
     def lines(self, rows: Indices) -> None:
         return None

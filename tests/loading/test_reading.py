@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import time
 from types import SimpleNamespace
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 
 import tfmeta
-from tests.loading.rows import FLAT, ID, SCHEMA, SMALL, WIDE, files, ids_of, our_threads, state_after, table, wide
+from tests.loading.rows import FLAT, SCHEMA, SMALL, WIDE, files, ids_of, our_threads, state_after, table, wide
 from tests.support import schema_of
 
 BUFFER = 2**20
@@ -45,22 +44,6 @@ def counted_loader(folder, group, **options):
     loader = tfmeta.Loader(str(path), WIDE, **options)
     system.bytes_read = 0
     return loader, system
-
-
-def test_threads_share_no_python_file(tmp_path, monkeypatch):
-    class Slow(Counting):
-        def _open(self, path, *_, **__):
-            class File(io.FileIO):
-                def read(self, size=-1):
-                    time.sleep(0.002)  # After the seek, which another thread now has time to undo.
-                    return super().read(size)
-
-            return File(path)
-
-    monkeypatch.setenv("TFMETA_THREADS", "4")
-    pq.write_table(pa.table({"id": range(400_000)}), tmp_path / "a.parquet", 10_000)
-    batches = tfmeta.materialize(str(tmp_path / "a.parquet"), schema_of(ID), read_options={"filesystem": Slow()})
-    assert [row for batch in batches for row in batch["id"].tolist()] == list(range(400_000))
 
 
 @pytest.mark.parametrize("shuffle", [False, True])

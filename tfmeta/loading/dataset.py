@@ -83,7 +83,7 @@ class TorchDataset(torch.utils.data.IterableDataset):  # type: ignore[name-defin
         return {**vars(self), "_inherited": self._rank()}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
         self._shared_epoch.share_memory_()  # A plain pickle made it a private copy.
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, Columns, ColumnType, Kind, column_type
+from tfmeta.columns import Column, Columns, ColumnType, Kind, LogicalType, column_type
 from tfmeta.columns.types import with_leaves
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath, dotted
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 
 # A feature's path, or the text of an expression.
 InputKey = FeaturePath | str
-# The types that were seen in data: only their dtype, depth and unit.
+# The types that were seen in data: only their dtype, depth, unit and zone.
 SeenTypes = Mapping[InputKey, ValueType]
 
 _WIDEST: dict[Kind | None, np.dtype[Any]] = {Kind.INT: INT64, Kind.FLOAT: FLOAT64, Kind.BYTES: STRINGS}
 _KINDS = {"O": Kind.BYTES, "f": Kind.FLOAT}
+_HAS_ZONE: dict[LogicalType | None, bool] = {LogicalType.TIMESTAMP: True, LogicalType.LOCAL_TIMESTAMP: False}
 
 
 def kind_of(dtype: np.dtype[Any]) -> Kind:
@@ -79,7 +80,7 @@ class FeatureInput:
             return ValueType(INT64, depth)
         if found.kind is not self.kind or found.dtype is None:
             return None
-        return ValueType(found.dtype, depth, unit=found.unit)
+        return ValueType(found.dtype, depth, unit=found.unit, has_zone=_HAS_ZONE.get(found.logical))
 
     def guessed_from(self, arrow_schema: pa.Schema) -> ValueType | None:
         """Its type if the data has lists with no type of value, which tell only the depth."""
@@ -196,7 +197,7 @@ class SqlInput:
             return null_values(0, wanted)
         try:
             result, failed = evaluate(
-                self.expression, Inputs(self._rounded(columns, seen), self.schema, has_only_lists)
+                self.expression, Inputs(self._as_at_fitting(columns, seen), self.schema, has_only_lists)
             )
         except UnfitColumn as error:
             return refused_rows(np.ones(columns.rows, np.bool_), wanted, WRONG_TYPE, f"what sql cannot read: {error}")
@@ -208,21 +209,26 @@ class SqlInput:
         refused = values.items_in(failed) if values.refused is None else values.items_in(failed) | values.refused
         return replace(values, refused=refused, refusals=(*values.refusals, refusal))
 
-    def _rounded(self, columns: Columns, seen: SeenTypes) -> pa.RecordBatch:
-        """The batch, with doubles rounded to the width that their features had at fitting."""
+    def _as_at_fitting(self, columns: Columns, seen: SeenTypes) -> pa.RecordBatch:
+        """The batch, with the width of floats and the zone of times that their features had at fitting."""
         data = columns.batch
         for path in self.reads:
-            if len(path) == 1 and path in seen and seen[path].dtype.kind == "f" and path[0] in columns:
-                position, width = data.schema.get_field_index(path[0]), pa.from_numpy_dtype(seen[path].dtype)
+            if len(path) == 1 and path in seen and path[0] in columns:
+                position = data.schema.get_field_index(path[0])
                 stored = data.column(position)
-                narrower = with_leaves(stored.type, partial(_no_wider_than, width))
-                if narrower != stored.type:
-                    data = data.set_column(position, path[0], stored.cast(narrower, safe=False))
+                fitted = with_leaves(stored.type, partial(_fitted_leaf, seen[path]))
+                if fitted != stored.type:
+                    data = data.set_column(position, path[0], stored.cast(fitted, safe=False))
         return data
 
 
-def _no_wider_than(width: pa.DataType, leaf: pa.DataType) -> pa.DataType:
-    return width if leaf == pa.float64() else leaf
+def _fitted_leaf(seen: ValueType, leaf: pa.DataType) -> pa.DataType:
+    if seen.dtype.kind == "f" and leaf == pa.float64():
+        return pa.from_numpy_dtype(seen.dtype)
+    # AT TIME ZONE shifts a time with a zone one way, and one without the other way. The cast keeps the counts.
+    if pa.types.is_timestamp(leaf) and seen.has_zone not in (None, bool(leaf.tz)):
+        return pa.timestamp(leaf.unit, "UTC" if seen.has_zone else None)
+    return leaf
 
 
 TransformInput = FeatureInput | SqlInput

@@ -10,6 +10,7 @@ from tfmeta.columns import Indices
 from tfmeta.columns.buffers import splits_of, text_offsets
 from tfmeta.errors import DataError, SchemaError
 from tfmeta.proto import Fitted, Transform
+from tfmeta.schema.compiler import given
 from tfmeta.tensors.arrays import dtype_name, size_name
 from tfmeta.transforms.inputs import InputKey, SeenTypes
 from tfmeta.transforms.lexicon import MAX_DISTINCT_VALUES, MAX_STORED_BYTES, Lexicon
@@ -53,7 +54,8 @@ class FittedReader:
         for each in self._fitted.input:
             if each.dtype not in _DTYPES or each.unit not in _UNITS or not 0 <= each.depth <= _MAX_DEPTH:
                 raise damaged("an input has an unknown type")
-            types[tuple(each.feature) or each.sql] = ValueType(_DTYPES[each.dtype], each.depth, unit=each.unit or None)
+            seen = ValueType(_DTYPES[each.dtype], each.depth, unit=each.unit or None, has_zone=given(each, "has_zone"))
+            types[tuple(each.feature) or each.sql] = seen
         return types
 
     def learned(self, lesson: Fitted.Learned) -> Learned:
@@ -81,7 +83,7 @@ def write_fitted(fitted: Fitted, types: SeenTypes, lessons: list[tuple[Transform
     fitted.version = VERSION
     for key, seen in types.items():
         place = {"sql": key} if isinstance(key, str) else {"feature": key}
-        fitted.input.add(dtype=dtype_name(seen.dtype), depth=seen.depth, unit=seen.unit, **place)
+        fitted.input.add(dtype=dtype_name(seen.dtype), depth=seen.depth, unit=seen.unit, has_zone=seen.has_zone, **place)
     places: dict[Lexicon, int] = {}
     for definition, learned in lessons:
         if not isinstance(learned, Lexicon):

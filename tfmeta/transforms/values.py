@@ -30,6 +30,7 @@ class ValueType:
         unit: What the integers count, if they are times.
         num_ids: One more than the largest id, if the values are ids.
         constants: Numbers that steps have put among the values, and that the dtype must therefore hold.
+        has_zone: Whether a feature's timestamps have a time zone, which SQL tells apart. None for other values.
     """
 
     dtype: np.dtype[Any]
@@ -38,6 +39,7 @@ class ValueType:
     unit: str | None = None
     num_ids: int | None = None
     constants: tuple[float, ...] = ()
+    has_zone: bool | None = None
 
     def __str__(self) -> str:
         values = "strings" if self.dtype == STRINGS else f"{dtype_name(self.dtype)} values"

@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Column, Columns, ColumnType, Kind, LogicalType, column_type
-from tfmeta.columns.types import with_leaves
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.tensors.lists import columns_along
 from tfmeta.transforms.reading import WRONG_TYPE, null_values, read_values, refused_rows
+from tfmeta.transforms.sql_columns import as_at_fitting, decimal_scale
 from tfmeta.transforms.values import FLOAT64, INT64, STRINGS, Refusal, UnsuitedError, Values, ValueType
 from tfmeta.wording import suggestion
 
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 # A feature's path, or the text of an expression.
 InputKey = FeaturePath | str
-# The types that were seen in data: only their dtype, depth, unit and zone.
+# The types that were seen in data: only their dtype, depth, unit, zone and scale.
 SeenTypes = Mapping[InputKey, ValueType]
 
 _WIDEST: dict[Kind | None, np.dtype[Any]] = {Kind.INT: INT64, Kind.FLOAT: FLOAT64, Kind.BYTES: STRINGS}
@@ -80,7 +79,9 @@ class FeatureInput:
             return ValueType(INT64, depth)
         if found.kind is not self.kind or found.dtype is None:
             return None
-        return ValueType(found.dtype, depth, unit=found.unit, has_zone=_HAS_ZONE.get(found.logical))
+        has_scale = found.logical is LogicalType.DECIMAL and len(self.path) == 1
+        scale = decimal_scale(arrow_schema.field(self.path[0]).type) if has_scale else None
+        return ValueType(found.dtype, depth, unit=found.unit, has_zone=_HAS_ZONE.get(found.logical), scale=scale)
 
     def guessed_from(self, arrow_schema: pa.Schema) -> ValueType | None:
         """Its type if the data has lists with no type of value, which tell only the depth."""
@@ -195,40 +196,20 @@ class SqlInput:
 
         if not columns.rows:
             return null_values(0, wanted)
+        types = [(path[0], seen[path]) for path in self.reads if len(path) == 1 and path in seen and path[0] in columns]
+        data, unheld = as_at_fitting(columns, types)
         try:
-            result, failed = evaluate(
-                self.expression, Inputs(self._as_at_fitting(columns, seen), self.schema, has_only_lists)
-            )
+            result, failed = evaluate(self.expression, Inputs(data, self.schema, has_only_lists))
         except UnfitColumn as error:
             return refused_rows(np.ones(columns.rows, np.bool_), wanted, WRONG_TYPE, f"what sql cannot read: {error}")
         values = read_values([Column(result)], columns.rows, wanted)
+        failed = failed | unheld
         if not failed.any():
             return values
         hint = "guard the expression with CASE or TRY_CAST"
         refusal = Refusal(failed, "CUSTOM_VALIDATION", "values on which the sql fails", "a result of the sql", hint)
         refused = values.items_in(failed) if values.refused is None else values.items_in(failed) | values.refused
         return replace(values, refused=refused, refusals=(*values.refusals, refusal))
-
-    def _as_at_fitting(self, columns: Columns, seen: SeenTypes) -> pa.RecordBatch:
-        """The batch, with the width of floats and the zone of times that their features had at fitting."""
-        data = columns.batch
-        for path in self.reads:
-            if len(path) == 1 and path in seen and path[0] in columns:
-                position = data.schema.get_field_index(path[0])
-                stored = data.column(position)
-                fitted = with_leaves(stored.type, partial(_fitted_leaf, seen[path]))
-                if fitted != stored.type:
-                    data = data.set_column(position, path[0], stored.cast(fitted, safe=False))
-        return data
-
-
-def _fitted_leaf(seen: ValueType, leaf: pa.DataType) -> pa.DataType:
-    if seen.dtype.kind == "f" and leaf == pa.float64():
-        return pa.from_numpy_dtype(seen.dtype)
-    # AT TIME ZONE shifts a time with a zone one way, and one without the other way. The cast keeps the counts.
-    if pa.types.is_timestamp(leaf) and seen.has_zone not in (None, bool(leaf.tz)):
-        return pa.timestamp(leaf.unit, "UTC" if seen.has_zone else None)
-    return leaf
 
 
 TransformInput = FeatureInput | SqlInput

@@ -54,4 +54,6 @@ def _wider(earlier: ValueType, later: ValueType) -> ValueType:
     # No integer holds both int64 and uint64, so numpy offers a float.
     if not kind_of(dtype) is kind_of(earlier.dtype) is kind_of(later.dtype):
         dtype = earlier.dtype
-    return replace(earlier, dtype=dtype, depth=max(earlier.depth, later.depth), unit=earlier.unit or later.unit)
+    scale = None if earlier.scale is None or later.scale is None else max(earlier.scale, later.scale)
+    depth = max(earlier.depth, later.depth)
+    return replace(earlier, dtype=dtype, depth=depth, unit=earlier.unit or later.unit, scale=scale)

@@ -31,6 +31,7 @@ class ValueType:
         num_ids: One more than the largest id, if the values are ids.
         constants: Numbers that steps have put among the values, and that the dtype must therefore hold.
         has_zone: Whether a feature's timestamps have a time zone, which SQL tells apart. None for other values.
+        scale: The digits after the point, if a top-level feature holds decimals.
     """
 
     dtype: np.dtype[Any]
@@ -40,6 +41,7 @@ class ValueType:
     num_ids: int | None = None
     constants: tuple[float, ...] = ()
     has_zone: bool | None = None
+    scale: int | None = None
 
     def __str__(self) -> str:
         values = "strings" if self.dtype == STRINGS else f"{dtype_name(self.dtype)} values"

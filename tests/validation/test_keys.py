@@ -381,3 +381,13 @@ def test_a_key_may_have_the_name_of_another_kind_of_rule():
     key = 'foreign_key { name: "tensor_representation" column: "n" reference: "ref" min_fraction: 0.9 }'
     report = tfmeta.validate(table(n=[1, 2]), schema_of(ROW + key), references={"ref": table(n=[1])}, group="")
     assert [(found.rule, found.count) for found in report.anomalies] == [("tensor_representation", 1)]
+
+
+@pytest.mark.parametrize("name", ["ref.parquet", "ref.csv"])
+def test_a_reference_has_its_own_format_and_column_names(tmp_path, name):
+    (tmp_path / "data").write_text("0,a\n1,b\n")
+    references = {"ref": save(tmp_path / name, pa.table({"k": ["a"], "other": ["b"]}))}
+    options = {"format": "csv", "column_names": ["n", "k"]}
+    schema = keyed(foreign="k", k="BYTES")
+    (found,) = tfmeta.validate(tmp_path / "data", schema, references=references, read_options=options).anomalies
+    assert [example.row for example in found.examples] == [1]

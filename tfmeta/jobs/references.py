@@ -35,7 +35,8 @@ def with_references(rules: Rules, references: ReferencesLike, read_options: Read
     from tfmeta.validation.rules.keys import ForeignKey, parts_of, without_reference
 
     _notice_unused(references, rules.schema.foreign_keys)
-    options = for_other_data(as_read_options(read_options))
+    # A reference is another table, so the data's format and column names say nothing of it.
+    options = replace(for_other_data(as_read_options(read_options)), format=None, column_names=None)
     waiting = [key for key in rules.schema.foreign_keys if without_reference(key) in rules.unchecked]
     parts = {key: parts_of(key, rules.schema) for key in waiting if key.reference in references}
     types = {key: [part.expected for part in parts[key]] for key in parts}
@@ -66,8 +67,7 @@ def _with_foreign_key(rules: Rules, rule: "ForeignKey") -> Rules:
     plan = rules.plans[name]
     if others or plan is None or plan.kind is not Kind.BYTES or not rule.marks_rows:
         return replace(rules, dataset_rules=(*rules.dataset_rules, rule))
-    # The ordinal keeps it apart from a rule of the feature that has the key's name.
-    own = ForeignKeyOfWords(plan.path, rule.key, rule.parts, rule.known, ordinal=-1)
+    own = ForeignKeyOfWords(plan.path, rule.key, rule.parts, rule.known)
     return replace(rules, plans={**rules.plans, name: replace(plan, rules=(*plan.rules, own))})
 
 

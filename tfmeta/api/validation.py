@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from tfmeta.engines import EngineLike
     from tfmeta.jobs.serving.requests import RequestReader
     from tfmeta.statistics.loading import StatisticsLike
-    from tfmeta.validation.prefilter.tensors import TensorPrefilter
+    from tfmeta.validation.tensor_prefilter import TensorPrefilter
 
 
 class Validator:
@@ -84,7 +84,7 @@ class Validator:
         """None if there are no rules on tensors. It loads the converters, which most runs do not need."""
         if not any(rule.name in ("transform", "tensor_representation") for rule in self._rules.dataset_rules):
             return None
-        from tfmeta.validation.prefilter.tensors import TensorPrefilter
+        from tfmeta.validation.tensor_prefilter import TensorPrefilter
 
         return TensorPrefilter(self._rules)
 

@@ -1,5 +1,6 @@
 """The public interface as lines of text. `python -m tests.release.interface` prints them."""
 
+import ast
 import dataclasses
 import inspect
 
@@ -53,6 +54,32 @@ def _flags(name, command):
 
 def lines():
     return [*_names(tfmeta), *_flags("$ tfmeta", group)]
+
+
+def _parameters(line):
+    """The positional parameters and the keyword-only ones, as (name, default or None)."""
+    taken = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0].args
+    defaults = [None] * (len(taken.args) - len(taken.defaults)) + taken.defaults
+    return [
+        [(name.arg, default and ast.unparse(default)) for name, default in zip(*pair, strict=True)]
+        for pair in [(taken.args, defaults), (taken.kwonlyargs, taken.kw_defaults)]
+    ]
+
+
+def extends(line, pinned):
+    """Whether `line` is `pinned` with more choices, or with more parameters that can be left out."""
+    if pinned.startswith("$"):
+        (flag, choices), (pinned_flag, pinned_choices) = line.rpartition(" ")[::2], pinned.rpartition(" ")[::2]
+        return flag == pinned_flag and set(choices.split("|")) >= set(pinned_choices.split("|"))
+    if "(" not in pinned or not line.startswith(pinned[: pinned.index("(") + 1]):
+        return False
+    (positional, keywords), (pinned_positional, pinned_keywords) = _parameters(line), _parameters(pinned)
+    added = {*positional, *keywords} - {*pinned_positional, *pinned_keywords}
+    return (
+        positional[: len(pinned_positional)] == pinned_positional
+        and set(pinned_keywords) <= set(keywords)
+        and all(default is not None for _, default in added)
+    )
 
 
 if __name__ == "__main__":

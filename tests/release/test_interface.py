@@ -5,15 +5,40 @@ import json
 from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 import tfmeta
 from tests.release import interface
 from tests.release.test_stored import keys_of
 from tests.support import command, schema_of
 
+PINNED = Path(__file__).with_name("interface.txt").read_text().splitlines()
 
-def test_names_signatures_and_flags():
-    assert interface.lines() == Path(__file__).with_name("interface.txt").read_text().splitlines()
+
+def test_every_name_signature_and_flag_is_pinned():
+    assert [line for line in interface.lines() if line not in PINNED] == []
+
+
+def test_every_pinned_line_still_holds():
+    current = interface.lines()
+    outgrown = [line for line in PINNED if line not in current]
+    assert [line for line in outgrown if not any(interface.extends(now, line) for now in current)] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "holds"),
+    [
+        pytest.param("f(a, b=1, d=None, *, c=2)", True, id="optional-at-the-end"),
+        pytest.param("f(a, b=1, *, d=None, c=2)", True, id="optional-keyword"),
+        pytest.param("f(a, d=None, b=1, *, c=2)", False, id="moved"),
+        pytest.param("f(a, b=1, *, d, c=2)", False, id="required-keyword"),
+        pytest.param("f(a, b=0, *, c=2)", False, id="other-default"),
+        pytest.param("f(a, b=1)", False, id="removed"),
+        pytest.param("g(a, b=1, *, c=2)", False, id="renamed"),
+    ],
+)
+def test_a_signature_may_only_gain_optional_parameters(line, holds):
+    assert interface.extends(line, "f(a, b=1, *, c=2)") is holds
 
 
 def test_type_checkers_see_the_names_that_python_does():

@@ -99,7 +99,8 @@ def test_no_other_data_file_is_opened(tmp_path, monkeypatch, layout):
     assert tfmeta.validate(path, SCHEMA, read_options=options, good=tmp_path / "good.arrow").rows == 1
     assert tfmeta.compute_statistics(path, read_options=options).datasets[0].num_examples == 1
     assert ids_in(path, **options) == [19]
-    assert [Path(name).parent.name for name in opened if name.startswith(str(path))] == ["day=2026-01-20"]
+    folders = [Path(name).parent.name for name in opened if name.startswith(str(path))]
+    assert [folder for folder in folders if folder != "_delta_log"] == ["day=2026-01-20"]
 
 
 @settings(max_examples=15)

@@ -10,7 +10,14 @@ REQUIREMENTS = {
     "dataframely": ["dataframely", "pyarrow", "numpy"],
     "duckdb": ["duckdb", "numpy"],
     "tfx-bsl": ["tfx-bsl==1.21.0", "setuptools"],
-    "tfdv": ["tensorflow-data-validation==1.16.1", "dill", "setuptools<80"],
+    # Without the pins of Beam and TensorFlow, pip searches for hours for versions that agree.
+    "tfdv": [
+        "tensorflow-data-validation==1.16.1",
+        "apache-beam==2.72.0",
+        "tensorflow==2.16.2",
+        "dill",
+        "setuptools<80",
+    ],
     "tensorflow": ["tensorflow", "tensorflow-metadata", "pyarrow"],
     "scikit-learn": ["scikit-learn", "pyarrow"],
     "numeric": ["torch==2.13.0", "scipy", "onnxruntime"],

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 # A quick side repeats for at least the first, to outlast a busy moment, and a slow one stops after the second.
-LEAST_SECONDS, MOST_SECONDS = 2, 12
+LEAST_SECONDS, MOST_SECONDS = 1, 5
 
 
 def peak_megabytes() -> float:

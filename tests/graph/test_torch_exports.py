@@ -10,7 +10,16 @@ EXPORTERS = pytest.mark.parametrize("dynamo", [False, True], ids=["traced", "dyn
 RANDOM = np.random.default_rng(0)
 
 
+def swap_what_loops_carry(graph):
+    for loop in (node for node in graph.node if node.op_type == "Loop" and len(node.input) == 4):
+        body = loop.attribute[0].g
+        for values in (loop.input, loop.output, body.input, body.output):
+            values.append(values.pop(-2))
+        swap_what_loops_carry(body)
+
+
 def assert_scores_as_in_torch(parts, forward, example, given, dynamo, path):
+    import onnx
     import torch
 
     class Model(torch.nn.Module):
@@ -28,8 +37,11 @@ def assert_scores_as_in_torch(parts, forward, example, given, dynamo, path):
         sizes = {"dynamic_axes": {name: {0: f"rows of {name}"} for name in names}}
     tensors = tuple(map(torch.from_numpy, example))
     torch.onnx.export(model, tensors, path, dynamo=dynamo, verbose=False, input_names=names, **sizes)
-    (ours,) = tfmeta.graph.load_onnx(path).run(dict(zip(names, given, strict=True))).values()
-    np.testing.assert_allclose(ours, model(*map(torch.from_numpy, given)).detach().numpy(), 1e-4, 1e-5)
+    swapped = onnx.load(path)
+    swap_what_loops_carry(swapped.graph)  # Which order the exporter writes depends on Python's hash seed.
+    for exported in (path, swapped.SerializeToString()):
+        (ours,) = tfmeta.graph.load_onnx(exported).run(dict(zip(names, given, strict=True))).values()
+        np.testing.assert_allclose(ours, model(*map(torch.from_numpy, given)).detach().numpy(), 1e-4, 1e-5)
 
 
 @EXPORTERS

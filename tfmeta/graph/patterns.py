@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -101,8 +102,11 @@ class Matcher:
     def _node(self, name: str) -> Any:
         """The standard node whose first output this is, if any."""
         origin: Any = self._origins.get(name)
-        is_node = isinstance(origin, self._file.onnx.NodeProto)
-        return origin if is_node and not domain_of(origin) and origin.output[0] == name else None
+        if not isinstance(origin, self._file.onnx.NodeProto) or domain_of(origin):
+            return None
+        if origin.op_type == "Loop" and list(origin.output[1:]) == [name]:
+            origin = _with_carried_values_swapped(origin)
+        return origin if origin.output[0] == name else None
 
     def _passed_on(self, name: str) -> str:
         for _ in self._origins:  # Bounded, since a damaged graph may go in a circle.
@@ -146,6 +150,18 @@ class Matcher:
         for pattern, name in zip(patterns, names, strict=True):
             captured = None if captured is None else self.match(pattern, name, captured)
         return captured
+
+
+def _with_carried_values_swapped(loop: Any) -> Any:
+    """The same Loop, if it carries two values. torch's exporter keeps them in a set, so either may come first."""
+    bodies = [attribute.g for attribute in loop.attribute]
+    if len(loop.input) != 4 or [(len(body.input), len(body.output)) for body in bodies] != [(4, 3)]:
+        return loop
+    swapped = deepcopy(loop)
+    body = swapped.attribute[0].g
+    for values in (swapped.input, swapped.output, body.input, body.output):
+        values.append(values.pop(-2))
+    return swapped
 
 
 def _with(captured: Captured | None, role: str | None, value: Any) -> Captured | None:

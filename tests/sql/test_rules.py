@@ -218,3 +218,8 @@ def test_materialize_gives_one_notice_of_a_rule_that_it_cannot_check():
 def test_many_absent_columns_are_null_whatever_types_the_sql_wants(sql):
     schema = schema_with(rule(sql), **dict.fromkeys("abcdef", "INT"))
     assert offenders({"f": [1]}, schema) == {}
+
+
+def test_more_rules_than_a_session_keeps_prepared():
+    for limit in [*range(70), 0]:
+        assert offenders({"x": [0, limit, 70]}, schema_with(rule(f"x <= {limit}"), x="INT")) == {"r": [2]}

@@ -1,6 +1,7 @@
 """Expressions evaluated on a batch. A row on which one fails is marked, and stops nothing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
@@ -47,13 +48,18 @@ class Condition:
         return tuple(dict.fromkeys(path for expression in self.expressions for path in expression.reads))
 
     @lazy
+    def code(self) -> str:
+        """SQL for a code of each row, as a boolean or a TINYINT. It raises where an expression fails."""
+        passes = f"({self.sql.sql} IS NOT FALSE)"
+        if self.where is None:
+            return passes
+        # Before IS TRUE, both sides of AND and OR are evaluated. A bare WHEN would skip one for some rows.
+        return f"CASE WHEN {self.where.sql} IS TRUE THEN {passes}::TINYINT ELSE {_OUT_OF_SCOPE}::TINYINT END"
+
+    @lazy
     def outcome(self) -> str:
-        """SQL for a code of each row, which is null only where an expression fails."""
-        code = f"coalesce({self.sql.sql}, true)::TINYINT"
-        if self.where is not None:
-            # Inside coalesce, both sides of AND and OR are evaluated. A bare WHEN would skip one for some rows.
-            code = f"CASE WHEN coalesce({self.where.sql}, false) THEN {code} ELSE {_OUT_OF_SCOPE}::TINYINT END"
-        return f"TRY({code})"
+        """SQL for the code as a TINYINT, which is null where an expression fails."""
+        return f"TRY({self.code}::TINYINT)"
 
 
 def condition_of(rule: CompiledRule, schema: CompiledSchema) -> Condition:
@@ -163,14 +169,15 @@ def _batch_of(columns: Mapping[str, pa.Array], rows: int) -> pa.RecordBatch:
 
 def _together(conditions: Sequence[Condition], batch: pa.RecordBatch) -> list[NDArray[np.int8]] | None:
     """The codes of all conditions from one query, the quick way. None if any has trouble, which `_run` then names."""
-    selected = [f"coalesce({condition.outcome}, {_FAILED}::TINYINT)" for condition in conditions]
-    take_refusal()
-    try:
-        with borrowed_session() as session:
-            codes = session.select_numbers(selected, batch)
-    except (load_duckdb().Error, MemoryError):
-        return None
-    return None if take_refusal() else codes
+    unguarded = (condition.code for condition in conditions)  # It takes half the time, and few batches fail.
+    guarded = (f"coalesce({condition.outcome}, {_FAILED}::TINYINT)" for condition in conditions)
+    for selected in (unguarded, guarded):
+        take_refusal()
+        with suppress(load_duckdb().Error, MemoryError):
+            with borrowed_session() as session:
+                codes = session.select_numbers(tuple(selected), batch)
+            return None if take_refusal() else [each.view(np.int8) for each in codes]
+    return None
 
 
 def _select(sql: str, batch: pa.RecordBatch) -> pa.Array:

@@ -3,8 +3,8 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, contextmanager
+from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +30,32 @@ class _CurrentBatch:
         batches = [] if self.batch is None else [self.batch]
         return pa.Table.from_batches(batches, self.schema).__arrow_c_stream__()
 
+    @contextmanager
+    def holding(self, batch: pa.RecordBatch) -> Iterator[None]:
+        self.batch = batch
+        try:
+            yield
+        finally:
+            self.batch = None
+
+
+class _PreparedQuery:
+    """A query over batches of one schema that is planned once, which is most of the time of a small batch."""
+
+    def __init__(self, connection: Any, name: str, selected: Sequence[str], schema: pa.Schema) -> None:
+        self._connection, self._name, self._table = connection, name, _CurrentBatch(schema)
+        connection.register(name, self._table)
+        connection.execute(f"PREPARE {name} AS {_query(selected, name)}").fetchall()
+        (self._statement,) = connection.extract_statements(f"EXECUTE {name}")
+
+    def numbers(self, batch: pa.RecordBatch) -> list[NDArray[Any]]:
+        with self._table.holding(batch):
+            return list(self._connection.execute(self._statement).fetchnumpy().values())
+
+    def close(self) -> None:
+        self._connection.execute(f"DEALLOCATE {self._name}").fetchall()
+        self._connection.unregister(self._name)
+
 
 class Session:
     """A connection for one thread at a time. Its methods take SQL expressions over the columns of a batch."""
@@ -37,7 +63,8 @@ class Session:
     def __init__(self, connection: Any) -> None:
         self.connection = connection
         self._table: _CurrentBatch | None = None
-        self._parsed = lru_cache(_STATEMENTS_KEPT)(connection.extract_statements)
+        self._prepared: dict[tuple[tuple[str, ...], pa.Schema], _PreparedQuery] = {}
+        self._names = (f"batch_{number}" for number in count())
 
     def type_of(self, sql: str, batch: pa.RecordBatch) -> str:
         """The name of an expression's type. Nothing is evaluated."""
@@ -49,28 +76,26 @@ class Session:
             (column,) = self.connection.sql(_query([sql])).to_arrow_table(max(batch.num_rows, 1)).columns
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
-    def select_numbers(self, selected: Sequence[str], batch: pa.RecordBatch) -> list[NDArray[Any]]:
-        """For numbers that are never null. On a small batch it takes a third of the time of `select_array`."""
-        with self._reading(batch):
-            (statement,) = self._parsed(_query(selected))
-            return list(self.connection.execute(statement).fetchnumpy().values())
+    def select_numbers(self, selected: tuple[str, ...], batch: pa.RecordBatch) -> list[NDArray[Any]]:
+        """For numbers that are never null. On a small batch it is many times as fast as `select_array`."""
+        key = selected, batch.schema
+        if (query := self._prepared.get(key)) is None:
+            if len(self._prepared) == _STATEMENTS_KEPT:
+                self._prepared.pop(next(iter(self._prepared))).close()
+            query = self._prepared[key] = _PreparedQuery(self.connection, next(self._names), *key)
+        return query.numbers(batch)
 
-    @contextmanager
-    def _reading(self, batch: pa.RecordBatch) -> Iterator[None]:
+    def _reading(self, batch: pa.RecordBatch) -> AbstractContextManager[None]:
         if (table := self._table) is None or table.schema != batch.schema:
             table = _CurrentBatch(batch.schema)
             self._table = None
             self.connection.register("batch", table)
             self._table = table
-        table.batch = batch
-        try:
-            yield
-        finally:
-            table.batch = None
+        return table.holding(batch)
 
 
-def _query(selected: Sequence[str]) -> str:
-    return "SELECT " + ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected)) + " FROM batch"
+def _query(selected: Sequence[str], table: str = "batch") -> str:
+    return "SELECT " + ", ".join(f'{sql} AS "#{place}"' for place, sql in enumerate(selected)) + f" FROM {table}"
 
 
 class _SessionPool:

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tfmeta
-from tests.sql.support import rule, schema_with
+from tests.sql.support import offenders, rule, schema_with
 from tfmeta._native.screen import Screener
 from tfmeta.validation.prefilter.screens import Prefilter
 
@@ -25,3 +25,8 @@ def test_columns_that_no_rule_reads_are_cleared_in_their_pages(tmp_path, monkeyp
     report = tfmeta.validate(tmp_path / "data.parquet", schema)
     assert [(found.rule, found.examples[0].row) for found in report.anomalies] == [("r", 0), (None, 999)]
     assert decoded == {"ruled", "keyed"}
+
+    pq.write_table(pa.table({"text": ["u1"] * 999 + ["u"]}), tmp_path / "text.parquet")
+    schema = schema_with(text='BYTES string_constraints { pattern: "u[0-9]+" max_length: 9 }')
+    assert offenders(tmp_path / "text.parquet", schema) == {"pattern": [999]}
+    assert "text" not in decoded

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,25 @@ from numpy.typing import NDArray
 
 from tfmeta._native import core
 from tfmeta._native.exporting import exported
+
+
+class Automaton(NamedTuple):
+    """The next state, as uint16, for each state and byte, and a byte for each state: whether it accepts. 0 is first."""
+
+    moves: bytes = b""
+    accepting: bytes = b""
+
+
+@dataclass(frozen=True)
+class Form:
+    """Strings of at least `shortest` code points and at most `longest` bytes, which the automaton, if any, accepts."""
+
+    automaton: Automaton
+    shortest: int
+    longest: int
+
+    def compiled(self) -> Any:
+        return core.WordSet.of_form(*self.automaton, self.shortest, self.longest)
 
 
 class WordSet:
@@ -38,6 +57,13 @@ class WordSet:
     def intersection(self, other: "WordSet") -> "WordSet":
         words = self._array()
         return WordSet(words.filter(other.contains(words)))
+
+    def of_form(self, form: Form) -> "WordSet":
+        """Those of the words that have the form. It needs native code."""
+        words = self._array()
+        fitting = np.empty(len(words), np.bool_)
+        form.compiled().mark_members(*words.__arrow_c_array__(), fitting)
+        return self if fitting.all() else WordSet(words.filter(fitting))
 
     def contains(self, strings: pa.Array) -> NDArray[np.bool_]:
         """Which of the plain strings are in the set. What is said of a null means nothing."""
@@ -67,6 +93,7 @@ class Screen:
     high: float = math.inf
     allows_nan: bool = True
     words: WordSet | None = None
+    form: Form | None = None
     shapes: tuple[tuple[int, ...], ...] = ()  # That a tensor column must go with. Native code does not see these.
     logical: Any = None  # The LogicalType that the column must fit. Native code does not see that either.
 
@@ -90,6 +117,16 @@ class Screen:
     def limit_words(self, words: WordSet) -> None:
         self.words = words if self.words is None else self.words.intersection(words)
 
+    def limit_form(self, form: Form) -> None:
+        assert self.form is None, "a feature has one set of string_constraints"
+        self.form = form
+
+    def compiled_words(self) -> Any:
+        """The strings that native code may clear, or None for all."""
+        if self.words is None:
+            return self.form and self.form.compiled()
+        return (self.words if self.form is None else self.words.of_form(self.form)).compiled
+
 
 class Screener:
     """The screens of a schema by column name, each with its feature's index in the feature counts."""
@@ -99,7 +136,7 @@ class Screener:
         self.compiled = None if core is None else core.Screener()
         if self.compiled is not None:
             for name, (feature_index, screen) in screens.items():
-                self.compiled.add(name, feature_index, screen, screen.words and screen.words.compiled)
+                self.compiled.add(name, feature_index, screen, screen.compiled_words())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Screener, (self._screens,)

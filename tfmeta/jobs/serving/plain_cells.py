@@ -63,7 +63,7 @@ def _typer(expected: Expected, screen: Screen) -> Typer:
     if expected.verbatim or expected.takes_iso_times or screen.logical not in (None, expected.logical):
         return _not_plain
     if expected.kind is Kind.BYTES:
-        return _string_typer(screen)
+        return _string_typer(screen) if screen.form is None else _not_plain
     if expected.kind is Kind.FLOAT and expected.logical is None and expected.dtype != "float16":
         return _float_typer(screen, expected.dtype == "float32")
     if expected.kind is Kind.INT and expected.logical in (None, LogicalType.BOOLEAN, LogicalType.TIMESTAMP):

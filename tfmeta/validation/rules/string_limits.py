@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from tfmeta._native.screen import Automaton, Form, Screen
 from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.patterns import string_faults
 from tfmeta.columns.strings import strings_of
@@ -63,6 +65,16 @@ class StringBounds(FeatureRule):
         for cause, marked in self._marks(column.words) if column.value_count else ():
             if marked.any():
                 yield from violation(cause, column, column.among_valid(column.per_value(marked)))
+
+    def narrow(self, screen: Screen) -> bool:
+        from tfmeta.columns.automata import automaton_of  # A schema without patterns must start quickly.
+
+        limits = self.limits
+        if (automaton := Automaton() if limits.pattern is None else automaton_of(limits.pattern)) is None:
+            return False
+        longest = sys.maxsize if limits.max_length is None else limits.max_length
+        screen.limit_form(Form(automaton, limits.min_length or 0, longest))
+        return True
 
     def judge_stored(self, stored: StoredFeature, dataset: StoredDataset) -> Iterator[Finding]:
         words, complete = listed_words(stored)

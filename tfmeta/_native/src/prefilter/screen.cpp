@@ -241,6 +241,10 @@ WordSet words_of_array(nb::handle type_capsule, nb::handle array_capsule) {
     return WordSet(words);
 }
 
+WordSet words_of_form(nb::bytes moves, nb::bytes accepting, size_t shortest, size_t longest) {
+    return WordSet(Form({moves.c_str(), moves.size()}, {accepting.c_str(), accepting.size()}, shortest, longest));
+}
+
 void mark_members(const WordSet& words, nb::handle type_capsule, nb::handle array_capsule,
                   nb::ndarray<bool, nb::ndim<1>, nb::c_contig, nb::device::cpu> members) {
     const auto& type = unwrap<ArrowSchema>(type_capsule, "arrow_schema");
@@ -285,6 +289,7 @@ void bind_screen(nb::module_& module) {
     nb::class_<WordSet>(module, "WordSet")
         .def(nb::init<const std::vector<std::string_view>&>())
         .def_static("of_array", &words_of_array)
+        .def_static("of_form", &words_of_form)
         .def("mark_members", &mark_members);
     nb::class_<Screener>(module, "Screener")
         .def(nb::init<>())

@@ -1,12 +1,15 @@
-// A set of byte strings, built once and asked many times.
+// A set of byte strings, built once and asked many times: those of a list, or all that have a form.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "prefilter/form.h"
 
 namespace tfmeta {
 
@@ -30,11 +33,17 @@ class WordSet {
         }
     }
 
-    bool contains(std::string_view word) const { return slots_[find(word, key_of(word))].size != kFree; }
+    explicit WordSet(Form form) : form_(std::move(form)) {}
+
+    bool contains(std::string_view word) const {
+        return form_ ? form_->fits(word) : slots_[find(word, key_of(word))].size != kFree;
+    }
 
     // Calls `visit(slot, is_member)` for each slot in order, until it returns false.
     template <typename WordAt, typename Visit>
     bool look_up(int64_t start, int64_t stop, WordAt word_at, Visit visit) const {
+        for (; form_ && start < stop; ++start)
+            if (!visit(start, form_->fits(word_at(start)))) return false;
         constexpr int64_t kRun = 32;  // A large table misses the cache, so a run's slots are fetched side by side.
         Key keys[kRun];
         for (; start < stop; start += kRun) {
@@ -109,6 +118,7 @@ class WordSet {
 
     std::vector<Slot> slots_;
     std::string text_;
+    std::optional<Form> form_;
 };
 
 }  // namespace tfmeta

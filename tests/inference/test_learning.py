@@ -266,3 +266,14 @@ def test_values_that_come_to_stay_add_up(tmp_path):
     schema = tfmeta.infer_schema(write(tmp_path, map(table, range(14))), by="dt")
     assert errors(schema, 34, table(34)) == {}
     assert "ENUM_TYPE_UNEXPECTED_STRING_VALUES" in errors(schema, 14, pa.table({"shop": ["1", "closed"] * 1500}))
+
+
+def test_a_figure_that_moves_as_a_whole_must_keep_varying(tmp_path):
+    def readings(n):
+        random = np.random.default_rng(n)
+        return pa.table({"humidity": random.uniform(35, 75) + random.normal(0, 5, 72)})
+
+    schema = tfmeta.infer_schema(write(tmp_path, map(readings, range(14))), by="dt")
+    assert [errors(schema, n, readings(n)) for n in range(14, 34)] == [{}] * 20
+    as_shares = pa.table({"humidity": readings(14)["humidity"].to_numpy() / 100})
+    assert list(errors(schema, 14, as_shares)) == ["std_dev"]

@@ -16,6 +16,7 @@ from tfmeta.statistics.logical import logical_type_of
 from tfmeta.wording import percent
 
 _LEAST_VALUES = 2  # In a small partition, for its quantiles to say anything.
+_CALMEST = 12  # How many times less than in the calmest partition seen the values may vary.
 _TAILS = ((1000, 0.01), (200, 0.05), (60, 0.1), (20, 0.25))  # The outer quantile that so many values can show.
 
 
@@ -50,6 +51,8 @@ def learn_numbers(subject: Subject) -> Iterator[Clause]:
     tail = next((level for count, level in _TAILS if series.fewest >= count), None)
     for level in (0.5,) if tail is None or moves_as_a_whole(series) else (tail, 0.5, 1 - tail):
         yield from _quantile(subject, level, natural)
+    if tail is not None and moves_as_a_whole(series):
+        yield from _spread(subject)
     yield from _zeros(subject)
 
 
@@ -99,6 +102,18 @@ def _zeros(subject: Subject) -> Iterator[Clause]:
         zeros = {position: Share(part.zeros, part.count) for position, part in series.parts.items()}
         if (least := subject.margins.least_passing(zeros, 0.05)) > 0.5:
             yield rule(f"{subject.path[0]}_not_zeroed", f"{subject.sql} <> 0", least, f"{share_span(zeros)} zeros")
+
+
+def _spread(subject: Subject) -> Iterator[Clause]:
+    """Where the median may go almost anywhere, a default or a smaller unit still shows: the values stop varying."""
+    series = subject.past.numbers
+    if any(not part.at(0.25) < part.at(0.5) < part.at(0.75) for part in series.parts.values()):
+        return  # With so many ties, a good partition may have only one value.
+    middles = [part.at(0.75) - part.at(0.25) for part in series.parts.values()]
+    least = min(middles) / _CALMEST / subject.margins.caution(len(middles))
+    if subject.stored.kind is Kind.FLOAT or min(middles) >= _CALMEST:  # Small integers may all fall together.
+        limits = {"statistic": "STD_DEV", "min": rounded(least, least / 10, up=False)}
+        yield Clause(Feature(statistic_constraints=[limits]), f"quartiles {span(middles)} apart")
 
 
 def _nans(subject: Subject) -> Iterator[Clause]:

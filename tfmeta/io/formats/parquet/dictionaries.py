@@ -27,19 +27,21 @@ def holds_codes(chunk: Any) -> bool:
 
 
 def gave_up_short_words(chunk: Any, file: InputFile) -> bool:
-    """Whether a chunk that compresses as well as codes is mostly plain strings, after a dictionary of short ones."""
+    """Whether a chunk that compresses as well as codes has many plain strings, after a dictionary of short ones."""
     beyond_codes = chunk.total_uncompressed_size - CODE_BYTES * chunk.num_values
     if beyond_codes < 2 * _LARGE_DICTIONARY or (dictionary := _dictionary_of(chunk, file)) is None:
         return False
     size, words = dictionary
-    return bool(_LARGE_DICTIONARY <= size <= _SHORT_WORD * words and beyond_codes > 2 * size)
+    is_mostly_plain = beyond_codes > 2 * size or not _repeats(chunk, size, words)
+    return bool(_LARGE_DICTIONARY <= size <= _SHORT_WORD * words and is_mostly_plain)
 
 
 def may_repeat_words(chunk: Any, file: InputFile) -> bool:
     """Whether a chunk is clearly smaller than it would be if each value were a word of its own."""
-    if (dictionary := _dictionary_of(chunk, file)) is None:
-        return False
-    size, words = dictionary
+    return (dictionary := _dictionary_of(chunk, file)) is not None and _repeats(chunk, *dictionary)
+
+
+def _repeats(chunk: Any, size: int, words: int) -> bool:
     return bool(chunk.total_uncompressed_size * words < 0.9 * size * chunk.num_values)
 
 

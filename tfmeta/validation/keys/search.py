@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tfmeta._native.keys import StringIndex
+from tfmeta._native.keys import StringIndex, possible_repeats
 from tfmeta._native.screen import WordSet
 from tfmeta._native.statistics import hash_strings
 from tfmeta.columns import Indices, Mask, to_arrow, to_numpy
@@ -15,10 +15,7 @@ from tfmeta.validation.keys.store import Chunk, KeyStore, bucket_groups
 from tfmeta.validation.keys.values import Keys, as_bytes
 
 _DENSE_SLOTS_FOR_EACH_KEY = 16
-_DENSE_SLOTS_FOR_EACH_ROW = 4
 _MOST_WORDS = 1 << 20  # A WordSet of these takes 64 MB.
-_SIEVE_BITS = 22
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Offenders(NamedTuple):
@@ -92,44 +89,12 @@ def absentees(store: KeyStore, reference: KeyStore) -> Iterator[Offenders]:
 
 
 def _repeats_in(chunk: Chunk) -> Offenders:
-    suspects = _suspects(chunk.keys)
+    suspects = possible_repeats(to_numpy(chunk.keys) if chunk.keys.type == pa.int64() else hash_strings(chunk.keys))
     if not len(suspects):
         return Offenders(chunk, suspects, suspects)
     codes = to_numpy(chunk.keys.take(to_arrow(suspects)).dictionary_encode().indices)
     is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0  # Codes are given in the order of appearance.
     return Offenders(chunk, suspects[~is_first], suspects[is_first][codes[~is_first]])
-
-
-def _suspects(keys: Keys) -> Indices:
-    """The indexes of all keys that are equal to another, and of a few more. Sorting numbers finds them quickly."""
-    numbers = to_numpy(keys) if keys.type == pa.int64() else hash_strings(keys)
-    if (numbers[1:] > numbers[:-1]).all():
-        return np.zeros(0, np.int64)
-    least, most = int(numbers.min()), int(numbers.max())
-    if most - least < _DENSE_SLOTS_FOR_EACH_ROW * len(numbers):
-        return _suspects_among_dense((numbers - least).view(np.int64), most - least + 1)
-    ordered = np.sort(numbers)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(repeated):
-        return np.zeros(0, np.int64)
-    sieve = np.zeros(1 << _SIEVE_BITS, np.bool_)
-    sieve[_sieve_slots(repeated)] = True
-    return np.flatnonzero(sieve[_sieve_slots(numbers)])
-
-
-def _suspects_among_dense(slots: Indices, size: int) -> Indices:
-    """Each key writes its index to a slot of its own. One that then finds another's index there shares it."""
-    indexes, owners = np.arange(len(slots), dtype=np.int32), np.empty(size, np.int32)
-    owners[slots] = indexes
-    found = owners.take(slots)
-    is_suspect = found != indexes
-    is_suspect[found[is_suspect]] = True
-    return np.flatnonzero(is_suspect)
-
-
-def _sieve_slots(numbers: Any) -> Indices:
-    slots: Indices = ((numbers.view(np.uint64) * _ODD) >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
-    return slots
 
 
 def _without_offenders(found: Offenders) -> Chunk:

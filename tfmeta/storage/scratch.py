@@ -3,7 +3,8 @@
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,7 +24,8 @@ class ScratchFile:
         self._purpose, self._lock, self.size = purpose, threading.Lock(), 0
         with self._explaining():
             self._file = tempfile.TemporaryFile(buffering=0, prefix="tfmeta-")  # noqa: SIM115
-        self.close = weakref.finalize(self, self._file.close)
+        self._close = weakref.finalize(self, self._file.close)
+        self._last_write: Future[None] | None = None
         self.append(content)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -31,15 +33,40 @@ class ScratchFile:
 
     def append(self, content: Any) -> int:
         """Write a buffer at the end, and give the place where it starts."""
-        rest = memoryview(content)
-        with self._lock, self._explaining():
-            start = self._file.seek(self.size)
-            self.size += rest.nbytes
-            while rest.nbytes:
-                rest = rest.cast("B")[self._file.write(rest) :]
+        self.flush()
+        with self._lock:
+            start, self.size = self.size, self.size + memoryview(content).nbytes
+        self._write(start, [content])
         return start
 
+    def append_meanwhile(self, contents: Sequence[Any]) -> int:
+        """Like `append` of each buffer, but on another thread. The file's next use waits for it, or raises for it."""
+        self.flush()
+        with self._lock:
+            start, self.size = self.size, self.size + sum(memoryview(content).nbytes for content in contents)
+        writer = ThreadPoolExecutor(1, "tfmeta")
+        self._last_write = writer.submit(self._write, start, contents)
+        writer.shutdown(wait=False)
+        return start
+
+    def flush(self) -> None:
+        if self._last_write is not None:
+            self._last_write.result()
+
+    def close(self) -> None:
+        if self._last_write is not None:
+            wait([self._last_write])
+        self._close()
+
+    def _write(self, start: int, contents: Sequence[Any]) -> None:
+        with self._lock, self._explaining():
+            self._file.seek(start)
+            for rest in map(memoryview, contents):
+                while rest.nbytes:
+                    rest = rest.cast("B")[self._file.write(rest) :]
+
     def read(self, start: int, size: int) -> bytes:
+        self.flush()
         parts = []
         while size:
             part = self._read_some(start, size)

@@ -89,15 +89,13 @@ class _Run:
         buckets = (hash_strings(as_bytes(keys)) % np.uint64(BUCKETS)).astype(np.uint16)
         order = np.argsort(buckets, kind="stable").astype(np.uint32)
         bounds = np.searchsorted(buckets[order], np.arange(BUCKETS + 1, dtype=np.uint16))
-        start, keys = file.append(order), keys.take(to_arrow(order))
+        keys, pickled = keys.take(to_arrow(order)), pickle.dumps(origins, pickle.HIGHEST_PROTOCOL)
         if is_binary := keys.type != pa.int64():
             content, offsets = string_buffers(keys)
-            file.append(offsets)
-            file.append(content[: offsets[-1]])
+            start = file.append_meanwhile([order, offsets, content[: offsets[-1]], pickled])
         else:
-            file.append(to_numpy(keys))
-        origins_start = file.append(pickle.dumps(origins, pickle.HIGHEST_PROTOCOL))
-        return cls(start, file.size - start, file.size - origins_start, bounds, is_binary)
+            start = file.append_meanwhile([order, to_numpy(keys), pickled])
+        return cls(start, file.size - start, len(pickled), bounds, is_binary)
 
     def read(self, file: ScratchFile, buckets: range, keys_before: int) -> Chunk:
         first, last = int(self.bounds[buckets.start]), int(self.bounds[buckets.stop])
@@ -146,8 +144,12 @@ class KeyStore:
 
     def spill(self) -> None:
         """Move the keys that are in memory to the temporary file."""
-        if not self._held:
-            return
+        if self._held:
+            self._start_spilling()
+        if self._file is not None:
+            self._file.flush()
+
+    def _start_spilling(self) -> None:
         self._file = self._file or ScratchFile("the keys")
         keys, origins = joined_keys(self._held), self._held_origins
         self._held, self._held_origins, self._held_bytes = [], [], 0
@@ -196,7 +198,7 @@ class KeyStore:
         self._held_origins += origins
         self._held_bytes += size
         if self._held_bytes > MEMORY_BYTES:
-            self.spill()
+            self._start_spilling()
 
     def _take_runs(self, file: ScratchFile, runs: list[_Run]) -> None:
         """They are copied, since a file for each shard would use up the process's descriptors."""

@@ -391,3 +391,21 @@ def test_a_reference_has_its_own_format_and_column_names(tmp_path, name):
     schema = keyed(foreign="k", k="BYTES")
     (found,) = tfmeta.validate(tmp_path / "data", schema, references=references, read_options=options).anomalies
     assert [example.row for example in found.examples] == [1]
+
+
+@pytest.mark.parametrize(("more", "stops"), [("", True), ("severity: WARNING", False), ("min_fraction: 0.9", False)])
+def test_fail_fast_stops_soon_after_a_repeat(more, stops):
+    keys = np.arange(400_000)
+    keys[50_000] = 7
+    batches = iter(table(k=keys).to_batches(10_000))
+    report = tfmeta.validate(batches, keyed("k", more=more, k="INT"), fail_fast=True)
+    assert (report.ok, report.complete, report.rows <= 120_000) == (not stops, not stops, stops)
+    found = [(example.row, example.first.row) for anomaly in report.anomalies for example in anomaly.examples]
+    assert found == ([] if "min_fraction" in more else [(50_000, 7)])
+
+
+@pytest.mark.parametrize("step", [1, 7, 2**40 + 1, 2**62 + 3])
+def test_repeats_among_many_keys_near_and_far_apart(step):
+    keys = (np.random.default_rng(0).permutation(30_000) - 15_000) * step
+    keys[[20_000, 25_000, 29_999]] = keys[[0, 0, 19_999]]
+    assert blamed(table(k=keys), keyed("k", k="INT")) == {"once": [20_000, 25_000, 29_999]}

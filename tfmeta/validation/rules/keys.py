@@ -14,7 +14,7 @@ import numpy as np
 
 from tfmeta._native.screen import Screen
 from tfmeta.columns import Mask
-from tfmeta.findings import Finding, Unchecked
+from tfmeta.findings import Anomaly, Finding, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.paths import FeaturePath
@@ -83,6 +83,8 @@ class KeyState:
         offenders: Otherwise, those that a key which tolerates some has found.
         are_times: Each value that `BatchKeys.are_times` had.
         misfits: Why the key could not be checked somewhere, each reason with the first file of which it is true.
+        searched: For fail-fast, how many keys were stored at the last search for repeats.
+        has_repeats: Whether that search found any.
     """
 
     rows: int = 0
@@ -91,6 +93,8 @@ class KeyState:
     max_examples: int = 0
     are_times: set[tuple[bool, ...]] = field(default_factory=set)
     misfits: dict[str, str | None] = field(default_factory=dict)
+    searched: int = 0
+    has_repeats: bool = False
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,7 @@ class KeyRule(Rule):
         earlier.offenders = earlier.offenders.merge(later.offenders, rows_before)
         earlier.max_examples = max(earlier.max_examples, later.max_examples)
         earlier.are_times |= later.are_times
+        earlier.has_repeats |= later.has_repeats
         for reason, file in later.misfits.items():
             earlier.misfits.setdefault(reason, file)
         return earlier
@@ -194,6 +199,16 @@ class UniqueKey(KeyRule):
 
     def offenders(self, store: KeyStore) -> Iterator[Offenders]:
         return repeats(store)
+
+    def judge_so_far(self, state: KeyState, totals: Totals) -> Iterator[Anomaly]:
+        """The keys are searched each time that they have doubled, so all searches take as long as two of the last."""
+        if self.key.min_fraction < 1 or totals.leniency.lowers(self.cause):
+            return
+        if state.has_repeats or state.store.count > 2 * state.searched:
+            found = tally_of(repeats(state.store), state.store, self.parts, self.cause, state.max_examples)
+            state.searched, state.has_repeats = state.store.count, found.rows > 0
+            if state.has_repeats:
+                yield found.anomaly()
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,15 @@ import warnings
 from pathlib import Path
 from random import Random
 
+from fuzz import small_files
 from tests.sources.parquet_cases import damaged, outcome, random_file
 
 
 def run(seconds: float, seed: int) -> int:
+    return _single_files(seconds * 2 / 3, seed) + small_files.run(seconds / 3, seed)
+
+
+def _single_files(seconds: float, seed: int) -> int:
     warnings.simplefilter("ignore")
     random, tried, deadline = Random(seed), 0, time.process_time() + seconds
     path = Path(tempfile.mkdtemp(prefix="tfmeta-fuzz-")) / "input.parquet"

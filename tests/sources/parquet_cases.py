@@ -84,10 +84,16 @@ def _column(chance, name, rows):
     return {"name": name, **feature}, field, pa.array(cells[:rows], arrow_type)
 
 
+def random_table(chance, rows):
+    """A schema, and a table."""
+    features, fields, arrays = zip(*(_column(chance, f"c{i}", rows) for i in range(chance.randint(1, 4))), strict=True)
+    return Schema(feature=features), pa.table(arrays, pa.schema(fields))
+
+
 def random_file(chance, most_rows=3000):
     """A schema, and the bytes of a file."""
     rows = chance.choice([1, 9, most_rows // 10, most_rows])
-    features, fields, arrays = zip(*(_column(chance, f"c{i}", rows) for i in range(chance.randint(1, 4))), strict=True)
+    schema, table = random_table(chance, rows)
     options = {
         "compression": chance.choice(["none", "none", "snappy", "snappy", "zstd", "gzip"]),
         "use_dictionary": chance.random() < 0.7,
@@ -100,7 +106,7 @@ def random_file(chance, most_rows=3000):
         "write_statistics": chance.random() < 0.7,
         "store_schema": chance.random() < 0.7,
     }
-    return Schema(feature=features), parquet_bytes(pa.table(arrays, pa.schema(fields)), **options)
+    return schema, parquet_bytes(table, **options)
 
 
 def damaged(content, chance):

@@ -56,13 +56,14 @@ def tasks_of(source: Source, slots: int) -> Iterator[Task]:
     """Small files go several to a task. Each still has a result of its own, so no result depends on `slots`."""
     most = min(max(len(source.files) // (slots * _ROUNDS), 1), _MAX_SHARDS)
     shards: list[Split] = []
-    size = 0
+    files = size = 0
     for shard in _shards(source):
         shards.append(shard)
+        files += shard.file_count
         size += _TASK_BYTES if shard.extent.size is None else shard.extent.size
-        if len(shards) == most or size >= _TASK_BYTES:
+        if files >= most or size >= _TASK_BYTES:
             yield packed(shards)
-            shards, size = [], 0
+            shards, files, size = [], 0, 0
     if shards:
         yield packed(shards)
 

@@ -90,6 +90,10 @@ class Batch:
         """The numbers that these rows of the batch have in their file or stream."""
         return rows + self.first_row if self.row_numbers is None else self.row_numbers[rows]
 
+    def first_file_with(self, feature: FeaturePath) -> str | None:
+        """The file of the first row with a value of the feature, given that some row has one."""
+        return self.file
+
     def lacks(self, column: str) -> bool:
         """Whether the input itself has no such column, so that a directory's name may supply it."""
         return bool(self.data.schema.get_field_index(column) < 0)

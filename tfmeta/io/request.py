@@ -63,7 +63,8 @@ class ReadRequest:
     """`types` says how to type the columns that it names. The rest are kept, or dropped unread.
 
     `row_group_reader` lets a job read Parquet in a way of its own. It is called with a file and this request, and
-    gives a `parquet.RowGroupReader`.
+    gives a `parquet.RowGroupReader`. With a `file_group_reader`, small Parquet files come in groups: it is called
+    with their splits and this request, and gives their batches.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -71,6 +72,7 @@ class ReadRequest:
     keep_others: bool = True
     keep_spelling: bool = False  # As `Expected.keep_spelling`, for all text that `types` does not name.
     row_group_reader: Callable[..., Any] | None = None
+    file_group_reader: Callable[..., Any] | None = None
 
     def wants(self, column: str) -> bool:
         return self.keep_others or column in self.types

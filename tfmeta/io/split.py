@@ -24,6 +24,11 @@ class Split(ABC):
     extent: Extent = WHOLE
     seekable: bool = True
 
+    @property
+    def file_count(self) -> int:
+        """How many files are opened to read it, at most."""
+        return 1
+
     @abstractmethod
     def blocks(self, request: ReadRequest) -> Iterator[Block]:
         """The work of reading it, cut up for threads."""

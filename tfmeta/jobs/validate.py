@@ -171,7 +171,7 @@ def examine(
     if is_alone and not settings.fail_fast and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        scanned = prefiltered(source, rules.prefilter.for_pages, rules.prefilter.stored_types)
+        scanned = prefiltered(source, rules)
     holds_keys = bool(keys_judged_last(rules))
     states = engines.run(
         Together(jobs), scanned, settings.engine, until=until, spare_thread=is_alone, large_states=holds_keys

@@ -46,6 +46,7 @@ class Rule:
     ordinal: int = field(default=0, kw_only=True)
 
     marks_rows: ClassVar[bool] = True  # False if no row is ever bad by it, so that `materialize` need not run it.
+    joins_files: ClassVar[bool] = False  # True if it finds just the same where one batch has the rows of several files.
 
     @property
     def name(self) -> str:
@@ -99,6 +100,7 @@ class Rule:
 class FeatureRule(Rule):
     """A rule on one feature's column. Most only need `violations` and `judge_stored`."""
 
+    joins_files = True
     reads_values: ClassVar[bool] = True  # If so, it applies only to a column of the feature's type.
     blames_nulls: ClassVar[bool] = False  # If so, it also scans the batches that lack the column.
 

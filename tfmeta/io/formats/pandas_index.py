@@ -1,7 +1,7 @@
 """A pandas RangeIndex that has a name. pandas stores it in a file's metadata, as a start and a step."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,13 +35,17 @@ class RangeIndex(NamedTuple):
                 yield batch
 
 
+def may_name_range_index(metadata: Mapping[bytes, bytes]) -> bool:
+    description = metadata.get(b"pandas", b"")
+    return b'"range"' in description and _UNNAMED not in description
+
+
 def named_range_index(schema: pa.Schema, request: ReadRequest) -> RangeIndex | None:
     """The index in the metadata of a file's whole schema, if the request wants it and no column has its name."""
-    description = (schema.metadata or {}).get(b"pandas")
-    if description is None or _UNNAMED in description:  # Most files are spared the parsing.
+    if not may_name_range_index(metadata := schema.metadata or {}):  # Most files are spared the parsing.
         return None
     try:
-        (index,) = json.loads(description)["index_columns"]
+        (index,) = json.loads(metadata[b"pandas"])["index_columns"]
         name, values = index["name"], range(index["start"], index["stop"], index["step"])
         np.array([values.start, values.step, len(values), *values[-1:]], np.int64)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # Any other index is stored as columns.

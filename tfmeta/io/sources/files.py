@@ -20,6 +20,7 @@ from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.base import ShardMap, Source
 from tfmeta.io.sources.choosing import by_value, matching
 from tfmeta.io.sources.concealing import with_concealed_folders
+from tfmeta.io.sources.file_groups import grouped_shards
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.listing import take_inventory
 from tfmeta.io.sources.shards import FileSplit, sized
@@ -57,8 +58,9 @@ class FileSource(Source):
         return self._of(with_concealed_folders(self._wholes, keys), infer_types=self._typed is not self)
 
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
-        for whole in self._wholes:
-            yield from whole.shards(self.request, finest=finest)
+        if self.request.file_group_reader is not None and not finest:
+            return grouped_shards(self._wholes, self.request)
+        return (shard for whole in self._wholes for shard in whole.shards(self.request, finest=finest))
 
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         if not self._wholes and (schema := self._inventory.schema) is not None:

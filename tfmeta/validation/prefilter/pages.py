@@ -78,6 +78,23 @@ class PagePrefilter(RowGroupReader):
             else:
                 yield from (partial(self._batches, stretch) for stretch in stretches(alike))
 
+    def blocks_at_once(self, groups: Sequence[Group]) -> Iterator[Block]:
+        """For unmeasured groups, which are screened together, and measured only in the columns that are left."""
+        screened = self._screen(groups, self._pages.columns)
+        if left := sorted(set(range(len(self.footer.layout.names))).difference(screened.feature_counts[:, 0].tolist())):
+            with self.footer.file.reading("the Parquet footer"):
+                _, groups = self.footer.strip(left, groups)
+        return self._blocks_after(groups, [screened])
+
+    def first_filled(self, groups: Sequence[Group], name: str) -> Group:
+        """The first of the groups with a value in a column that has some, and was cleared over all of them."""
+        column, room = [self.footer.layout.names.index(name)], _SUSPECTS_IN_ALL
+        return next(
+            group
+            for group in groups
+            if self._pages.sift([(group.index, group.rows)], column, room).feature_counts[0, 3]
+        )
+
     def _batches(self, stretch: Sequence[Group]) -> Iterator[Batch]:
         for block in self._blocks_after(stretch, [self._screen(stretch, self._pages.columns)]):
             yield from block()

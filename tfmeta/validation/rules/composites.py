@@ -38,6 +38,7 @@ class AlignedParts(Rule):
     The first part holds the values. `role` says what the others hold: "index" or "weight".
     """
 
+    joins_files = True
     parts: tuple[FeaturePath, ...]
     role: str
 

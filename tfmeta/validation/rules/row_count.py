@@ -26,6 +26,7 @@ class RowCount(Rule):
 
     name = "dataset_constraints"
     marks_rows = False
+    joins_files = True
     least: int | None
     most: int | None
 

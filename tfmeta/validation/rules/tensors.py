@@ -65,6 +65,7 @@ class TensorNeeds(Rule):
     """
 
     name = "tensor_representation"
+    joins_files = True
     schema: CompiledSchema
     recipes: Sequence[Recipe]
     conversion: Conversion | None = None

@@ -63,8 +63,10 @@ class OneUnit(FeatureRule):
     def scan_cleared(self, stored: ColumnType, batch: Batch) -> Places | None:
         if stored.unit is None:
             return None
+        if file := batch.first_file_with(self.feature):
+            return {stored.unit: file}
         (start,) = batch.examples(np.zeros(1, np.int64), [None])
-        return {stored.unit: start.file or f"the batch from {start.place}"}
+        return {stored.unit: f"the batch from {start.place}"}
 
     def merge(self, earlier: Places, later: Places, rows_before: int) -> Places:
         for unit, place in later.items():

@@ -119,6 +119,15 @@ class Footer:
                 self._check_chunks(filled, [leaf.number for leaf in self.layout.uneven])
             return [self._group(index, starts[index]) for index in filled]
 
+    def unmeasured_groups(self) -> list[Group]:
+        """All row groups, at a small part of the cost of `groups`. They can be decoded only after `strip`."""
+        rows = self.group_rows()
+        if self.layout.uneven:
+            with self.file.reading("the Parquet footer"):
+                self._check_chunks(list(range(len(rows))), [leaf.number for leaf in self.layout.uneven])
+        places = enumerate(zip(accumulate(rows, initial=0), rows, strict=False))
+        return [Group(index, first_row, own, 0, 0, (), False, ()) for index, (first_row, own) in places]
+
     def _check_chunks(self, groups: list[int], leaves: list[int]) -> None:
         """Raise if the description of a chunk is damaged. Asking pyarrow for such a one aborts the process.
 

@@ -1,0 +1,70 @@
+"""Neighbouring small Parquet files as one split, for a job that can take the rows of several files in one batch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from tfmeta.io.batch import Block
+from tfmeta.io.extent import Extent
+from tfmeta.io.request import ReadRequest
+from tfmeta.io.sources.shards import FileSplit
+from tfmeta.io.split import Split
+from tfmeta.storage.filetypes import BY_NAME, PARQUET
+
+_MOST_FILES = 256
+_MOST_BYTES = 8 << 20
+_FEWEST_GROUPS = 8  # So that a few hundred files still fill some threads.
+_FEW_FILES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class FileGroup(Split):
+    """Whole local files, which `ReadRequest.file_group_reader` reads as one block."""
+
+    wholes: Sequence[FileSplit]
+
+    @property
+    def file_count(self) -> int:
+        return len(self.wholes)
+
+    def blocks(self, request: ReadRequest) -> Iterator[Block]:
+        assert request.file_group_reader is not None
+        yield partial(request.file_group_reader, self.wholes, request)
+
+    def inference_tasks(self, request: ReadRequest) -> Iterator[Callable[[], Any]]:
+        return (task for whole in self.wholes for task in whole.inference_tasks(request))
+
+
+def grouped_shards(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Split]:
+    """The shards of the files, with small neighbours that may be Parquet in groups."""
+    most = min(max(len(wholes) // _FEWEST_GROUPS, _FEW_FILES), _MOST_FILES)
+    told = request.options.format
+    for are_small, run in groupby(wholes, partial(_is_small_parquet, told and BY_NAME[told] is PARQUET)):
+        if are_small:
+            yield from _groups(run, most)
+        else:
+            yield from (shard for whole in run for shard in whole.shards(request, finest=False))
+
+
+def _is_small_parquet(is_told_so: object, whole: FileSplit) -> bool:
+    """`is_told_so` is None where the user names no format. Hive and Trino give their files no extension."""
+    if type(whole) is not FileSplit or not whole.one_of_many or whole.conditions or whole.file.is_remote:
+        return False
+    if is_told_so is not None:
+        return bool(is_told_so)
+    return whole.file.name.endswith(PARQUET.suffixes) or not whole.file.suffix
+
+
+def _groups(wholes: Iterator[FileSplit], most: int) -> Iterator[FileGroup]:
+    group: list[FileSplit] = []
+    size = 0
+    for whole in wholes:
+        group.append(whole)
+        size += whole.file.size
+        if len(group) == most or size >= _MOST_BYTES:
+            yield FileGroup(group, extent=Extent(size=size))
+            group, size = [], 0
+    if group:
+        yield FileGroup(group, extent=Extent(size=size))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fuzz import sanitizers
 
-TARGETS = ("tfrecord", "text", "parquet")
+TARGETS = ("tfrecord", "text", "parquet", "writing")
 
 
 def run_target(name: str, module: Path, seconds: float, seed: int) -> None:

@@ -32,16 +32,18 @@ def run(
     until: Callable[[State], bool] | None = None,
     spare_thread: bool = False,
     large_states: bool = False,
+    follow: Callable[[State], None] | None = None,
 ) -> State:
     """The state of all the data, or of as much as it takes for `until` to hold.
 
     `until` is asked about runs of consecutive rows, not only about all rows so far. `large_states` says that the
-    states of shards grow with their rows, so that a driver must not be sent many at once.
+    states of shards grow with their rows, so that a driver must not be sent many at once. On this machine's
+    threads, `follow` is shown the state of each block in the data's order, before it is merged.
     """
     if source.single is not None and engine is None:
         return job.scan(source.single)
     if is_local(engine, source):
-        states = _shard_states(job, source.with_inferred_types(), until, spare_thread)
+        states = _shard_states(job, source.with_inferred_types(), until, spare_thread, follow)
     else:
         from tfmeta.engines.clusters import map_shards
 
@@ -87,6 +89,7 @@ def _shard_states(
     source: Source,
     until: Callable[[State], bool] | None,
     spare_thread: bool,
+    follow: Callable[[State], None] | None,
 ) -> Generator[State, None, None]:
     """Threads take blocks whichever shard they are of, so that one large file and many small ones both fill them."""
     meter = Meter(source.size)
@@ -94,6 +97,8 @@ def _shard_states(
     with closing(ordered_map(partial(_block_state, job), source.blocks(), spare_thread)) as results:
         for number, state, size in results:
             meter.add(size)
+            if follow is not None:
+                follow(state)
             if current is not None and current[0] != number:
                 yield current[1]
                 current = None

@@ -173,8 +173,15 @@ def examine(
 
         scanned = prefiltered(source, rules)
     holds_keys = bool(keys_judged_last(rules))
+    follow = None if quarantine is None else lambda states: quarantine.advance(states["validation"].sorted_rows)
     states = engines.run(
-        Together(jobs), scanned, settings.engine, until=until, spare_thread=is_alone, large_states=holds_keys
+        Together(jobs),
+        scanned,
+        settings.engine,
+        until=until,
+        spare_thread=is_alone,
+        large_states=holds_keys,
+        follow=follow,
     )
     evidence, bad_rows, sorted_rows = state = states["validation"]
     findings: list[Finding]

@@ -21,12 +21,15 @@ _ATOMIC_UPLOADS = ("s3", "gcs")
 
 
 @contextmanager
-def atomic_output(path: PathLike | Location, *, filesystem: Any = None) -> Iterator[BinaryIO]:
-    """A seekable file whose content appears under `path` whole when the block ends, or not at all."""
+def atomic_output(path: PathLike | Location, *, filesystem: Any = None, begun: str | None = None) -> Iterator[BinaryIO]:
+    """A seekable file whose content appears under `path` whole when the block ends, or not at all.
+
+    It is empty, unless it takes over the local file `begun`.
+    """
     location = _writable(path, filesystem)
     try:
         direct = location.filesystem is None and not _is_special(location)
-        with _replacing(location.path) if direct else _spooling(location) as file:
+        with _replacing(location.path, begun) if direct else _spooling(location, begun) as file:
             yield file
     except BrokenPipeError:
         raise
@@ -77,8 +80,16 @@ def _hidden_beside(path: str, ending: str) -> str:
     return f"{path.removesuffix(name)}.{plain}.{os.urandom(6).hex()}.{ending}"
 
 
+def _opened(path: str, begun: str | None, buffering: int = -1) -> Any:
+    if begun is not None:
+        import shutil
+
+        shutil.move(begun, path)
+    return open(path, "xb" if begun is None else "r+b", buffering)
+
+
 @contextmanager
-def _replacing(path: str) -> Iterator[BinaryIO]:
+def _replacing(path: str, begun: str | None) -> Iterator[BinaryIO]:
     if os.path.isdir(path) or path.endswith("/"):
         raise IsADirectoryError("it is a directory")
     target = os.path.realpath(path)  # A symbolic link stays, and what it points to changes.
@@ -87,7 +98,7 @@ def _replacing(path: str) -> Iterator[BinaryIO]:
     partial = _hidden_beside(os.path.join(nearest_folder(target), os.path.basename(target)), "partial")
     try:
         # A second descriptor, since the caller may close the file that it is given.
-        with open(partial, "xb", buffering=0) as keeper:
+        with _opened(partial, begun, buffering=0) as keeper:
             with suppress(OSError):
                 os.chmod(partial, stat.S_IMODE(os.stat(target).st_mode))
             with open(keeper.fileno(), "wb", closefd=False) as file:
@@ -111,12 +122,12 @@ def _sync_folder(folder: str) -> None:
 
 
 @contextmanager
-def _spooling(location: Location) -> Iterator[BinaryIO]:
+def _spooling(location: Location, begun: str | None) -> Iterator[BinaryIO]:
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="tfmeta-") as folder:
         spool = os.path.join(folder, "output")
-        with open(spool, "wb") as file:
+        with _opened(spool, begun) as file:
             yield file
         if location.filesystem is None:
             _pour(spool, location)

@@ -13,6 +13,7 @@ void bind_tensors(nanobind::module_& module);
 void bind_text(nanobind::module_& module);
 void bind_tfrecord(nanobind::module_& module);
 void bind_transforms(nanobind::module_& module);
+void bind_writing(nanobind::module_& module);
 }  // namespace tfmeta
 
 NB_MODULE(_core, module) {
@@ -29,4 +30,5 @@ NB_MODULE(_core, module) {
     tfmeta::bind_text(module);
     tfmeta::bind_tfrecord(module);
     tfmeta::bind_transforms(module);
+    tfmeta::bind_writing(module);
 }

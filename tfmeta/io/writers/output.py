@@ -12,7 +12,7 @@ from tfmeta.errors import Notice, WriteError
 from tfmeta.io.byte_pieces import Unwritable, content, join
 from tfmeta.io.writers import csv, examples, jsonl
 from tfmeta.io.writers.ipc import ArrowSink
-from tfmeta.io.writers.parquet import ParquetSink
+from tfmeta.io.writers.parquet import Beginning, ParquetSink, RowGroup, RowGroupEncoder
 from tfmeta.io.writers.targets import Target, target_of
 from tfmeta.storage import Location, PathLike, atomic_output, cause_of
 from tfmeta.storage.filetypes import JSONL, PARQUET, TSV
@@ -32,9 +32,8 @@ class Writer:
     """Takes batches of one schema. `write` is `encode`, which any thread may call, and then `append`."""
 
     def __init__(
-        self, target: Target, schema: pa.Schema, file: BinaryIO, delimiter: str, guarded: Collection[str]
+        self, target: Target, schema: pa.Schema, file: BinaryIO, sink: _Sink, delimiter: str, guarded: Collection[str]
     ) -> None:
-        sink = _sink(target, file, schema)
         self.target, self.schema, self.append = target, schema, sink.append
         self.rows = 0
         self._file, self._sink, self._finished = file, sink, False
@@ -61,10 +60,10 @@ class Writer:
         self._with_empty_text.update(with_empty_text)
         return content(lines)
 
-    def encode_row_group(self, batches: Sequence[pa.RecordBatch]) -> pa.Buffer:
+    def encode_row_group(self, batches: Sequence[pa.RecordBatch]) -> RowGroup:
         """The same for all the rows of one of Parquet's row groups, which leaves `append` only bytes to copy."""
         assert isinstance(self._sink, ParquetSink)
-        return self._sink.encode([self.encode(batch) for batch in batches])
+        return self._sink.encoder.encode([self.encode(batch) for batch in batches])
 
     def encode_records(self, records: pa.Array) -> Any:
         """The same for rows that are already JSON objects, or serialized Examples."""
@@ -91,16 +90,20 @@ def open_writer(
     guarded: Collection[str] = (),
     delimiter: str | None = None,
     filesystem: Any = None,
+    beginning: Beginning | None = None,
 ) -> Iterator[Writer]:
     """A writer whose file appears whole when the block ends, or not at all.
 
     In CSV, no cell of a `guarded` column can be taken for a formula. What the format cannot hold is a WriteError.
+    A Parquet file may go on from a `beginning` in the same columns.
     """
     target = target_of(path)
     if repeated := [repr(name) for name, count in Counter(schema.names).items() if count > 1]:
         raise WriteError(f"{target.name}: more than one column is named {listed(repeated)}")
-    with atomic_output(path, filesystem=filesystem) as file, refusals(target):
-        writer = Writer(target, schema, file, "\t" if target.format is TSV else delimiter or ",", guarded)
+    begun = None if beginning is None else beginning.path
+    with atomic_output(path, filesystem=filesystem, begun=begun) as file, refusals(target):
+        sink = _sink(target, file, schema, beginning)
+        writer = Writer(target, schema, file, sink, "\t" if target.format is TSV else delimiter or ",", guarded)
         yield writer
         writer.finish()
     writer.give_notices()
@@ -126,9 +129,9 @@ def refusals(target: Target, place: Callable[[int], str] | None = None) -> Itera
         raise WriteError(f"{target.name}: Arrow cannot write these rows: {cause_of(error)}") from None
 
 
-def _sink(target: Target, file: BinaryIO, schema: pa.Schema) -> _Sink:
+def _sink(target: Target, file: BinaryIO, schema: pa.Schema, beginning: Beginning | None) -> _Sink:
     if target.format is PARQUET:
-        return ParquetSink(file, schema)
+        return ParquetSink(file, RowGroupEncoder(schema), beginning)
     if target.is_columnar:
         return ArrowSink(file, schema, stream=target.is_stream)
     return _ByteSink(file, target.compression)

@@ -1,13 +1,14 @@
 """Sorts rows by validation's marks, in its pass and on any engine.
 
 The columns of an output are known only at the end, since shards may differ. So each batch's rows are put by in a
-part, a state only lists parts, and `finish` joins them in order.
+part, a state only lists parts, and `finish` joins them in order. Parquet is mostly spared that second
+step: see `row_groups.py` and `draft.py`.
 """
 
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
+from tfmeta.jobs.quarantine.draft import Draft
 from tfmeta.jobs.quarantine.ledger import Ledger
 from tfmeta.jobs.quarantine.parts import as_written
 from tfmeta.jobs.quarantine.sorting import bad_rows, by_reason_bytes, reasons_of
@@ -51,6 +53,12 @@ class Quarantine:
     def merge(self, earlier: list[Ledger], later: list[Ledger]) -> list[Ledger]:
         return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
 
+    def advance(self, state: list[Ledger]) -> None:
+        """Go on with the drafts, given the state of the rows that come next in the data."""
+        for spool, ledger in zip(self.spools, state, strict=True):
+            if spool.draft is not None:
+                spool.draft.advance(ledger.parts)
+
     def finish(self, state: list[Ledger]) -> None:
         """Write the outputs. Neither gets its name until both are whole."""
         with ExitStack() as outputs:
@@ -63,6 +71,8 @@ class Quarantine:
             batch = replace(batch, data=self._without_strangers(batch, rows))
         ledger = Ledger.of(batch)
         written = as_written(batch, spool.target, spool.expected) if len(rows) else batch
+        if spool.put_row_group(ledger, written, rows, self.stored):
+            return ledger
         step = _PART_ROWS if batch.original is None else max(len(rows), 1)  # Text and TFRecord batches are small.
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
@@ -105,12 +115,14 @@ def open_quarantine(
     targets = {is_bad: target_of(output) for is_bad, output in outputs.items()}
     storage.refuse_overwriting(outputs.values(), [file.location for file in source.files])
     row_rules, expected = rules.row_by_row(), expected_types(rules.schema)
+    is_local = engines.is_local(engine, source)
     with ExitStack() as folders:
         spools = []
         for is_bad, output in outputs.items():
-            spare_the_store = output.filesystem is not None and engines.is_local(engine, source)
+            spare_the_store = output.filesystem is not None and is_local
             beside = os.path.join(tempfile.gettempdir(), "tfmeta") if spare_the_store else output
             folder = folders.enter_context(storage.scratch_folder(beside))
-            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected))
+            draft = folders.enter_context(closing(Draft((folder / "draft").path, output.name))) if is_local else None
+            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected, draft))
         stored = next(iter(source.stored_schemas()), None)
         yield Quarantine(rules, tuple(spools), pa.schema([]) if stored is None else stored, guard_cells)

@@ -18,6 +18,7 @@ class LedgerEntry(NamedTuple):
 
     `implied` are the keys of the output's folders whose value all its rows have. Whole records cannot lose a column
     later, so they are stored without those, and `left_out` has the values as one row, in case they must go back.
+    A part that is one of Parquet's row groups has the `fields` in which it was encoded.
     """
 
     name: str
@@ -25,6 +26,7 @@ class LedgerEntry(NamedTuple):
     size: int
     implied: frozenset[str] = frozenset()
     left_out: pa.RecordBatch | None = None
+    fields: pa.Schema | None = None
 
 
 @dataclass(slots=True)

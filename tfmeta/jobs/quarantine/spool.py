@@ -1,11 +1,13 @@
 """The parts of one output, which wait on disk until the pass is over, and the file that is made of them."""
 
+import dataclasses
 import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -23,11 +25,13 @@ from tfmeta.io.subsets import rows_at
 from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
-from tfmeta.io.writers.parquet import fills_a_row_group
+from tfmeta.io.writers.parquet import RowGroup, RowGroupEncoder, fills_a_row_group, only_row_group
 from tfmeta.jobs.quarantine import rechecking
+from tfmeta.jobs.quarantine.draft import Draft
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
 from tfmeta.jobs.quarantine.parts import NOTES, OutputPart, extended, first_row_of, part_of
+from tfmeta.jobs.quarantine.row_groups import as_file, makes_a_row_group, read_back
 from tfmeta.jobs.quarantine.sorting import added_prefix
 from tfmeta.paths import dotted
 from tfmeta.storage.filetypes import PARQUET, TSV
@@ -35,11 +39,12 @@ from tfmeta.validation import Rules
 from tfmeta.wording import listed
 
 _ALWAYS_ON_BAD_ROWS = ("reasons", "file", "row", "line", "raw")
+_MOST_ENCODERS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Spool:
-    """One output, and the folder in which its parts wait."""
+    """One output, and the folder in which its parts wait. Only a job in one process has a `draft`."""
 
     output: storage.Location
     target: Target
@@ -47,6 +52,33 @@ class Spool:
     holds_bad_rows: bool
     rules: Rules
     expected: Mapping[str, Expected]
+    draft: Draft | None = None
+    _encoders: dict[bytes, RowGroupEncoder] = dataclasses.field(default_factory=dict, compare=False)
+
+    def put_row_group(self, ledger: Ledger, written: Batch, rows: Indices, stored: pa.Schema) -> bool:
+        """Store these rows as a finished row group, if they can be one. `ledger` is still that of the batch alone."""
+        data = written.data
+        if self.target.format is not PARQUET or self.holds_bad_rows or written.failures:
+            return False
+        if not set(folder_keys(self.output.name)).isdisjoint(ledger.columns) or not makes_a_row_group(data, len(rows)):
+            return False
+        try:
+            fields = self._body_schema(ledger, stored)[0]
+            encoder = self._encoder(fields)
+            group = encoder.encode_rows(data, rows)
+        except (Unwritable, pa.ArrowException):  # Other fields may hold them. If none do, the end will say so.
+            return False
+        name = _fresh_name()
+        if self.draft is None or not self.draft.hold(name, encoder, group):
+            self._store(name, as_file(encoder, group))
+        ledger.parts.append(LedgerEntry(name, len(rows), group.size, fields=fields))
+        return True
+
+    def _encoder(self, fields: pa.Schema) -> RowGroupEncoder:
+        key = fields.serialize().to_pybytes()
+        if len(self._encoders) > _MOST_ENCODERS:
+            self._encoders.clear()
+        return self._encoders.get(key) or self._encoders.setdefault(key, RowGroupEncoder(fields))
 
     def put(self, ledger: Ledger, batch: Batch, written: Batch, rows: Indices, reasons: pa.Array | None) -> None:
         """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`.
@@ -60,15 +92,14 @@ class Spool:
         left_out = sorted(set(names).difference(kept_columns(names, implied))) if is_of_records and implied else []
         values = first_row_of(rows_at(written.data.select(left_out), rows[:1]), self.expected) if left_out else None
         part = part_of(written, rows, self.target, reasons, self.expected, left_out)
-        ledger.parts.append(LedgerEntry(self._store(part), len(rows), part.size, implied, values))
+        self._store(name := _fresh_name(), part.packed())
+        ledger.parts.append(LedgerEntry(name, len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
 
-    def _store(self, part: OutputPart) -> str:
-        """Its name is fresh, so that a worker that repeats another's shard cannot get in its way."""
-        name, store = os.urandom(8).hex(), self.folder.filesystem
-        path, content = (self.folder / name).path, part.packed()
+    def _store(self, name: str, content: pa.Buffer) -> None:
+        store, path = self.folder.filesystem, (self.folder / name).path
         try:
             with open(path, "wb") if store is None else store.open_output_stream(path) as file:
                 file.write(content)
@@ -76,12 +107,13 @@ class Spool:
             unseen = isinstance(error, FileNotFoundError)
             hint = "; on a cluster, every worker must reach the output's folder under the same name" * unseen
             raise WriteError(f"{self.output.name}: cannot be written: {storage.cause_of(error)}{hint}") from None
-        return name
 
     @contextmanager
     def written(self, ledger: Ledger, stored: pa.Schema, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
         self._refuse_mixed_units(ledger)
+        if self.draft is not None:
+            self.draft.finish()
         implied = frozenset(folder_keys(self.output.name)).intersection(*(entry.implied for entry in ledger.parts))
         ledger = replace(ledger, columns=dict.fromkeys(kept_columns(ledger.columns, implied)))
         with refusals(self.target):
@@ -95,7 +127,12 @@ class Spool:
             schema = schema.with_metadata(stored.metadata or {})
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
+        def is_ready(entry: LedgerEntry) -> bool:
+            return entry.fields is not None and entry.fields.equals(schema)
+
         def encoded(entries: list[LedgerEntry]) -> Any:
+            if is_ready(entries[0]):
+                return self._row_group(entries[0])
             parts = [self._part(entry, ledger) for entry in entries]
             parts = [
                 OutputPart(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :]))
@@ -103,8 +140,12 @@ class Spool:
             ]
             return _encoded(writer, parts, body)
 
-        with open_writer(self.output, schema, guarded=guarded, delimiter=ledger.delimiter) as writer:
-            for chunk in ordered_map(encoded, self._encoded_together(ledger.parts)):
+        beginning = self.draft and self.draft.beginning(list(takewhile(is_ready, ledger.parts)))
+        remaining = ledger.parts[len(beginning.described) if beginning else 0 :]
+        with open_writer(
+            self.output, schema, guarded=guarded, delimiter=ledger.delimiter, beginning=beginning
+        ) as writer:
+            for chunk in ordered_map(encoded, self._encoded_together(remaining)):
                 writer.append(chunk)
             writer.finish()
             yield
@@ -130,6 +171,9 @@ class Spool:
 
     def _part(self, entry: LedgerEntry, ledger: Ledger) -> OutputPart:
         """A stored part, with any column that it left out and that other parts have other values in."""
+        if entry.fields is not None:
+            notes = pa.record_batch([pa.nulls(entry.rows, note.type) for note in NOTES], schema=NOTES)
+            return OutputPart(self._read_back(entry, entry.fields, entry.fields.names), notes)
         part = OutputPart.unpacked(self._content(entry))
         if entry.left_out is None:
             return part
@@ -142,14 +186,30 @@ class Spool:
     def _content(self, entry: LedgerEntry) -> bytes:
         return storage.read_bytes(self.folder / entry.name)
 
+    def _row_group(self, entry: LedgerEntry) -> RowGroup:
+        held = self.draft and self.draft.held(entry.name)
+        return held or only_row_group(pa.py_buffer(self._content(entry)))
+
+    def _read_back(self, entry: LedgerEntry, fields: pa.Schema, names: list[str]) -> pa.RecordBatch:
+        """Some columns of a part that is a row group."""
+        encoder = self._encoder(fields)
+        leaves = encoder.leaves_of(set(names))
+        table = self.draft and self.draft.read(entry.name, leaves)
+        if table is None:
+            table = read_back(as_file(encoder, self._row_group(entry)), leaves)
+        return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
+
     def _encoded_together(self, entries: list[LedgerEntry]) -> Iterator[list[LedgerEntry]]:
         """The parts of each of Parquet's row groups. In other formats, each part by itself."""
         group: list[LedgerEntry] = []
         rows = size = 0
         for entry in entries:
+            if entry.fields is not None and group:
+                yield group
+                group, rows, size = [], 0, 0
             group.append(entry)
             rows, size = rows + entry.rows, size + entry.size
-            if self.target.format is not PARQUET or fills_a_row_group(rows, size):
+            if self.target.format is not PARQUET or entry.fields is not None or fills_a_row_group(rows, size):
                 yield group
                 group, rows, size = [], 0, 0
         if group:
@@ -186,8 +246,11 @@ class Spool:
     def _chooser(self, name: str, ledger: Ledger, declared: pa.Field | None) -> Chooser:
         def arrays() -> Iterator[pa.Array]:
             for entry in ledger.parts:
-                array = OutputPart.column(self._content(entry), name)
-                if array is not None:
+                if entry.fields is not None:
+                    yield from (
+                        self._read_back(entry, entry.fields, [name]).columns if name in entry.fields.names else ()
+                    )
+                elif (array := OutputPart.column(self._content(entry), name)) is not None:
                     yield array
 
         return Chooser(
@@ -205,6 +268,11 @@ class Spool:
             return True
         as_read = recast(Batch(pa.RecordBatch.from_arrays([array], [name])), self.expected)
         return not as_read.failures and rechecking.passes(self.rules, name, as_read.data.column(0))
+
+
+def _fresh_name() -> str:
+    """So that a worker that repeats another's shard cannot get in its way."""
+    return os.urandom(8).hex()
 
 
 def _encoded(writer: Writer, parts: list[OutputPart], body: pa.Schema) -> Any:

@@ -1,85 +1,96 @@
-"""Parquet files, whose row groups are encoded on any thread and then laid end to end."""
+"""Rows to a row group: plain columns by native code, and the rest by Arrow."""
 
-from collections.abc import Sequence
-from typing import Any, BinaryIO
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, to_arrow, to_numpy
+from tfmeta._native.writing import IS_AVAILABLE, RowEncoder
+from tfmeta.columns import Column, Indices, to_arrow, to_numpy
 from tfmeta.columns.buffers import validity
+from tfmeta.columns.layouts import taken
 from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.io.byte_pieces import Unwritable
-from tfmeta.io.writers.footers import moved
+from tfmeta.io.writers.parquet.pages import LeafColumn, leaf_columns, native_chunk
+from tfmeta.io.writers.parquet.row_groups import Chunk, RowGroup, footer_of, only_row_group
 from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, retyped
 
-_ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 1 << 17, 32 << 20
 # With Arrow's own limit, a row group of distinct numbers is all put in a dictionary, which is slower and larger.
 _DICTIONARY_BYTES = 1 << 17
 _SAMPLE = 512
-_MAGIC = b"PAR1"
-_TAIL_BYTES = 8  # The footer's length, and the magic again.
+_MOST_JOINED_BYTES = 1 << 30  # Strings have offsets of 32 bits.
 
 
-def fills_a_row_group(rows: int, size: int) -> bool:
-    """Whether so many rows, of so many bytes in memory, make a row group that reads well."""
-    return rows >= _ROW_GROUP_ROWS or size >= _ROW_GROUP_BYTES
+class RowGroupEncoder:
+    """Any thread may use it. The columns of a batch may be in any type that fits the schema's."""
 
-
-class ParquetSink:
-    """Takes row groups from `encode`, or batches, which it gathers into row groups itself."""
-
-    def __init__(self, file: BinaryIO, schema: pa.Schema) -> None:
-        self._schema = retyped(schema, _parquet_type)
-        for field in self._schema:
+    def __init__(self, schema: pa.Schema) -> None:
+        self.schema = retyped(schema, _parquet_type)
+        for field in self.schema:
             _check_for_parquet(field)
-        self._footer = _metadata(_as_file(pa.Table.from_batches([], self._schema)))
-        self._leaves = [column.path for column in self._footer.schema]
-        self._file, self._size = file, len(_MAGIC)
-        self._waiting: list[pa.RecordBatch] = []
-        self._rows = self._bytes = 0
-        file.write(_MAGIC)
+        self.empty_footer = footer_of(_as_file(pa.Table.from_batches([], self.schema)))
+        self._leaves = leaf_columns(self.empty_footer)
+        self._native = {
+            position: leaves[0]
+            for position, (field, leaves) in enumerate(zip(self.schema, self._leaves, strict=True))
+            if IS_AVAILABLE and len(leaves) == 1 and not holds(field.type, _is_left_to_arrow)
+        }
 
-    def encode(self, batches: Sequence[pa.RecordBatch]) -> pa.Buffer:
-        """A whole file of these rows. Their columns may be in any type that fits the schema's."""
-        columns = [
-            _column([batch.column(position) for batch in batches], field) for position, field in enumerate(self._schema)
-        ]
-        fields = [field.with_type(column.type) for field, column in zip(self._schema, columns, strict=True)]
-        distinct = {field.name for field, column in zip(fields, columns, strict=True) if _seldom_repeats(column)}
-        return _as_file(
-            pa.Table.from_arrays(columns, schema=pa.schema(fields)),
-            use_dictionary=[leaf for leaf in self._leaves if leaf not in distinct],
+    def leaves_of(self, names: Collection[str]) -> list[int]:
+        """The numbers that a file gives to the leaves of these columns."""
+        owners = (name for name, leaves in zip(self.schema.names, self._leaves, strict=True) for _ in leaves)
+        return [number for number, name in enumerate(owners) if name in names]
+
+    def encode(self, batches: Sequence[pa.RecordBatch]) -> RowGroup:
+        """All the rows of the batches, of which there is at least one."""
+        arrays = {position: [batch.column(position) for batch in batches] for position in range(len(self.schema))}
+        return self._completed({}, arrays, sum(batch.num_rows for batch in batches))
+
+    def encode_rows(self, batch: pa.RecordBatch, rows: Indices) -> RowGroup:
+        """Some rows of one batch, which ascend. Where it can, it reads them in place."""
+        encoder, done, arrays = RowEncoder(rows), {}, {}
+        for position, (array, field) in enumerate(zip(batch.columns, self.schema, strict=True)):
+            is_native = position in self._native and plain_type(array.type) == field.type
+            if is_native and (chunk := native_chunk(encoder, array, self._native[position])):
+                done[position] = [chunk]
+            else:
+                arrays[position] = [taken(array, rows)]
+        return self._completed(done, arrays, len(rows))
+
+    def _completed(self, done: dict[int, list[Chunk]], arrays: dict[int, list[pa.Array]], rows: int) -> RowGroup:
+        """The row group of the columns that are done, and of those that these arrays make up."""
+        encoder, left = RowEncoder(np.arange(rows if arrays else 1)), {}
+        for position, pieces in arrays.items():
+            column = _column(pieces, self.schema.field(position))
+            if position in self._native and (chunk := _joined_chunk(encoder, column, self._native[position])):
+                done[position] = [chunk]
+            else:
+                left[position] = column
+        chunks = iter(self._by_arrow(left) if left else ())
+        done |= {position: [next(chunks) for _ in self._leaves[position]] for position in left}
+        return RowGroup(rows, [chunk for position in sorted(done) for chunk in done[position]])
+
+    def _by_arrow(self, columns: dict[int, pa.ChunkedArray]) -> list[Chunk]:
+        fields = [self.schema.field(position).with_type(column.type) for position, column in columns.items()]
+        repeating = (position for position, column in columns.items() if not _seldom_repeats(column))
+        file = _as_file(
+            pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields)),
+            use_dictionary=[b".".join(leaf.path).decode() for each in repeating for leaf in self._leaves[each]],
             store_schema=False,
         )
+        return only_row_group(file).chunks
 
-    def append(self, encoded: pa.RecordBatch | pa.Buffer) -> None:
-        if isinstance(encoded, pa.Buffer):
-            self._flush()
-            self._join(encoded)
-            return
-        self._waiting.append(encoded)
-        self._rows, self._bytes = self._rows + encoded.num_rows, self._bytes + encoded.nbytes
-        if fills_a_row_group(self._rows, self._bytes):
-            self._flush()
 
-    def _flush(self) -> None:
-        if self._rows:
-            self._join(self.encode(self._waiting))
-        self._waiting, self._rows, self._bytes = [], 0, 0
+def _is_left_to_arrow(arrow_type: pa.DataType) -> bool:
+    """A dictionary that the output declares keeps all its words, in their order."""
+    return isinstance(arrow_type, pa.DictionaryType | pa.BaseExtensionType | pa.StructType)
 
-    def _join(self, encoded: pa.Buffer) -> None:
-        start = _footer_start(encoded)
-        footer = moved(encoded[start:-_TAIL_BYTES].to_pybytes(), self._size - len(_MAGIC), self._footer.num_row_groups)
-        self._footer.append_row_groups(_metadata(_MAGIC + footer + len(footer).to_bytes(4, "little") + _MAGIC))
-        self._file.write(encoded[len(_MAGIC) : start])
-        self._size += start - len(_MAGIC)
 
-    def finish(self) -> None:
-        self._flush()
-        sink = pa.BufferOutputStream()
-        self._footer.write_metadata_file(sink)
-        self._file.write(sink.getvalue()[len(_MAGIC) :])
+def _joined_chunk(encoder: RowEncoder, column: pa.ChunkedArray, leaf: LeafColumn) -> Chunk | None:
+    if column.num_chunks == 1:
+        return native_chunk(encoder, column.chunk(0), leaf)
+    return native_chunk(encoder, column.combine_chunks(), leaf) if column.nbytes < _MOST_JOINED_BYTES else None
 
 
 def _as_file(table: pa.Table, **options: Any) -> pa.Buffer:
@@ -91,17 +102,6 @@ def _as_file(table: pa.Table, **options: Any) -> pa.Buffer:
         if table.num_rows:
             writer.write_table(table, row_group_size=table.num_rows)
     return sink.getvalue()
-
-
-def _metadata(file: pa.Buffer | bytes) -> Any:
-    import pyarrow.parquet as pq
-
-    return pq.read_metadata(pa.BufferReader(file))
-
-
-def _footer_start(file: pa.Buffer) -> int:
-    length = int.from_bytes(file[-_TAIL_BYTES : -len(_MAGIC)].to_pybytes(), "little")
-    return len(file) - _TAIL_BYTES - length
 
 
 def _column(arrays: list[pa.Array], field: pa.Field) -> pa.ChunkedArray:

@@ -89,6 +89,12 @@ def test_version_1_of_a_fitted_schema(name):
     }
 
 
+def test_version_1_of_a_fitted_schema_with_sql():
+    """It was fitted on a decimal with two digits after the point, and a timestamp with a zone."""
+    prepare = tfmeta.Preprocessor(STORED.with_name("2") / "fitted-sql.pb")
+    assert prepare({"price": 0.1, "at": "2024-03-01T12:00:00"})["text"].tolist() == [b"0.10 2024-03-01 12:00:00+00"]
+
+
 def loaders_of_each_order(folder):
     """What stored/2/loader.json was taken from: each way of ordering rows, by name."""
     table = loaded_rows.table(range(600), invalid={5, 77, 310})

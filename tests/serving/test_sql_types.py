@@ -1,6 +1,6 @@
 """SQL sees the values of a request in the types that `fit` saw."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
@@ -27,7 +27,7 @@ def test_the_zone_comes_from_the_fitted_schema():
     schema = schema_of(feature("x", "INT") + transform("t", "hour(x AT TIME ZONE 'Asia/Tokyo')", key="sql"))
     fitted = tfmeta.fit(xs([NOON]), schema)
     for each in fitted.fitted.input:
-        each.ClearField("has_zone")
+        each.ClearField("time_kind")
     assert tfmeta.Preprocessor(fitted)({"x": NOON.isoformat()})["t"].tolist() == [3]
 
 
@@ -50,3 +50,29 @@ def test_lists_of_floats_are_rounded_to_the_scale():
     schema = schema_of(feature("x", "FLOAT", LISTS) + transform("t", "coalesce(x::varchar, '')", key="sql"))
     prepare = tfmeta.Preprocessor(tfmeta.fit(xs([[Decimal("1.10")]]), schema))
     assert prepare([{"x": [1.1, 0.1 + 0.2, 0.999]}, {}])["t"].tolist() == [b"[1.10, 0.30, 1.00]", b""]
+
+
+@pytest.mark.parametrize(
+    ("value", "stored", "sent"),
+    [
+        pytest.param(NOON.date(), pa.date64(), "2024-03-01", id="date64"),
+        pytest.param(time(1), pa.time32("s"), 3600, id="time32"),
+        pytest.param(time(1), pa.time64("us"), 3600 * 10**6, id="time64"),
+        pytest.param(timedelta(hours=1), pa.duration("s"), 3600, id="duration"),
+    ],
+)
+def test_a_time_is_of_the_kind_that_fit_saw(value, stored, sent):
+    data = xs([value], stored)
+    fitted = tfmeta.fit(data, schema_of(feature("x", "INT") + transform("t", "x::varchar", key="sql")))
+    assert tfmeta.Preprocessor(fitted)({"x": sent})["t"].tolist() == tensors(data, fitted)["t"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "sent", "text"),
+    [("FLOAT", Decimal("0.10"), 0.1, b"0.10"), ("INT", NOON, NOON.isoformat(), b"2024-03-01 12:00:00+00")],
+)
+def test_a_field_of_a_struct_has_the_type_that_fit_saw(kind, value, sent, text):
+    struct = feature("x", "STRUCT", f"struct_domain {{ {feature('a', kind)} }}")
+    schema = schema_of(struct + transform("t", "coalesce(x.a::varchar, '')", key="sql"))
+    prepare = tfmeta.Preprocessor(tfmeta.fit(xs([{"a": value}]), schema))
+    assert prepare([{"x": {"a": sent}}, {"x": {}}, {}])["t"].tolist() == [text, b"", b""]

@@ -61,6 +61,11 @@ def to_arrow(values: NDArray[Any], valid: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [bitmap_of(valid), pa.py_buffer(data)])
 
 
+def nulls_of(valid: Mask | None) -> pa.Array | None:
+    """The `mask` that Arrow's `from_arrays` takes."""
+    return None if valid is None else to_arrow(~valid)
+
+
 def text_offsets(array: pa.Array) -> NDArray[Any]:
     """Where each value of a plain string or binary array starts in its data buffer, and where the last ends."""
     if len(array) == 0:

@@ -1,11 +1,12 @@
 """Takes any Arrow layout apart into list levels and one flat array of values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns.buffers import Indices, Mask, splits_of, to_arrow, to_numpy, validity, view
+from tfmeta.columns.buffers import Indices, Mask, nulls_of, splits_of, to_arrow, to_numpy, validity, view
 from tfmeta.columns.types import FOR_VIEWS, Kind, column_type, without_views
 
 
@@ -53,6 +54,13 @@ def _plain(array: pa.Array) -> pa.Array:
     if isinstance(arrow_type, pa.RunEndEncodedType):
         return _plain(array.values).take(_run_numbers(array))
     return array
+
+
+def in_lists(levels: Sequence[Level], values: pa.Array) -> pa.Array:
+    """The values under those levels, as one array."""
+    for level in reversed(levels):
+        values = pa.LargeListArray.from_arrays(to_arrow(level.splits), values, mask=nulls_of(level.present))
+    return values
 
 
 def fields_of(structs: pa.StructArray) -> list[pa.Array]:

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Column, ColumnType, Kind, Level, Mask, column_type, to_arrow
-from tfmeta.columns.layouts import fields_of
+from tfmeta.columns.buffers import nulls_of
+from tfmeta.columns.layouts import fields_of, in_lists
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.conversions import ConversionChoice, ExactCast, for_stored
@@ -142,7 +143,7 @@ def _rebuilt(column: Column, expected: Expected, choose: ConversionChoice, failu
             else array
             for (name, stored), array in zip(column.type.children.items(), fields_of(column.values), strict=True)
         ]
-        values = pa.StructArray.from_arrays(children, list(column.type.children), mask=_nulls(column.valid))
+        values = pa.StructArray.from_arrays(children, list(column.type.children), mask=nulls_of(column.valid))
     else:
         conversion = choose(column.type, expected)
         assert conversion is not None
@@ -150,13 +151,7 @@ def _rebuilt(column: Column, expected: Expected, choose: ConversionChoice, failu
         if unfit is not None and unfit.any():
             failures.append(_failure(column, conversion, unfit))
             levels[:1] = [_without_entries(level, column, unfit) for level in levels[:1]]
-    for level in reversed(levels):
-        values = pa.LargeListArray.from_arrays(to_arrow(level.splits), values, mask=_nulls(level.present))
-    return values
-
-
-def _nulls(valid: Mask | None) -> pa.Array | None:
-    return None if valid is None else to_arrow(~valid)
+    return in_lists(levels, values)
 
 
 def _without_entries(outermost: Level, column: Column, unfit: Mask) -> Level:

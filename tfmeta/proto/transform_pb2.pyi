@@ -158,22 +158,22 @@ class TransformStep(_message.Message):
 class Fitted(_message.Message):
     __slots__ = ("version", "input", "learned", "vocabulary")
     class Input(_message.Message):
-        __slots__ = ("feature", "sql", "dtype", "depth", "unit", "has_zone", "scale")
+        __slots__ = ("feature", "sql", "dtype", "depth", "unit", "time_kind", "scale")
         FEATURE_FIELD_NUMBER: _ClassVar[int]
         SQL_FIELD_NUMBER: _ClassVar[int]
         DTYPE_FIELD_NUMBER: _ClassVar[int]
         DEPTH_FIELD_NUMBER: _ClassVar[int]
         UNIT_FIELD_NUMBER: _ClassVar[int]
-        HAS_ZONE_FIELD_NUMBER: _ClassVar[int]
+        TIME_KIND_FIELD_NUMBER: _ClassVar[int]
         SCALE_FIELD_NUMBER: _ClassVar[int]
         feature: _containers.RepeatedScalarFieldContainer[str]
         sql: str
         dtype: str
         depth: int
         unit: str
-        has_zone: bool
+        time_kind: str
         scale: int
-        def __init__(self, feature: _Optional[_Iterable[str]] = ..., sql: _Optional[str] = ..., dtype: _Optional[str] = ..., depth: _Optional[int] = ..., unit: _Optional[str] = ..., has_zone: bool = ..., scale: _Optional[int] = ...) -> None: ...
+        def __init__(self, feature: _Optional[_Iterable[str]] = ..., sql: _Optional[str] = ..., dtype: _Optional[str] = ..., depth: _Optional[int] = ..., unit: _Optional[str] = ..., time_kind: _Optional[str] = ..., scale: _Optional[int] = ...) -> None: ...
     class Learned(_message.Message):
         __slots__ = ("of", "number", "vocabulary")
         OF_FIELD_NUMBER: _ClassVar[int]

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, Columns, ColumnType, Kind, LogicalType, column_type
+from tfmeta.columns import Column, Columns, ColumnType, Kind, column_type
 from tfmeta.errors import SchemaError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.model import CompiledFeature, CompiledSchema
 from tfmeta.tensors.lists import columns_along
 from tfmeta.transforms.reading import WRONG_TYPE, null_values, read_values, refused_rows
-from tfmeta.transforms.sql_columns import as_at_fitting, decimal_scale
+from tfmeta.transforms.sql_columns import as_at_fitting, decimal_scale, stored_leaf, time_kind
 from tfmeta.transforms.values import FLOAT64, INT64, STRINGS, Refusal, UnsuitedError, Values, ValueType
 from tfmeta.wording import suggestion
 
@@ -22,12 +22,11 @@ if TYPE_CHECKING:
 
 # A feature's path, or the text of an expression.
 InputKey = FeaturePath | str
-# The types that were seen in data: only their dtype, depth, unit, zone and scale.
+# The types that were seen in data: only their dtype, depth, unit, kind of time and scale.
 SeenTypes = Mapping[InputKey, ValueType]
 
 _WIDEST: dict[Kind | None, np.dtype[Any]] = {Kind.INT: INT64, Kind.FLOAT: FLOAT64, Kind.BYTES: STRINGS}
 _KINDS = {"O": Kind.BYTES, "f": Kind.FLOAT}
-_HAS_ZONE: dict[LogicalType | None, bool] = {LogicalType.TIMESTAMP: True, LogicalType.LOCAL_TIMESTAMP: False}
 
 
 def kind_of(dtype: np.dtype[Any]) -> Kind:
@@ -79,9 +78,8 @@ class FeatureInput:
             return ValueType(INT64, depth)
         if found.kind is not self.kind or found.dtype is None:
             return None
-        has_scale = found.logical is LogicalType.DECIMAL and len(self.path) == 1
-        scale = decimal_scale(arrow_schema.field(self.path[0]).type) if has_scale else None
-        return ValueType(found.dtype, depth, unit=found.unit, has_zone=_HAS_ZONE.get(found.logical), scale=scale)
+        leaf = stored_leaf(arrow_schema.field(self.path[0]).type, self.path[1:])
+        return ValueType(found.dtype, depth, unit=found.unit, time_kind=time_kind(leaf), scale=decimal_scale(leaf))
 
     def guessed_from(self, arrow_schema: pa.Schema) -> ValueType | None:
         """Its type if the data has lists with no type of value, which tell only the depth."""
@@ -196,7 +194,7 @@ class SqlInput:
 
         if not columns.rows:
             return null_values(0, wanted)
-        types = [(path[0], seen[path]) for path in self.reads if len(path) == 1 and path in seen and path[0] in columns]
+        types = [(path, seen[path]) for path in self.reads if path in seen and path[0] in columns]
         data, unheld = as_at_fitting(columns, types)
         try:
             result, failed = evaluate(self.expression, Inputs(data, self.schema, has_only_lists))

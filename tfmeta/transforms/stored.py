@@ -14,7 +14,7 @@ from tfmeta.schema.compiler import given
 from tfmeta.tensors.arrays import dtype_name, size_name
 from tfmeta.transforms.inputs import InputKey, SeenTypes
 from tfmeta.transforms.lexicon import MAX_DISTINCT_VALUES, MAX_STORED_BYTES, Lexicon
-from tfmeta.transforms.sql_columns import DECIMAL_DIGITS
+from tfmeta.transforms.sql_columns import DECIMAL_DIGITS, TIME_KINDS
 from tfmeta.transforms.steps.base import Learned
 from tfmeta.transforms.values import ValueType
 
@@ -55,9 +55,11 @@ class FittedReader:
         for each in self._fitted.input:
             if each.dtype not in _DTYPES or each.unit not in _UNITS or not 0 <= each.depth <= _MAX_DEPTH:
                 raise damaged("an input has an unknown type")
+            if each.HasField("time_kind") and each.time_kind not in TIME_KINDS:
+                raise damaged("an input has an unknown kind of time")
             if not 0 <= each.scale <= DECIMAL_DIGITS:
                 raise damaged(f"an input has decimals of the scale {each.scale}")
-            for_sql = {"has_zone": given(each, "has_zone"), "scale": given(each, "scale")}
+            for_sql = {"time_kind": given(each, "time_kind"), "scale": given(each, "scale")}
             seen = ValueType(_DTYPES[each.dtype], each.depth, unit=each.unit or None, **for_sql)
             types[tuple(each.feature) or each.sql] = seen
         return types
@@ -89,7 +91,7 @@ def write_fitted(fitted: Fitted, types: SeenTypes, lessons: list[tuple[Transform
         place = {"sql": key} if isinstance(key, str) else {"feature": key}
         dtype = dtype_name(seen.dtype)
         fitted.input.add(
-            dtype=dtype, depth=seen.depth, unit=seen.unit, has_zone=seen.has_zone, scale=seen.scale, **place
+            dtype=dtype, depth=seen.depth, unit=seen.unit, time_kind=seen.time_kind, scale=seen.scale, **place
         )
     places: dict[Lexicon, int] = {}
     for definition, learned in lessons:

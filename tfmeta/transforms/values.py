@@ -30,8 +30,8 @@ class ValueType:
         unit: What the integers count, if they are times.
         num_ids: One more than the largest id, if the values are ids.
         constants: Numbers that steps have put among the values, and that the dtype must therefore hold.
-        has_zone: Whether a feature's timestamps have a time zone, which SQL tells apart. None for other values.
-        scale: The digits after the point, if a top-level feature holds decimals.
+        time_kind: One of `sql_columns.TIME_KINDS`, if a feature holds times. SQL tells them apart.
+        scale: The digits after the point, if a feature holds decimals.
     """
 
     dtype: np.dtype[Any]
@@ -40,7 +40,7 @@ class ValueType:
     unit: str | None = None
     num_ids: int | None = None
     constants: tuple[float, ...] = ()
-    has_zone: bool | None = None
+    time_kind: str | None = None
     scale: int | None = None
 
     def __str__(self) -> str:

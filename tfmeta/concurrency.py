@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain, islice
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 
 _END: Any = object()
 _RESULTS_AHEAD = 2
+_QUICK_SECONDS = 0.003
+_SLOW_SECONDS = 0.02
 
 
 def thread_count() -> int:
@@ -27,14 +30,21 @@ def thread_count() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], spare_thread: bool = False, threads: int | None = None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    spare_thread: bool = False,
+    threads: int | None = None,
+    may_be_quick: bool = False,
 ) -> Generator[Result, None, None]:
     """`map` on threads. Tasks start in order, so one may wait for an earlier one.
 
     A `spare_thread` keeps the cores busy while another waits for the GIL, and costs the memory of one more task.
     Tasks that only wait for a cluster may have more `threads` than there are cores.
+    Tasks that `may_be_quick` run on this thread for as long as they are.
     """
     threads, items = threads or thread_count(), iter(items)
+    if may_be_quick:
+        yield from _while_quick(lambda item: [function(item)], items)
     first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, items))
@@ -57,10 +67,12 @@ def ordered_map(
 
 
 def ordered_stream(
-    function: Callable[[Item], Iterable[Result]], items: Iterable[Item]
+    function: Callable[[Item], Iterable[Result]], items: Iterable[Item], may_be_quick: bool = False
 ) -> Generator[Result, None, None]:
     """The results of each `function(item)` in turn. A task that runs ahead of the consumer waits for it."""
     threads, items = thread_count(), iter(items)
+    if may_be_quick:
+        yield from _while_quick(function, items)
     first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
         yield from chain.from_iterable(map(function, chain(first, items)))
@@ -78,6 +90,23 @@ def ordered_stream(
     finally:
         for producer in running:
             producer.abandon()
+
+
+def _while_quick(function: Callable[[Item], Iterable[Result]], items: Iterator[Item]) -> Iterator[Result]:
+    """The results of the items, up to where they turn out slow, as they are on a mounted store.
+
+    A quick task is mostly Python. Threads that pass the GIL to and fro take three times as long over such work.
+    """
+    credit = full_credit = 3 * _SLOW_SECONDS  # One slow task proves nothing: the first imports what it needs.
+    for item in items:
+        spent, start = 0.0, time.perf_counter()
+        for result in function(item):
+            spent += time.perf_counter() - start
+            yield result
+            start = time.perf_counter()
+        credit = min(credit + _QUICK_SECONDS - min(spent, _SLOW_SECONDS), full_credit)
+        if credit < 0:
+            return
 
 
 def _drained(items: list[Item]) -> Iterator[Item]:

@@ -94,7 +94,8 @@ def _shard_states(
     """Threads take blocks whichever shard they are of, so that one large file and many small ones both fill them."""
     meter = Meter(source.size)
     current: tuple[int, State] | None = None
-    with closing(ordered_map(partial(_block_state, job), source.blocks(), spare_thread)) as results:
+    scan = partial(_block_state, job)
+    with closing(ordered_map(scan, source.blocks(), spare_thread, may_be_quick=source.has_small_blocks)) as results:
         for number, state, size in results:
             meter.add(size)
             if follow is not None:

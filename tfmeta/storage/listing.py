@@ -126,8 +126,10 @@ def _local_contents(entry: Entry, ancestors: tuple[str, ...] = ()) -> Iterator[E
         _refuse_inside(entry.location, links)  # A link may lead into a table from anywhere.
         for item in items:
             child = _local_entry(entry.location / item.name, entry.depth + 1)
-            if child.is_folder or child.size is not None:
+            if child.is_folder:
                 yield from _local_contents(child, (*ancestors, real))
+            elif child.size is not None:
+                yield child
 
 
 def sizes_below(folder: Location) -> dict[Steps, int]:

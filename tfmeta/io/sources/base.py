@@ -48,6 +48,11 @@ class Source(ABC):
     snapshot: str | None = None
     single: Batch | None = None
 
+    @property
+    def has_small_blocks(self) -> bool:
+        """Whether most blocks are small local files, which one thread may well read faster than several."""
+        return False
+
     @abstractmethod
     def shards(self, *, finest: bool = False) -> Iterator[Split]:
         """The splits that engines hand to workers, found without reading rows: in order, and alike in every process.
@@ -60,7 +65,8 @@ class Source(ABC):
 
         Files that do not list their rows take one pass, several at a time.
         """
-        for found in ordered_map(lambda shard: list(shard.divided(self.request, size)), self.shards()):
+        shards, are_small = self.shards(), self.has_small_blocks
+        for found in ordered_map(lambda shard: list(shard.divided(self.request, size)), shards, may_be_quick=are_small):
             yield from found
 
     @abstractmethod
@@ -122,7 +128,8 @@ class Source(ABC):
             return
         source = self.with_inferred_types()
         meter = Meter(source.size)
-        with closing(ordered_stream(lambda numbered: numbered[1](), source.blocks())) as batches:
+        batches = ordered_stream(lambda numbered: numbered[1](), source.blocks(), source.has_small_blocks)
+        with closing(batches):
             for batch in batches:
                 meter.add(batch.size)
                 yield batch

@@ -13,6 +13,7 @@ from tfmeta.storage import Entry
 from tfmeta.storage.filetypes import looks_binary
 from tfmeta.wording import listed
 
+_PLAIN_DATA = (".parquet", ".csv", ".tsv", ".orc", ".tfrecord", ".gz")  # No companion's name ends so.
 _UNFINISHED = re.compile(
     r".*\._COPYING_|.*\.\w+(\.(tmp|temp|part|partial|filepart|crdownload|download|incomplete|in-?progress)|_\.gstmp|~)"
 )
@@ -28,6 +29,8 @@ _HUGGING_FACE_CACHE = re.compile(r"cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow")
 def without_companions(entries: Sequence[Entry], sensitivity: Sensitivity) -> list[Entry]:
     """The entries that are data, with a notice of the others. A file that is named by itself is always data."""
     if len(entries) == 1 and not entries[0].depth:
+        return list(entries)
+    if all(entry.location.path.endswith(_PLAIN_DATA) for entry in entries):  # Thousands of shards are spared the rest.
         return list(entries)
     unfinished = [entry for entry in entries if entry.size is not None and _UNFINISHED.fullmatch(_name(entry))]
     if len(unfinished) == len(entries) and entries[0].depth:

@@ -40,20 +40,19 @@ class FileGroup(Split):
 def grouped_shards(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Split]:
     """The shards of the files, with small neighbours that may be Parquet in groups."""
     most = min(max(len(wholes) // _FEWEST_GROUPS, _FEW_FILES), _MOST_FILES)
-    told = request.options.format
-    for are_small, run in groupby(wholes, partial(_is_small_parquet, told and BY_NAME[told] is PARQUET)):
+    for are_small, run in groupby(wholes, partial(goes_in_a_group, request)):
         if are_small:
             yield from _groups(run, most)
         else:
             yield from (shard for whole in run for shard in whole.shards(request, finest=False))
 
 
-def _is_small_parquet(is_told_so: object, whole: FileSplit) -> bool:
-    """`is_told_so` is None where the user names no format. Hive and Trino give their files no extension."""
+def goes_in_a_group(request: ReadRequest, whole: FileSplit) -> bool:
+    """Whether it is a small local file that may be Parquet. Hive and Trino give their files no extension."""
     if type(whole) is not FileSplit or not whole.one_of_many or whole.conditions or whole.file.is_remote:
         return False
-    if is_told_so is not None:
-        return bool(is_told_so)
+    if request.options.format:
+        return BY_NAME[request.options.format] is PARQUET
     return whole.file.name.endswith(PARQUET.suffixes) or not whole.file.suffix
 
 

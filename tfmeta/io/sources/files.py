@@ -20,7 +20,7 @@ from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.base import ShardMap, Source
 from tfmeta.io.sources.choosing import by_value, matching
 from tfmeta.io.sources.concealing import with_concealed_folders
-from tfmeta.io.sources.file_groups import grouped_shards
+from tfmeta.io.sources.file_groups import goes_in_a_group, grouped_shards
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.listing import take_inventory
 from tfmeta.io.sources.shards import FileSplit, sized
@@ -62,10 +62,18 @@ class FileSource(Source):
             return grouped_shards(self._wholes, self.request)
         return (shard for whole in self._wholes for shard in whole.shards(self.request, finest=finest))
 
+    @property
+    def has_small_blocks(self) -> bool:
+        small = [whole for whole in self._wholes if whole.one_of_many and not whole.file.is_remote]
+        if self.request.file_group_reader is not None:
+            small = [whole for whole in small if not goes_in_a_group(self.request, whole)]
+        return 2 * len(small) > len(self._wholes)
+
     def stored_schemas(self) -> Iterator[pa.Schema | None]:
         if not self._wholes and (schema := self._inventory.schema) is not None:
             return iter([chosen_schema(schema, chosen_columns(schema, self.request, "the table"))])
-        return ordered_map(lambda whole: whole.stored_schema(self.request), self._wholes)
+        are_small = self.has_small_blocks
+        return ordered_map(lambda whole: whole.stored_schema(self.request), self._wholes, may_be_quick=are_small)
 
     def with_request(self, request: ReadRequest) -> Source:
         return FileSource(self._inventory, request, infer_types=self._typed is not self)
@@ -98,7 +106,7 @@ class FileSource(Source):
         tasks = (
             (index, task) for index, whole in enumerate(self._wholes) for task in whole.inference_tasks(self.request)
         )
-        results = ordered_map(lambda numbered: (numbered[0], numbered[1]()), tasks)
+        results = ordered_map(lambda numbered: (numbered[0], numbered[1]()), tasks, may_be_quick=self.has_small_blocks)
         for index, found in groupby(results, lambda numbered: numbered[0]):
             yield _merged(seen for _, seen in found)
             meter.add(self.files[index].size)

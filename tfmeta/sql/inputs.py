@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta.columns import Column, Kind, Level, LogicalType, Mask, to_arrow
+from tfmeta.columns.buffers import bitmap_of, splits_of, text_offsets, view
 from tfmeta.columns.instants import instants_of_counts
 from tfmeta.columns.layouts import fields_of
 from tfmeta.columns.strings import is_utf8
@@ -19,6 +20,17 @@ from tfmeta.schema.model import CompiledFeature, CompiledSchema, first_of_each_n
 _TIMESTAMP = pa.timestamp("us")
 _PLAIN_TYPES = {Kind.INT: pa.int64(), Kind.FLOAT: pa.float64(), Kind.BYTES: pa.large_string()}
 _MAX_DECIMAL_DIGITS = 38
+# By the id of each usual flat type: its kind, and the type that SQL sees if that is another.
+_USUAL_TYPES = {
+    pa.int64().id: (Kind.INT, None),
+    pa.int32().id: (Kind.INT, pa.int64()),
+    pa.float64().id: (Kind.FLOAT, None),
+    pa.float32().id: (Kind.FLOAT, pa.float64()),
+    pa.string().id: (Kind.BYTES, None),
+    pa.large_string().id: (Kind.BYTES, None),
+}
+_HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
+_UUID_DASHES = [8, 12, 16, 20]
 
 
 class UnfitColumn(Exception):
@@ -78,7 +90,11 @@ class Inputs:
         return _only_values(Column(array).levels[0], array.values)
 
     def _convert(self, stored: pa.Array, feature: CompiledFeature) -> pa.Array:
+        if (usual := _if_usual(stored, feature)) is not None:
+            return usual
         column = Column(stored)
+        if isinstance(_innermost(stored.type), pa.UuidType) and column.codes is None:
+            column = column.with_values(_uuid_texts(column))
         values, levels = self._values(column, feature), column.levels
         if len(levels) == 1 and (feature.shape == () or (self._has_only_lists and _holds_one_value(feature))):
             return _only_values(levels[0], values)
@@ -128,6 +144,32 @@ class Inputs:
         absent = pa.nulls(len(column.values))
         arrays = [self._convert(stored.get(name, absent), field) for name, field in fields.items()]
         return pa.StructArray.from_arrays(arrays, list(fields), mask=_nulls(column.valid))
+
+
+def _if_usual(stored: pa.Array, feature: CompiledFeature) -> pa.Array | None:
+    """The quick way, for a flat column of whose values the feature says nothing that would change them."""
+    arrow_type = stored.type
+    kind, wider = (Kind.INT, None) if arrow_type == _TIMESTAMP else _USUAL_TYPES.get(arrow_type.id, (Kind.NULL, None))
+    is_plain = feature.logical_type is None and not isinstance(feature.domain, BoolValues) and not holds_times(feature)
+    if kind is not feature.kind or not is_plain:
+        return None
+    return stored if wider is None else stored.cast(wider)
+
+
+def _innermost(stored: pa.DataType) -> pa.DataType:
+    return _innermost(stored.value_type) if hasattr(stored, "value_type") else stored
+
+
+def _uuid_texts(column: Column) -> pa.Array:
+    """As a text file has them. Their 16 bytes are seldom UTF-8, and so would be null."""
+    present = column.words.drop_null()
+    content = view(present.buffers()[2], np.uint8, int(text_offsets(present)[0]), 16 * len(present))
+    digits = _HEX_DIGITS[np.stack([content >> 4, content & 15], axis=1)].reshape(-1, 32)
+    spelled = np.ascontiguousarray(np.insert(digits, _UUID_DASHES, ord("-"), axis=1))
+    valid = np.ones(len(column.words), np.bool_) if column.valid is None else column.valid
+    offsets = splits_of(valid * spelled.shape[1])
+    buffers = [bitmap_of(column.valid), pa.py_buffer(offsets), pa.py_buffer(spelled)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def _holds_one_value(feature: CompiledFeature) -> bool:

@@ -63,7 +63,7 @@ class Session:
     def __init__(self, connection: Any) -> None:
         self.connection = connection
         self._table: _CurrentBatch | None = None
-        self._prepared: dict[tuple[tuple[str, ...], pa.Schema], _PreparedQuery] = {}
+        self._prepared: dict[tuple[tuple[str, ...], bytes], _PreparedQuery] = {}
         self._names = (f"batch_{number}" for number in count())
 
     def type_of(self, sql: str, batch: pa.RecordBatch) -> str:
@@ -78,11 +78,11 @@ class Session:
 
     def select_numbers(self, selected: tuple[str, ...], batch: pa.RecordBatch) -> list[NDArray[Any]]:
         """For numbers that are never null. On a small batch it is many times as fast as `select_array`."""
-        key = selected, batch.schema
+        key = selected, batch.schema.serialize().to_pybytes()  # Hashing the schema itself takes far longer.
         if (query := self._prepared.get(key)) is None:
             if len(self._prepared) == _STATEMENTS_KEPT:
                 self._prepared.pop(next(iter(self._prepared))).close()
-            query = self._prepared[key] = _PreparedQuery(self.connection, next(self._names), *key)
+            query = self._prepared[key] = _PreparedQuery(self.connection, next(self._names), selected, batch.schema)
         return query.numbers(batch)
 
     def _reading(self, batch: pa.RecordBatch) -> AbstractContextManager[None]:

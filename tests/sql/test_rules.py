@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +15,7 @@ import tfmeta
 from tests.sql.support import offenders, rule, schema_with
 
 BIGGEST = 2**63 - 1
+ID = "f81d4fae-7dec-11d0-a765-00a0c91e6bf6"
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 TIME = 'time_constraints { min: "2000-01-01" }'
 
@@ -90,6 +92,14 @@ def test_rules_agree_with_a_reference(rows, rules, batch_rows):
         ("FLOAT", pa.array([Decimal("1.5")], pa.decimal256(50, 2)), "DOUBLE", 1.5),
         ("BYTES", pa.array(["é".encode()], pa.binary(2)), "VARCHAR", "é"),
         ("BYTES", [b"\xff"], "VARCHAR", None),
+        ("BYTES", pa.array([bytes(16), UUID(ID).bytes], pa.uuid())[1:], "VARCHAR", ID),
+        ("BYTES", pa.array([None], pa.uuid()), "VARCHAR", None),
+        (
+            "BYTES",
+            pa.ListArray.from_arrays([0, 2], pa.array([None, UUID(ID).bytes], pa.uuid())),
+            "VARCHAR[]",
+            [None, ID],
+        ),
         ("BYTES", pa.array(["a", "b"]).dictionary_encode()[1:], "VARCHAR", "b"),
         ("BYTES", pa.array(["a"], pa.string_view()), "VARCHAR", "a"),
         ("INT", pa.array([date(2026, 3, 1)], pa.date64()), "DATE", "2026-03-01"),
@@ -223,3 +233,35 @@ def test_many_absent_columns_are_null_whatever_types_the_sql_wants(sql):
 def test_more_rules_than_a_session_keeps_prepared():
     for limit in [*range(70), 0]:
         assert offenders({"x": [0, limit, 70]}, schema_with(rule(f"x <= {limit}"), x="INT")) == {"r": [2]}
+
+
+@pytest.mark.parametrize("sql", ["t = '{}'", "t IN ('{}')", "t BETWEEN TIMESTAMP '{}' AND '2027-01-01'"])
+def test_an_offset_that_duckdb_would_drop_is_noticed(sql):
+    noon = "2026-03-01T14:00:00+02:00"
+    schema = schema_with(rule(sql.format(noon)), t=f"INT {TIME}")
+    with pytest.warns(tfmeta.Notice, match="ignores the offset.*write TIMESTAMPTZ"):
+        tfmeta.Validator(schema)
+    assert [(each.severity, "ignores the offset" in each.message) for each in tfmeta.lint_schema(schema)] == [
+        ("WARNING", True)
+    ]
+
+
+@pytest.mark.parametrize("noon", ["TIMESTAMPTZ '2026-03-01T14:00:00+02:00'", "'2026-03-01T12:00:00+00:00'"])
+def test_an_offset_that_counts_is_not_noticed(noon):
+    schema = schema_with(rule(f"t = {noon}"), t=f"INT {TIME}")
+    assert (offenders({"t": [NOON]}, schema), tfmeta.lint_schema(schema)) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("sql", "severity", "words"),
+    [
+        ("s", "ERROR", "gives VARCHAR"),
+        ("coalesce(f, f)", "ERROR", "gives DOUBLE"),
+        ("s > 3", "WARNING", "does not fit its columns"),
+        ("regexp_matches(s, '(')", "WARNING", "fails even on a row of nulls"),
+        ("t > '2020-13-01'", "WARNING", "fails even on a row of nulls"),
+    ],
+)
+def test_lint_finds_sql_that_can_never_work(sql, severity, words):
+    schema = schema_with(rule(sql), s="BYTES", f="FLOAT", t=f"INT {TIME}")
+    assert [(each.severity, words in each.message) for each in tfmeta.lint_schema(schema)] == [(severity, True)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfmeta.errors import MissingExtraError, SchemaError
-from tfmeta.findings import Anomaly
+from tfmeta.findings import Anomaly, Severity
 from tfmeta.proto import TensorRepresentation
 from tfmeta.schema.constraint_faults import constraint_faults
 from tfmeta.schema.demands import Demands
@@ -37,18 +37,21 @@ def lint(schema: CompiledSchema) -> list[Anomaly]:
 
 def _sql_faults(schema: CompiledSchema) -> Iterator[Anomaly]:
     for rule in schema.rules:
-        from tfmeta.sql import condition_of, never_boolean  # Most schemas have no rule.
+        from tfmeta.sql import condition_of, dropped_offsets, type_faults  # Most schemas have no rule.
 
+        found: list[tuple[Severity, str]] = []
         try:
-            messages = [never_boolean(expression, schema) for expression in condition_of(rule, schema).expressions]
+            for expression in condition_of(rule, schema).expressions:
+                found += type_faults(expression, schema)
+                found += [("WARNING", message) for message in dropped_offsets(expression, schema)]
         except MissingExtraError as error:
             message = f"the SQL of the rules is not checked: {error}"
             yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, "WARNING")
             return
         except SchemaError as error:
-            messages = [str(error)]
-        for message in filter(None, messages):
-            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, rule=rule.name)
+            found = [("ERROR", str(error))]
+        for severity, message in found:
+            yield Anomaly((), "INVALID_SCHEMA_SPECIFICATION", message, severity, rule=rule.name)
 
 
 def groups_of(schema: CompiledSchema) -> list[str]:

@@ -1,7 +1,8 @@
 """SQL expressions over one row, which DuckDB evaluates on Arrow batches. DuckDB is imported on first use."""
 
 from tfmeta.sql.connection import connect, quoted
-from tfmeta.sql.evaluation import Condition, Verdicts, condition_of, evaluate, never_boolean, verdicts_of
+from tfmeta.sql.doubts import dropped_offsets, type_faults
+from tfmeta.sql.evaluation import Condition, Verdicts, condition_of, evaluate, verdicts_of
 from tfmeta.sql.expression import Expression, parse_expression
 from tfmeta.sql.inputs import Inputs, UnfitColumn
 
@@ -13,9 +14,10 @@ __all__ = [
     "Verdicts",
     "condition_of",
     "connect",
+    "dropped_offsets",
     "evaluate",
-    "never_boolean",
     "parse_expression",
     "quoted",
+    "type_faults",
     "verdicts_of",
 ]

@@ -1,10 +1,8 @@
 """Expressions evaluated on a batch. A row on which one fails is marked, and stops nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +15,7 @@ from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.schema.constraints import CompiledRule
 from tfmeta.schema.model import CompiledSchema
+from tfmeta.sql.binding import batch_of, columns_for
 from tfmeta.sql.connection import MEMORY_LIMIT, load_duckdb
 from tfmeta.sql.expression import Expression, parse_expression
 from tfmeta.sql.growth import take_refusal
@@ -25,11 +24,6 @@ from tfmeta.sql.sessions import borrowed_session
 
 _FALSE, _OUT_OF_SCOPE, _FAILED = 0, 2, 3  # The codes of rows. One that passes has 1.
 _MAX_UNCAUGHT_FAILURES = 1000  # In one batch. Each takes a few queries to find.
-_MAX_GUESSES = 256  # At the types of the columns that hold only nulls.
-_LIKELIEST_TYPES = 4
-
-# For each column of a query: its name there, and the types that it may have, of which the first is preferred.
-_Choices = tuple[tuple[str, tuple[pa.DataType, ...]], ...]
 
 
 @dataclass(frozen=True)
@@ -83,88 +77,24 @@ def evaluate(expression: Expression, inputs: Inputs) -> tuple[pa.Array, Mask]:
 
     Raises UnfitColumn if a column is not of its feature's type, and SchemaError if the types do not suit the SQL.
     """
-    columns = _columns_for((expression,), inputs, must_be_boolean=False)
-    boxed = _run(f"TRY({{'value': {expression.sql}}})", _batch_of(columns, inputs.rows), expression.owner)
+    columns = columns_for((expression,), inputs, must_be_boolean=False)
+    boxed = _run(f"TRY({{'value': {expression.sql}}})", batch_of(columns, inputs.rows), expression.owner)
     return boxed.flatten()[0], to_mask(boxed.is_null())
 
 
 def verdicts_of(conditions: Sequence[Condition], inputs: Inputs) -> list[Verdicts]:
     """The verdicts of each condition. It raises as `evaluate` does, and also for an expression that is not boolean."""
-    needed = [_columns_for(condition.expressions, inputs, must_be_boolean=True) for condition in conditions]
+    needed = [columns_for(condition.expressions, inputs, must_be_boolean=True) for condition in conditions]
     shared = {name: array for columns in needed for name, array in columns.items()}
     codes = None
     if conditions and all(array.type == shared[name].type for each in needed for name, array in each.items()):
-        codes = _together(conditions, _batch_of(shared, inputs.rows))
+        codes = _together(conditions, batch_of(shared, inputs.rows))
     if codes is None:
         codes = [
-            to_numpy(_run(condition.outcome, _batch_of(columns, inputs.rows), condition.sql.owner).fill_null(_FAILED))
+            to_numpy(_run(condition.outcome, batch_of(columns, inputs.rows), condition.sql.owner).fill_null(_FAILED))
             for condition, columns in zip(conditions, needed, strict=True)
         ]
     return [Verdicts(each != _OUT_OF_SCOPE, each == _FALSE, each == _FAILED) for each in codes]
-
-
-def _columns_for(expressions: tuple[Expression, ...], inputs: Inputs, must_be_boolean: bool) -> dict[str, pa.Array]:
-    """The columns that the expressions read, by their names in SQL, in types that they accept."""
-    inputs.require(path for expression in expressions for path in expression.reads)
-    names = {alias: name for expression in expressions for name, alias in expression.columns}
-    choices = tuple((alias, inputs.possible_types(name)) for alias, name in names.items())
-    types = _accepted_types(expressions, choices, must_be_boolean)
-    return {alias: inputs.column_as(name, kind) for (alias, name), kind in zip(names.items(), types, strict=True)}
-
-
-@lru_cache(maxsize=4096)
-def _accepted_types(
-    expressions: tuple[Expression, ...], choices: _Choices, must_be_boolean: bool
-) -> tuple[pa.DataType, ...]:
-    """The first choice of types that DuckDB can bind the expressions to."""
-    complaints = []
-    for types in _guesses(choices):
-        empty = _batch_of({name: pa.nulls(0, kind) for (name, _), kind in zip(choices, types, strict=True)}, 0)
-        found = (_complaint(expression, empty, must_be_boolean) for expression in expressions)
-        if (complaint := next(filter(None, found), None)) is None:
-            return types
-        complaints.append(complaint)
-    raise SchemaError(complaints[0])
-
-
-def _guesses(choices: _Choices) -> list[tuple[pa.DataType, ...]]:
-    """Combinations of the likeliest types, and then those in which every column takes the same choice."""
-    each = [possible for _, possible in choices]
-    ranks = range(max(map(len, each), default=0))
-    alike = [tuple(possible[min(rank, len(possible) - 1)] for possible in each) for rank in ranks]
-    mixed = product(*(possible[:_LIKELIEST_TYPES] for possible in each))
-    return list(dict.fromkeys([*islice(mixed, _MAX_GUESSES), *alike]))
-
-
-def never_boolean(expression: Expression, schema: CompiledSchema) -> str | None:
-    """Why an expression is not boolean in any data, if the schema alone shows that."""
-    inputs = Inputs(pa.record_batch({}), schema)
-    try:
-        columns = _columns_for((expression,), inputs, must_be_boolean=False)
-    except SchemaError:  # The data may have types that were not guessed.
-        return None
-    try:
-        _columns_for((expression,), inputs, must_be_boolean=True)
-    except SchemaError:
-        return _complaint(expression, _batch_of(columns, 0), must_be_boolean=True)
-    return None
-
-
-def _complaint(expression: Expression, empty: pa.RecordBatch, must_be_boolean: bool) -> str | None:
-    try:
-        with borrowed_session() as session:
-            found = session.type_of(f"TRY({expression.sql})", empty)
-    except load_duckdb().Error as error:
-        return f"{expression.owner} does not fit its columns: {_first_line(error)}"
-    if must_be_boolean and found not in ("BOOLEAN", '"NULL"'):
-        return f"{expression.owner} gives {found}, but must be true or false; compare it with something"
-    return None
-
-
-def _batch_of(columns: Mapping[str, pa.Array], rows: int) -> pa.RecordBatch:
-    """An expression that reads no column still needs one to count the rows by."""
-    columns = columns or {"row": pa.nulls(rows)}
-    return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
 def _together(conditions: Sequence[Condition], batch: pa.RecordBatch) -> list[NDArray[np.int8]] | None:
@@ -223,9 +153,3 @@ def _is_about_a_row(error: Exception) -> bool:
 
 def _too_much(owner: str, detail: str) -> SchemaError:
     return SchemaError(f"{owner} asks for too much: {detail}; make it smaller, or keep such rows out of its scope")
-
-
-def _first_line(error: Exception) -> str:
-    """DuckDB goes on to quote our whole query, and to list every overload."""
-    line = str(error).partition("\n")[0]
-    return line.split(" Error: ", 1)[-1].removesuffix(".")

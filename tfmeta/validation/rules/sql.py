@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,12 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfmeta.columns import Mask
+from tfmeta.errors import Notice
 from tfmeta.findings import Finding, Unchecked
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.schema.constraints import CompiledRule
 from tfmeta.schema.model import CompiledSchema
-from tfmeta.sql import Condition, Inputs, UnfitColumn, Verdicts, condition_of, verdicts_of
+from tfmeta.sql import Condition, Inputs, UnfitColumn, Verdicts, condition_of, dropped_offsets, verdicts_of
 from tfmeta.sql.samples import RowValues
 from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
 from tfmeta.validation.violations import CUSTOM, Cause, Tally, Violation
@@ -33,6 +35,9 @@ def build(context: RuleContext) -> Iterator[Rule | Unchecked]:
             yield Unchecked((), rule.name, reason)
         else:
             checks.append(SqlCheck(rule, condition))
+            for expression in condition.expressions:
+                for message in dropped_offsets(expression, context.schema):
+                    warnings.warn(message, Notice, stacklevel=2)
     if checks:
         yield SqlRules((), context.schema, tuple(checks))
 

@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 
 namespace tfmeta {
+void bind_decoder(nanobind::module_& module);
 void bind_joining(nanobind::module_& module);
 void bind_keys(nanobind::module_& module);
 void bind_loading(nanobind::module_& module);
@@ -19,6 +20,7 @@ void bind_writing(nanobind::module_& module);
 NB_MODULE(_core, module) {
     // A DataLoader's worker exits with its dataset still alive, which nanobind would report as a leak.
     nanobind::set_leak_warnings(false);
+    tfmeta::bind_decoder(module);
     tfmeta::bind_joining(module);
     tfmeta::bind_keys(module);
     tfmeta::bind_loading(module);

@@ -10,6 +10,7 @@ from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.extent import Extent, joined_up_to, numbered_extents
 from tfmeta.io.files import InputFile
+from tfmeta.io.formats.parquet.decoding import OpenFile
 from tfmeta.io.formats.parquet.footer import Footer, Group
 from tfmeta.io.formats.parquet.reading import group_blocks
 from tfmeta.io.request import ReadRequest
@@ -17,14 +18,14 @@ from tfmeta.io.selection import no_rows
 
 
 class RowGroupReader:
-    """An open Parquet file, whose row groups Arrow decodes.
+    """An open Parquet file, whose row groups are decoded.
 
     A job that can do with less than whole rows names a subclass in `ReadRequest.row_group_reader`.
     """
 
     def __init__(self, file: InputFile, request: ReadRequest) -> None:
-        self.source = file.open()  # Shared by the blocks, which read at offsets of their own. The last closes it.
-        self.footer = Footer(file, self.source, request)
+        self.source = OpenFile(file)
+        self.footer = Footer(file, self.source.arrow, request)
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
         return group_blocks(self.footer, self.source, groups)

@@ -12,6 +12,7 @@ from tfmeta.concurrency import thread_count
 from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
+from tfmeta.io.formats.parquet.decoding import OpenFile, Piece, decoded_pieces, place_of
 from tfmeta.io.formats.parquet.footer import Footer, Group, open_reader
 from tfmeta.io.formats.parquet.int96 import with_exact_times
 from tfmeta.io.soundness import check_sound
@@ -26,7 +27,7 @@ _SAMPLED_ROWS = 16
 _TOLERATED_SWELLING = 4
 
 
-def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterator[Block]:
+def group_blocks(footer: Footer, source: OpenFile, groups: Sequence[Group]) -> Iterator[Block]:
     sampled = (
         replace(group, may_swell=True, dictionaries=()) if _starts_swollen(footer, source, group) else group
         for group in groups
@@ -42,19 +43,19 @@ def group_blocks(footer: Footer, source: Any, groups: Sequence[Group]) -> Iterat
         elif group.may_swell:
             yield from _blocks_of(footer, group, _read_in_steps(footer, source, group))
         elif is_long(footer, group):
-            for first_row, data in _decoded(footer, source, group, threads=thread_count() > 1):
-                yield partial(_checked, footer, group, [(first_row, data)])
+            for piece in _decoded(footer, source, group, thread_count()):
+                yield partial(_checked, footer, group, [piece])
         else:
             yield partial(_checked, footer, group, _decoded(footer, source, group))
 
 
-def _starts_swollen(footer: Footer, source: Any, group: Group) -> bool:
+def _starts_swollen(footer: Footer, source: OpenFile, group: Group) -> bool:
     """Whether a group's first strings are far longer than its footer suggests, as repeated ones under codes are."""
     if not group.partly_coded or group.may_swell or group.rows <= _LONGEST_STEP:
         return False
     if not (leaves := [leaf for leaf in group.partly_coded if any(leaf in span for span in footer.layout.spans)]):
         return False
-    with footer.file.reading(_place(group)):
+    with footer.file.reading(place_of(group)):
         reader = open_reader(_for_one_reader(footer, source), metadata=footer.metadata, buffer_size=1 << 18)
         first = next(reader.iter_batches(_SAMPLED_ROWS, [group.index], leaves, False), None)
     size = 0 if first is None else sizing.size_of(first) * group.rows // _SAMPLED_ROWS
@@ -97,7 +98,7 @@ def _batch_rows(footer: Footer, group: Group) -> int:
     return sizing.batch_rows(group.rows, group.decoded, len(footer.layout.schema))
 
 
-def _reader(footer: Footer, source: Any, group: Group, **options: Any) -> Any:
+def _reader(footer: Footer, source: OpenFile, group: Group, **options: Any) -> Any:
     whole = group.stored <= _BUFFERED_BYTES
     buffer_size = min(max(_BUFFERED_BYTES // max(footer.metadata.num_columns, 1), 1 << 12), 1 << 22)
     remote = footer.file.is_remote
@@ -111,27 +112,34 @@ def _reader(footer: Footer, source: Any, group: Group, **options: Any) -> Any:
     )
 
 
-def _for_one_reader(footer: Footer, source: Any) -> Any:
+def _for_one_reader(footer: Footer, source: OpenFile) -> Any:
     """A Python file is not shared: Arrow seeks in it to find its size, even while another thread is reading it."""
     file = footer.file
     may_be_python = file.is_remote and file.location.client.type_name.startswith(("py::", "subtree"))
-    return file.open() if may_be_python else source
+    return file.open() if may_be_python else source.arrow
 
 
-def _place(group: Group) -> str:
-    return f"row group {group.index:,} (rows {group.first_row:,} to {group.first_row + group.rows - 1:,})"
+def _decoded(footer: Footer, source: OpenFile, group: Group, threads: int = 1) -> Iterator[Piece]:
+    rows = _batch_rows(footer, group)
+    by_arrow = partial(_by_arrow, source=source, group=group, rows=rows, threads=threads > 1)
+    return decoded_pieces(footer, source, group, rows, by_arrow, threads)
 
 
-def _decoded(
-    footer: Footer, source: Any, group: Group, *, threads: bool = False, reader: Any = None
-) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """The batches of a row group, each with its first row."""
-    done, rows = 0, _FIRST_STEP if group.may_swell else _batch_rows(footer, group)
-    with footer.file.reading(_place(group)):
+def _by_arrow(
+    footer: Footer,
+    source: OpenFile,
+    group: Group,
+    rows: int | None = None,
+    *,
+    threads: bool = False,
+    reader: Any = None,
+) -> Iterator[Piece]:
+    done, rows = 0, _FIRST_STEP if group.may_swell else rows or _batch_rows(footer, group)
+    with footer.file.reading(place_of(group)):
         reader = reader or _reader(footer, source, group)
         try:
             for data in reader.iter_batches(rows, [group.index], footer.layout.leaves, threads):
-                yield group.first_row + done, data
+                yield Piece(group.first_row + done, data, footer.layout.to_check)
                 done += data.num_rows
                 if group.may_swell:
                     reader.set_batch_size(_next_step(data))
@@ -139,7 +147,7 @@ def _decoded(
             _refuse_wide_deltas(footer, group, error)
             raise
     if done != group.rows:
-        raise ReadError(f"{footer.file.name}: {_place(group)} is damaged: its pages hold {done:,} rows")
+        raise ReadError(f"{footer.file.name}: {place_of(group)} is damaged: its pages hold {done:,} rows")
 
 
 def _next_step(last: pa.RecordBatch) -> int:
@@ -154,18 +162,18 @@ def _refuse_wide_deltas(footer: Footer, group: Group, error: OSError) -> None:
     for chunk in footer.chunks(group.index):
         if chunk.physical_type == "INT32" and "DELTA_BINARY_PACKED" in chunk.encodings:
             raise ReadError(
-                f"{footer.file.name}: {_place(group)} cannot be read ({cause_of(error)}); the likely cause is that "
+                f"{footer.file.name}: {place_of(group)} cannot be read ({cause_of(error)}); the likely cause is that "
                 "DuckDB wrote it with PARQUET_VERSION V2, whose 32-bit integers Arrow cannot always decode: write it "
                 "with V1, or pass duckdb.read_parquet(path) as the data"
             ) from None
 
 
-def _read_in_steps(footer: Footer, source: Any, group: Group) -> Iterator[Batch]:
+def _read_in_steps(footer: Footer, source: OpenFile, group: Group) -> Iterator[Batch]:
     """A group that may swell, decoded a few rows at a time and joined into batches by what they turn out to take."""
 
     def steps() -> Iterator[pa.RecordBatch]:
-        for first_row, data in _decoded(footer, source, group):
-            check_sound(data, footer.layout.to_check, footer.file.name, first_row)
+        for first_row, data, to_check in _by_arrow(footer, source, group):
+            check_sound(data, to_check, footer.file.name, first_row)
             yield data
 
     first_row = group.first_row
@@ -174,15 +182,15 @@ def _read_in_steps(footer: Footer, source: Any, group: Group) -> Iterator[Batch]
         first_row += data.num_rows
 
 
-def _read_far_times(footer: Footer, source: Any, group: Group) -> Iterator[Batch]:
+def _read_far_times(footer: Footer, source: OpenFile, group: Group) -> Iterator[Batch]:
     """A group with INT96 columns that nanoseconds cannot count. A second reader follows those in milliseconds."""
     layout, far = footer.layout, footer.far_columns
     leaves = [leaf for name, span in zip(layout.names, layout.spans, strict=True) if name in far for leaf in span]
-    with footer.file.reading(_place(group)):
+    with footer.file.reading(place_of(group)):
         follower = _reader(footer, source, group, coerce_int96_timestamp_unit="ms")
         in_milliseconds = None
-        for first_row, wrapped in _decoded(footer, source, group):
-            check_sound(wrapped, layout.to_check, footer.file.name, first_row)
+        for first_row, wrapped, to_check in _by_arrow(footer, source, group):
+            check_sound(wrapped, to_check, footer.file.name, first_row)
             follower.set_batch_size(wrapped.num_rows)
             in_milliseconds = in_milliseconds or follower.iter_batches(wrapped.num_rows, [group.index], leaves, False)
             data, failures = with_exact_times(wrapped, next(in_milliseconds), far, footer.file.name)
@@ -193,21 +201,23 @@ def _read_far_times(footer: Footer, source: Any, group: Group) -> Iterator[Batch
                 yield from _batches(footer, data, first_row, group.stored / group.rows)
 
 
-def _checked(footer: Footer, group: Group, decoded: Iterable[tuple[int, pa.RecordBatch]]) -> Iterator[Batch]:
-    for first_row, data in decoded:
-        check_sound(data, footer.layout.to_check, footer.file.name, first_row)
+def _checked(footer: Footer, group: Group, pieces: Iterable[Piece]) -> Iterator[Batch]:
+    for first_row, data, to_check in pieces:
+        if to_check:
+            check_sound(data, to_check, footer.file.name, first_row)
         yield from _batches(footer, data, first_row, group.stored / group.rows)
 
 
-def _read_run(footer: Footer, source: Any, run: list[Group]) -> Iterator[Batch]:
+def _read_run(footer: Footer, source: OpenFile, run: list[Group]) -> Iterator[Batch]:
     """Group by group: given several, Arrow lets a damaged one's surplus values push those of the next out of place."""
-    with footer.file.reading(_place(run[0])):
+    with footer.file.reading(place_of(run[0])):
+        stream = source.arrow
         if footer.file.is_remote:  # One request then fetches the whole run, or nearly.
             ahead = min(sum(group.stored for group in run), _BUFFERED_BYTES) + io.DEFAULT_BUFFER_SIZE
-            source = pa.PythonFile(io.BufferedReader(footer.file.open(), ahead), "r")
+            stream = pa.PythonFile(io.BufferedReader(footer.file.open(), ahead), "r")
         dictionaries = {leaf for group in run for leaf in group.dictionaries}
-        reader = open_reader(source, metadata=footer.metadata, read_dictionary=dictionaries)
-    pieces = [data for group in run for _, data in _decoded(footer, source, group, reader=reader)]
+        reader = open_reader(stream, metadata=footer.metadata, read_dictionary=dictionaries)
+    pieces = [piece.data for group in run for piece in _by_arrow(footer, source, group, reader=reader)]
     first_row = run[0].first_row
     for data in pieces:
         check_sound(data, footer.layout.to_check, footer.file.name, first_row)

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/large_pages.h"
 #include "prefilter/form.h"
 
 namespace tfmeta {
@@ -18,7 +19,7 @@ class WordSet {
     explicit WordSet(const std::vector<std::string_view>& words) {
         size_t capacity = 16;
         while (capacity < words.size() * (words.size() < 4096 ? 8 : 2)) capacity *= 2;
-        slots_.resize(capacity);
+        resize_in_large_pages(slots_, capacity);
         for (size_t index = 0; index < words.size(); ++index) {
 #if defined(__GNUC__)
             if (index + kAhead < words.size())

@@ -39,12 +39,6 @@ def table_faults() -> list[Any]:
     return [*((~test).sum() for test in allowed.values()), *nulls]
 
 
-def integer_faults() -> list[Any]:
-    import polars as pl
-
-    return [(pl.col(INTEGERS) > shapes.LIMIT).sum(), pl.col(INTEGERS).null_count().name.suffix(" null")]
-
-
 def daily_schema() -> Any:
     schema = table_schema()
     schema.feature.add(name="day", type="INT", presence={"min_fraction": 1}, int_domain={"min": 0, "max": 365})
@@ -103,9 +97,7 @@ class Folder:
 
 FOLDERS = [
     Folder("small-files-table", partial(table_parts, 0.0), table_schema, table_faults),
-    Folder(
-        "small-files-integers", integer_parts, lambda: shapes.schema_of([*map(shapes.ranged, INTEGERS)]), integer_faults
-    ),
+    Folder("small-files-integers", integer_parts, shapes.five_integers, shapes.integer_faults),
     Folder("small-files-by-day-1%-bad", partial(table_parts, 0.01), daily_schema, daily_faults, files_a_day=10),
 ]
 RACES = [folder.race() for folder in FOLDERS]

@@ -1,6 +1,7 @@
 """Validation beyond the 20-column table. Each shape plants faults, and is raced against reading it with pyarrow.
 
 The reader's side answers with the planted count, worked out from the table, so a check that is skipped would show.
+Lazy polars counts the same faults, and names no rows.
 """
 
 from collections.abc import Callable
@@ -19,12 +20,16 @@ LIMIT = 999
 
 @dataclass(frozen=True)
 class Shape:
-    """`write` makes the Parquet file or folder, and `bad_rows` counts the faults in it once it is a table."""
+    """`write` makes the Parquet file or folder, and `bad_rows` counts the faults in it once it is a table.
+
+    `faults` gives polars' expressions that count them. Like our schema, they are made before the clock starts.
+    """
 
     name: str
     write: Callable[[Path], None]
     schema: Callable[[], Any]
     bad_rows: Callable[[Any], int]
+    faults: Callable[[], list[Any]] | None = None
 
     def prepare(self, folder: Path) -> None:
         if not (folder / self.name).exists():
@@ -41,6 +46,25 @@ class Shape:
         import pyarrow.parquet as pq
 
         return Work(partial(pq.read_table, folder / self.name), self.bad_rows)
+
+    def on_polars(self, engine: Any, folder: Path) -> Work:
+        import polars as pl
+
+        assert self.faults is not None
+        faults = self.faults()
+        return Work(
+            lambda: pl.scan_parquet(folder / self.name).select(faults).collect(engine=engine),
+            lambda counts: sum(counts.row(0)),
+        )
+
+    def race(self) -> Race:
+        engines = ("streaming", "in-memory") if self.faults else ()
+        sides = [
+            Side("tfmeta", self.ours, repeats=3),
+            Side("pyarrow read_table alone", self.read_only, repeats=3),
+            *(Side(f"polars, {engine}", partial(self.on_polars, engine), repeats=3) for engine in engines),
+        ]
+        return Race(f"validate-{self.name}", sides, self.prepare)
 
 
 def ranged(name: str, **more: Any) -> dict[str, Any]:
@@ -61,6 +85,12 @@ def integers(size: int, seed: int) -> Any:
 
 def above_limit(data: Any) -> int:
     return sum(int((column.to_numpy() > LIMIT).sum()) for column in data.columns)
+
+
+def integer_faults() -> list[Any]:
+    import polars as pl
+
+    return [(pl.all() > LIMIT).sum(), pl.all().null_count().name.suffix(" null")]
 
 
 def write_table(path: Path, columns: dict[str, Any], row_group: int = table.ROW_GROUP) -> None:
@@ -113,29 +143,35 @@ def words_schema() -> Any:
     )
 
 
+def word_faults() -> list[Any]:
+    import polars as pl
+
+    return [(~pl.col("word").is_in(pl.Series([f"word-{i}" for i in range(10**6)]).implode())).sum()]
+
+
+def long_words(data: Any) -> int:
+    return sum(len(word) > 11 for word in data["word"].to_pylist())
+
+
+def five_integers() -> Any:
+    return schema_of([ranged(f"c{i}") for i in range(5)])
+
+
 def flat(name: str, columns: int, rows: int, row_group: int) -> Shape:
     return Shape(
         name,
         lambda path: write_table(path, {f"c{i}": integers(rows, i) for i in range(columns)}, row_group),
         lambda: schema_of([ranged(f"c{i}") for i in range(columns)]),
         above_limit,
+        integer_faults,
     )
 
 
 SHAPES = [
     Shape("lists-and-structs", write_nested, nested_schema, nested_bad_rows),
     flat("5000-columns", columns=5_000, rows=10_000, row_group=5_000),
-    Shape("10000-files", write_small_files, lambda: schema_of([ranged(f"c{i}") for i in range(5)]), above_limit),
+    Shape("10000-files", write_small_files, five_integers, above_limit, integer_faults),
     flat("one-row-group", columns=10, rows=10_000_000, row_group=10_000_000),
-    Shape(
-        "1M-string-domain", write_words, words_schema, lambda data: sum(len(w) > 11 for w in data["word"].to_pylist())
-    ),
+    Shape("1M-string-domain", write_words, words_schema, long_words, word_faults),
 ]
-RACES = [
-    Race(
-        f"validate-{shape.name}",
-        [Side("tfmeta", shape.ours, repeats=3), Side("pyarrow read_table alone", shape.read_only, repeats=3)],
-        shape.prepare,
-    )
-    for shape in SHAPES
-]
+RACES = [shape.race() for shape in SHAPES]

@@ -8,6 +8,7 @@ void bind_keys(nanobind::module_& module);
 void bind_loading(nanobind::module_& module);
 void bind_ops(nanobind::module_& module);
 void bind_parquet(nanobind::module_& module);
+void bind_schema(nanobind::module_& module);
 void bind_screen(nanobind::module_& module);
 void bind_statistics(nanobind::module_& module);
 void bind_tensors(nanobind::module_& module);
@@ -26,6 +27,7 @@ NB_MODULE(_core, module) {
     tfmeta::bind_loading(module);
     tfmeta::bind_ops(module);
     tfmeta::bind_parquet(module);
+    tfmeta::bind_schema(module);
     tfmeta::bind_screen(module);
     tfmeta::bind_statistics(module);
     tfmeta::bind_tensors(module);

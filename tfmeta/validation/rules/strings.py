@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tfmeta._native.domains import large_domain_values
 from tfmeta._native.screen import Screen, WordSet
 from tfmeta.columns import Column, Kind, Mask
 from tfmeta.columns.strings import is_utf8
@@ -43,11 +44,16 @@ def _strangers(column: Column, words: WordSet) -> Mask | None:
     return column.values_where(lambda strings: ~words.contains(strings))
 
 
+def _first_words(words: WordSet, count: int | None = None) -> list[str]:
+    first = words.values[:count]
+    return first if isinstance(first, list) else [word.decode() for word in first.to_pylist()]
+
+
 def build(feature: CompiledFeature, context: RuleContext) -> Iterator[FeatureRule]:
     domain = feature.domain
     if isinstance(domain, StringValues):
         if domain not in context.word_sets:
-            context.word_sets[domain] = WordSet(domain.values)
+            context.word_sets[domain] = WordSet(large_domain_values(domain.encoded) or domain.values)
         yield InDomain(feature.path, context.word_sets[domain], feature.min_domain_mass, feature.domain_name)
     elif isinstance(domain, BoolValues) and feature.kind is Kind.BYTES:
         words = (word for word in (domain.true_value, domain.false_value) if word is not None)
@@ -65,10 +71,10 @@ class InDomain(FeatureRule):
 
     @lazy
     def cause(self) -> Cause:
-        words = self.words.values
-        shown = listed([repr(word) for word in words[:8]], 8, "or")
-        if len(words) > 8 or len(shown) > 80:
-            shown = f"the domain's {counted(len(words), 'value')}, such as {words[0]!r}"
+        count, first = len(self.words.values), _first_words(self.words, 8)
+        shown = listed(list(map(repr, first)), 8, "or")
+        if count > 8 or len(shown) > 80:
+            shown = f"the domain's {counted(count, 'value')}, such as {first[0]!r}"
         share = "one of" if self.min_mass >= 1 else f"at least {percent(self.min_mass)} of the values to be one of"
         domain = "its string_domain" if self.domain_name is None else f"the string_domain {self.domain_name!r}"
         hint = f"correct the values, or add them to {domain}"
@@ -98,7 +104,7 @@ class InDomain(FeatureRule):
         if stored.invalid_utf8_count:
             yield self._not_text.in_statistics()
         words, complete = listed_words(stored)
-        known = set(self.words.values)
+        known = set(_first_words(self.words))
         strangers = [word for word in words if word not in known]
         outside = sum(stored.counts[word] for word in strangers)
         total = max(stored.value_count, sum(stored.counts.values()))

@@ -13,6 +13,7 @@ from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 
 CODE_BYTES = 4
+_NUMBER_WIDTHS = {own.id: own.byte_width for own in (pa.int32(), pa.int64(), pa.float32(), pa.float64())}
 
 
 class _Leaf(NamedTuple):
@@ -80,6 +81,14 @@ def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> La
     spans, uneven, to_check, nanosecond_leaves = [], [], [], []
     row_bytes = count = place = 0
     for position, arrow_type in enumerate(schema.types):
+        if (
+            width := _NUMBER_WIDTHS.get(arrow_type.id)
+        ) is not None:  # Most columns of a wide table are spared the rest.
+            count += 1
+            if position in wanted:
+                spans.append(range(count - 1, count))
+                row_bytes, place = row_bytes + width, place + 1
+            continue
         own = [leaf._replace(number=number) for number, leaf in enumerate(_leaves(arrow_type), count)]
         count += len(own)
         if position not in wanted:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfmeta.io.extent import Extent, record_extents
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.text.lines import count_lines, line_ends
+from tfmeta.io.formats.text.lines import line_ends
 from tfmeta.io.formats.text.pieces import TextError, open_feed
 from tfmeta.io.formats.text.reading import Opener
 from tfmeta.io.request import ReadRequest
@@ -31,5 +31,5 @@ def text_extents(file: InputFile, request: ReadRequest, size: int, opener: Opene
             first_byte, ends = mark + feed.position - len(piece.text), line_ends(piece.text)
             for extent in record_extents(np.append(starts, len(piece.text)), first_byte, row, size):
                 extents.append(extent._replace(first_line=line + int(ends.searchsorted(extent.start - first_byte))))
-            row, line = row + len(starts), line + count_lines(piece.text)
+            row, line = row + len(starts), line + piece.lines
     return extents

@@ -113,9 +113,10 @@ def open_feed(file: InputFile, options: ReadOptions) -> Iterator[TextFeed]:
 
 @dataclass(frozen=True, slots=True)
 class TextPiece:
-    """Whole records, and their offset in the file. With a `refusal`, the file ends in an error here."""
+    """Whole records, their number of line ends, and their offset. With a `refusal`, the file ends in an error here."""
 
     text: Text
+    lines: int
     block_offset: BlockOffset
     refusal: TextError | None = None
 
@@ -132,15 +133,15 @@ def pieces(feed: TextFeed, cut: Cutter, columns: int = 1) -> Iterator[TextPiece]
     last = False
     while not last:
         try:
-            text, last = _whole_records(feed, cut, size)
+            text, lines, last = _whole_records(feed, cut, size)
         except TextError as refusal:
-            yield TextPiece(b"", row_offsets.next_block(), refusal)
+            yield TextPiece(b"", 0, row_offsets.next_block(), refusal)
             return
-        yield TextPiece(text, row_offsets.next_block())
+        yield TextPiece(text, lines, row_offsets.next_block())
 
 
-def _whole_records(feed: TextFeed, cut: Cutter, size: int) -> tuple[bytearray, bool]:
-    """The next piece's text, and whether it is the last. It is longer than `size` only if one record is."""
+def _whole_records(feed: TextFeed, cut: Cutter, size: int) -> tuple[bytearray, int, bool]:
+    """The next piece's text, its line ends, and whether it is the last. It exceeds `size` only if one record does."""
     text = feed.take(size)
     while (lines := count_lines(text)) > PIECE_LINES:
         size = len(text) * PIECE_LINES // (lines + lines // 8)
@@ -149,11 +150,13 @@ def _whole_records(feed: TextFeed, cut: Cutter, size: int) -> tuple[bytearray, b
     while True:
         last = feed.ended and len(text) <= MAX_RECORD_BYTES
         if (end := cut(text, last)) or last:
-            feed.give_back(text[end:])
+            feed.give_back(rest := text[end:])
             del text[end:]
-            return text, last
+            final = text[-1:]  # It may be the first half of a CR LF.
+            return text, lines - count_lines(final + rest) + count_lines(final), last
         if size > MAX_RECORD_BYTES:
             raise too_long()
         feed.give_back(text)
         size = min(4 * size, MAX_RECORD_BYTES + 1)
         text = feed.take(size)
+        lines = count_lines(text)

@@ -85,7 +85,8 @@ def blocks(file: InputFile, request: ReadRequest, extent: Extent, opener: Opener
 
 
 def _piece_at(file: InputFile, extent: Extent) -> TextPiece:
-    return TextPiece(file.read_range(extent), RowOffsets(extent.first_row, extent.first_line).next_block())
+    text = file.read_range(extent)
+    return TextPiece(text, count_lines(text), RowOffsets(extent.first_row, extent.first_line).next_block())
 
 
 def _batches(reader: TextReader, piece: TextPiece, depths: Depths) -> Iterator[Batch]:
@@ -116,10 +117,10 @@ def inference_tasks(file: InputFile, request: ReadRequest, opener: Opener) -> It
 def _read(reader: TextReader, piece: TextPiece, work: Work[Outcome]) -> Iterator[Outcome]:
     rows = None
     with piece.block_offset:
-        lines = count_lines(piece.text)
         with suppress(TooWide, TextError, ReadError):  # Each comes again below, in its turn and with its place.
-            rows = reader.rows(piece.text, lines)
-        start = piece.block_offset.advance(len(reader.records(piece.text)) if rows is None else rows.count, lines)
+            rows = reader.rows(piece.text, piece.lines)
+        count = len(reader.records(piece.text)) if rows is None else rows.count
+        start = piece.block_offset.advance(count, piece.lines)
     if piece.refusal is not None:
         raise piece.refusal.located(reader.conventions.file, start.line)
     yield from _whole_or_halved(reader, piece.text, rows, start, work)

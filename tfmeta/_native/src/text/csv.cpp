@@ -6,46 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "text/numbers.h"
+#include "text/csv_cells.h"
 
 namespace tfmeta::text {
 namespace {
-
-constexpr size_t kTileRows = 64;
-
-// One column of a tile. A cell lies between two borders.
-struct Cells {
-    const char* text;
-    const Syntax& syntax;
-    const uint32_t* borders;
-    size_t stride, rows;
-    Quoting quoting;
-
-    std::string_view whole(size_t row) const {
-        const uint32_t first = borders[row * stride] + 1;
-        return {text + first, borders[row * stride + 1] - first};
-    }
-
-    // Without its quotes if they are tight. Either way it may still have padding.
-    template <bool kTight>
-    std::string_view bare(size_t row) const {
-        const std::string_view cell = whole(row);
-        const size_t quoted = kTight && *cell.data() == syntax.quote;  // Even an empty cell has a border after it.
-        return {cell.data() + quoted, cell.size() - 2 * quoted};
-    }
-
-    // Without its padding and its outer quotes. `escaped` says whether it may still hold escapes.
-    std::string_view inner(size_t row, bool& escaped) const {
-        std::string_view cell = whole(row);
-        while (!cell.empty() && syntax.role(cell.front()) == Syntax::kPadding) cell.remove_prefix(1);
-        while (!cell.empty() && syntax.role(cell.back()) == Syntax::kPadding) cell.remove_suffix(1);
-        escaped = false;
-        if (cell.empty() || syntax.role(cell.front()) != Syntax::kQuote) return cell;
-        cell = cell.substr(1, cell.size() - 2);
-        escaped = quoting == Quoting::any && cell.find(syntax.escape) != cell.npos;
-        return cell;
-    }
-};
 
 class StringColumn {
   public:
@@ -116,7 +80,9 @@ class NumberColumn {
         const Numerals numerals = numerals_;
         T* const values = values_.room(cells.rows);
         uint64_t valid = UINT64_MAX;
-        for (size_t row = 0; row < cells.rows; ++row) {
+        const uint64_t all = UINT64_MAX >> (kTileRows - cells.rows);
+        for (uint64_t left = all & ~parse_side_by_side(cells, numerals, values); left; left &= left - 1) {
+            const size_t row = lowest_bit(left);
             const std::string_view cell = cells.bare<kTight>(row);
             if (!cell.empty() && numerals.parse_quickly(cell, values[row])) continue;
             bool escaped;

@@ -1,4 +1,4 @@
-// Finds the records and cells of CSV, by the grammar that io/text/csv_syntax.py states and also implements.
+// Finds the records and cells of CSV, by the grammar that io/formats/text/csv_syntax.py states and also implements.
 #pragma once
 
 #include <array>
@@ -28,12 +28,12 @@ using LineScanner = Record (*)(std::string_view text, size_t start, char delimit
                                int64_t width);
 constexpr size_t kSpareEnds = 64;
 
-LineScanner line_scanner(bool quotes, bool portable);
+LineScanner line_scanner(bool quotes, bool wide);
 
 struct Syntax {
     Syntax(nb::bytes delimiter_text, nb::bytes quote_text, nb::bytes escape_text, nb::bytes padding, int64_t cells,
            bool portable)
-        : width(cells) {
+        : width(cells), wide(!portable && has_avx2()) {
         if (delimiter_text.size() != 1 || quote_text.size() > 1 || escape_text.size() > 1 || cells < 1)
             throw std::invalid_argument("a syntax has one delimiter, at most one quote and escape, and a column");
         delimiter = delimiter_text.c_str()[0];
@@ -42,7 +42,7 @@ struct Syntax {
         roles['['] = roles['{'] = kBracket;
         for (size_t index = 0; index < padding.size(); ++index) roles[uint8_t(padding.c_str()[index])] = kPadding;
         if (quote_text.size() == 1) roles[uint8_t(quote)] = kQuote;
-        if (quote == escape && quote != delimiter) scan = line_scanner(quote_text.size() == 1, portable);
+        if (quote == escape && quote != delimiter) scan = line_scanner(quote_text.size() == 1, wide);
     }
 
     enum Role : uint8_t { kPlain = 0, kPadding = 1, kQuote = 2, kBracket = 4 };
@@ -55,6 +55,7 @@ struct Syntax {
 
     char delimiter, quote, escape;
     int64_t width;
+    bool wide;  // Whether the code for AVX2 runs.
     LineScanner scan = nullptr;
     std::array<Role, 256> roles{};
 };

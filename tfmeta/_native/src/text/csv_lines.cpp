@@ -67,14 +67,7 @@ Record scan_line(std::string_view text, size_t start, char delimiter, char quote
     return {start, 0};
 }
 
-#if defined(TFMETA_X86_FEATURES) && !defined(_MSC_VER)
-// Compiles a function, and all that it calls, for CPUs of which `has_avx2` is true.
-#define TFMETA_AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt"), flatten))
-
-bool has_avx2() {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("pclmul");
-}
-
+#ifdef TFMETA_AVX2
 struct Avx2Bytes {
     TFMETA_AVX2 static uint64_t equal(const char* run, char wanted) {
         uint64_t hits = 0;
@@ -101,9 +94,9 @@ TFMETA_AVX2 Record scan_line_avx2(std::string_view text, size_t start, char deli
 
 }  // namespace
 
-LineScanner line_scanner(bool quotes, [[maybe_unused]] bool portable) {
+LineScanner line_scanner(bool quotes, [[maybe_unused]] bool wide) {
 #ifdef TFMETA_AVX2
-    if (!portable && has_avx2()) return quotes ? scan_line_avx2<true> : scan_line_avx2<false>;
+    if (wide) return quotes ? scan_line_avx2<true> : scan_line_avx2<false>;
 #endif
     return quotes ? scan_line<PortableBytes, true> : scan_line<PortableBytes, false>;
 }

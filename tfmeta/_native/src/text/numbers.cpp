@@ -55,6 +55,19 @@ struct Cursor {
     }
 };
 
+// Doubles are mostly written with 17 digits, which only x86's long double holds exactly. Rounding its quotient
+// once more gives the nearest double, unless the quotient lies just halfway between two.
+bool scale_many_digits([[maybe_unused]] uint64_t digits, [[maybe_unused]] size_t decimals,
+                       [[maybe_unused]] bool negative, [[maybe_unused]] double& number) {
+#if defined(TFMETA_X86_FEATURES) && defined(__linux__) && __LDBL_MANT_DIG__ == 64
+    const long double quotient = static_cast<long double>(digits) / kScales[decimals];
+    number = static_cast<double>(quotient) * kSigns[negative];
+    return (eight_bytes(&quotient) & 0x7ff) != 0x400;  // The eleven bits that a double lacks.
+#else
+    return false;
+#endif
+}
+
 // For an exponent, or more digits than a double holds. Not every standard library can do this.
 bool parse_any_float([[maybe_unused]] std::string_view cell, [[maybe_unused]] char mark,
                      [[maybe_unused]] double& number) {
@@ -92,8 +105,9 @@ bool Numerals::parse_slowly(std::string_view text, double& number) const {
     const size_t before = cell.digits(digits);
     const size_t after = cell.take(mark) ? cell.digits(digits) : 0;
     if (before + after == 0 || (doubtful && after == 3)) return false;
-    if (cell.at != cell.end || before + after > kDigitsThatFit || digits > uint64_t{1} << 53)
-        return parse_any_float(text, mark, number);
+    if (cell.at != cell.end || before + after > kDigitsThatFit) return parse_any_float(text, mark, number);
+    if (digits > uint64_t{1} << 53)
+        return scale_many_digits(digits, after, negative, number) || parse_any_float(text, mark, number);
     number = scaled(digits, after, negative);
     return true;
 }

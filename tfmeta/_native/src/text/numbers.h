@@ -1,16 +1,17 @@
-// Parses the plainest spellings of numbers. It never blames a cell: what it leaves, io/text/numbers.py examines.
+// Parses the plainest spellings of numbers. It never blames a cell: what it leaves, io/formats/text/numbers.py examines.
 #pragma once
 
 #include "text/text.h"
 
 namespace tfmeta::text {
 
+inline constexpr double kScales[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+inline constexpr double kSigns[] = {1, -1};
+
 // Both operands are exact, or else the divisor is 1, so the result is rounded once, and correctly.
 inline double scaled(uint64_t digits, size_t decimals, bool negative) {
-    static constexpr double kTens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-                                       1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
-    static constexpr double kSigns[] = {1, -1};
-    return static_cast<double>(static_cast<int64_t>(digits)) / kTens[decimals] * kSigns[negative];
+    return static_cast<double>(static_cast<int64_t>(digits)) / kScales[decimals] * kSigns[negative];
 }
 
 #ifdef TFMETA_SSE2

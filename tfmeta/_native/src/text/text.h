@@ -25,6 +25,17 @@ namespace tfmeta::text {
 
 namespace nb = nanobind;
 
+#if defined(TFMETA_X86_FEATURES) && !defined(_MSC_VER)
+// Compiles a function, and all that it calls, for CPUs of which `has_avx2` is true.
+#define TFMETA_AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt"), flatten))
+
+inline bool has_avx2() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("pclmul");
+}
+#else
+inline bool has_avx2() { return false; }
+#endif
+
 void bind_csv(nb::module_& module);
 void bind_json(nb::module_& module);
 void bind_numbers(nb::module_& module);

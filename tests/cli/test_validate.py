@@ -129,11 +129,15 @@ def test_an_output_never_overwrites(arguments, folder):
     assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
 
 
-@pytest.mark.parametrize("data", ["fits.csv", "fits.parquet"])
-def test_a_small_file_loads_no_heavy_module(data):
-    pq.write_table(pyarrow.csv.read_csv("fits.csv"), "fits.parquet")
-    line = [sys.executable, "-X", "importtime", "-m", "tfmeta", "validate", data, "--schema", "schema.pbtxt"]
+@pytest.mark.parametrize("data", ["fits.csv", "fits.jsonl", "fits.parquet"])
+def test_a_small_file_loads_no_heavy_module(data, folder):
+    rows = pyarrow.csv.read_csv("fits.csv")
+    pq.write_table(rows, "fits.parquet")
+    (folder / "fits.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows.to_pylist()))
+    line = [sys.executable, "-v", "-m", "tfmeta", "validate", data, "--schema", "schema.pbtxt"]
     done = subprocess.run(line, capture_output=True, text=True, check=True)
-    loaded = set(re.findall(r"\| +([\w.]+)$", done.stderr, re.MULTILINE))
-    assert "pyarrow" in loaded
+    loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
+    assert {"pyarrow", "tfmeta.validation.rules.numbers"} <= loaded
+    assert not loaded & {"duckdb", "tfmeta.tensors", "tfmeta.report.proto", "tfmeta.validation.rules.language"}
+    assert "pyarrow.compute" not in loaded or "tfmeta._native._core" not in loaded  # The fallbacks need it.
     assert not loaded & {"pandas.core", "rich", "jinja2", "pyarrow.dataset", "google.protobuf.json_format"}

@@ -10,6 +10,7 @@ import click
 import tfmeta
 from tfmeta import storage
 from tfmeta.cli import options, terminal
+from tfmeta.cli.importing import uncollected
 from tfmeta.wording import listed
 
 if TYPE_CHECKING:
@@ -113,7 +114,10 @@ def command(
         from tfmeta.cli.dialects import print_dialects
 
         print_dialects(data, tfmeta.load_schema(schema), settings["read_options"])
-    report = tfmeta.validate(data, schema, with_statistics=html is not None, **settings)
+    with uncollected():
+        from tfmeta import validate
+
+    report = validate(data, schema, with_statistics=html is not None, **settings)
     if html in _STANDARD_OUTPUT:
         terminal.print_result(report.to_html(), document=True)
     else:

@@ -8,7 +8,6 @@ from tfmeta.proto import Anomalies
 from tfmeta.report.contents import ReportContents
 from tfmeta.report.json import report_dict
 from tfmeta.report.outline import verdict
-from tfmeta.report.proto import anomalies_message
 from tfmeta.report.text import error_summary, report_text
 
 
@@ -50,6 +49,8 @@ class Report(ReportContents):
 
     def to_proto(self) -> Anomalies:
         """The Anomalies message that TFDV and TFX read."""
+        from tfmeta.report.proto import anomalies_message
+
         return anomalies_message(self)
 
     def to_junit(self) -> str:

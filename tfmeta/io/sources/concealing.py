@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from urllib.parse import unquote
 
 from tfmeta.io.sources.choosing import rising
 from tfmeta.io.sources.shards import FileSplit
@@ -25,6 +24,8 @@ def with_concealed_folders(wholes: Sequence[FileSplit], keys: Collection[str]) -
 
     def renamed(whole: FileSplit) -> FileSplit:
         def folder(match: re.Match[str]) -> str:
+            from urllib.parse import unquote
+
             if (key := unquote(match["key"])) not in keys:
                 return match[0]
             return f"{match['key']}={numbered(positions[key].get(whole.partition_values.get(key), 0))}"

@@ -1,28 +1,35 @@
 """The builders of all rules. Each yields the rules that a schema asks for, or an Unchecked where it cannot."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 
 from tfmeta.findings import Anomaly, Unchecked
+from tfmeta.schema.domains import ImageValues, LanguageValues, TimeValues
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, Rule, RuleContext
-from tfmeta.validation.rules import (
-    composites,
-    decimals,
-    images,
-    kinds,
-    language,
-    numbers,
-    presence,
-    row_count,
-    sizes,
-    statistic_limits,
-    string_limits,
-    strings,
-    time_limits,
-    times,
-    uniques,
-    units,
-)
+from tfmeta.validation.rules import kinds, numbers, presence, row_count, sizes, strings, time_limits, units
+
+FeatureBuilder = Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]
+
+
+def _on_demand(module: str, is_asked_for: Callable[[CompiledFeature], bool]) -> FeatureBuilder:
+    """The `build` of a module that few schemas need. It is imported for the first feature that has its field."""
+
+    def build(feature: CompiledFeature, context: RuleContext) -> Iterable[FeatureRule | Unchecked]:
+        if not is_asked_for(feature):
+            return ()
+        builder: FeatureBuilder = import_module(f"tfmeta.validation.rules.{module}").build
+        return builder(feature, context)
+
+    return build
+
+
+def _composite_rules(context: RuleContext) -> Iterable[Rule]:
+    if not context.schema.checked_composites:
+        return ()
+    from tfmeta.validation.rules import composites  # Most schemas have none.
+
+    return composites.build(context)
 
 
 def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
@@ -54,27 +61,27 @@ def _key_rules(context: RuleContext) -> Iterable[Rule | Unchecked]:
 
 
 # Called for each feature. An error that explains a row names the first of its rules in this order.
-FEATURE_RULES: list[Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]] = [
+FEATURE_RULES: list[FeatureBuilder] = [
     kinds.build,
     presence.build,
     sizes.build,
     strings.build,
     numbers.build,
-    decimals.build,
+    _on_demand("decimals", lambda feature: feature.decimal_constraints is not None),
     sizes.build_embeddings,
-    times.build,
+    _on_demand("times", lambda feature: isinstance(feature.domain, TimeValues)),
     units.build,
-    language.build,
-    images.build,
-    string_limits.build,
+    _on_demand("language", lambda feature: isinstance(feature.domain, LanguageValues)),
+    _on_demand("images", lambda feature: isinstance(feature.domain, ImageValues)),
+    _on_demand("string_limits", lambda feature: feature.string_constraints is not None),
     time_limits.build,
-    statistic_limits.build,
-    uniques.build,
+    _on_demand("statistic_limits", lambda feature: bool(feature.statistic_constraints)),
+    _on_demand("uniques", lambda feature: feature.unique_constraints is not None),
 ]
 
 # Called once. An Anomaly is a demand that no data could meet.
 DATASET_RULES: list[Callable[[RuleContext], Iterable[Rule | Unchecked | Anomaly]]] = [
-    composites.build,
+    _composite_rules,
     _tensor_rules,
     _key_rules,
     row_count.build,

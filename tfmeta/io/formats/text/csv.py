@@ -1,8 +1,11 @@
 """CSV and TSV files."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -35,11 +38,13 @@ from tfmeta.io.formats.text.lines import (
 from tfmeta.io.formats.text.names import note_near_misses, note_repeated_header
 from tfmeta.io.formats.text.pieces import TextError, TextFeed, TextPiece
 from tfmeta.io.formats.text.reading import Rows
-from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.storage.filetypes import CSV, TSV
 from tfmeta.wording import counted
+
+if TYPE_CHECKING:
+    from tfmeta.io.formats.text.type_inference import SeenValues
 
 _ZEROS = b"\0" * 256  # What a crash or a broken download leaves. Padded fields have fewer.
 
@@ -90,7 +95,7 @@ class CsvOriginal(TextOriginal):
 
     format = CSV
 
-    def __init__(self, reader: "CsvReader", text: Text, rows: Rows, lines_before: int) -> None:
+    def __init__(self, reader: CsvReader, text: Text, rows: Rows, lines_before: int) -> None:
         super().__init__(partial(reader.records, text), lines_before, rows.one_a_line)
         self.delimiter = reader.dialect.head.syntax.delimiter.decode()
         self.decimal = reader.dialect.notation.marks

@@ -13,7 +13,6 @@ from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta._native import text as kernels
 from tfmeta._native.text import Cells
@@ -252,5 +251,7 @@ def _split_by_arrow(text: Text, syntax: CsvSyntax, wanted: Sequence[int]) -> lis
 
 
 def _trimmed(cells: pa.Array, padding: str) -> pa.Array:
+    import pyarrow.compute as pc
+
     trimmed = pc.ascii_trim(cells, padding)
     return pc.if_else(pc.binary_length(trimmed).cast(pa.bool_()), trimmed, pa.nulls(len(cells), pa.string()))

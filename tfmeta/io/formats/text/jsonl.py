@@ -1,13 +1,15 @@
 """JSON Lines files, and JSON files that hold an array of objects."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta._native import text as kernels
 from tfmeta.columns import Indices
@@ -24,11 +26,13 @@ from tfmeta.io.formats.text.lines import NOT_UTF8, Spans, Text, TextOriginal, co
 from tfmeta.io.formats.text.names import note_near_misses
 from tfmeta.io.formats.text.pieces import TextFeed, TextPiece
 from tfmeta.io.formats.text.reading import Rows
-from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions
 from tfmeta.io.limits import MAX_NESTING
 from tfmeta.io.request import ReadRequest, each_expected
 from tfmeta.storage.filetypes import JSONL
+
+if TYPE_CHECKING:
+    from tfmeta.io.formats.text.type_inference import SeenValues
 
 _SAMPLE_RECORDS = 64
 
@@ -52,8 +56,11 @@ class JsonOriginal(TextOriginal):
     def records(self, rows: Indices) -> pa.Array:
         """Each on one line, also where the file spreads it over several."""
         records = super().records(rows)
-        spread_out = len(records) and any(end in records.buffers()[2].to_pybytes() for end in (b"\n", b"\r"))
-        return pc.replace_substring_regex(records, r"[\r\n][\r\n\t ]*", " ") if spread_out else records
+        if not len(records) or not any(end in records.buffers()[2].to_pybytes() for end in (b"\n", b"\r")):
+            return records
+        import pyarrow.compute as pc
+
+        return pc.replace_substring_regex(records, r"[\r\n][\r\n\t ]*", " ")
 
     def cells(self) -> None:
         return None

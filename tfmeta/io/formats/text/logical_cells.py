@@ -4,7 +4,6 @@ from decimal import Context, Decimal, InvalidOperation
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta.columns import LogicalType, Mask, to_arrow, to_mask
 from tfmeta.columns.instants import parse_iso_times
@@ -30,6 +29,8 @@ def times(texts: pa.Array, logical: LogicalType, feature: str | None = None) -> 
 
     Digits that are finer than microseconds are dropped, with a notice if the `feature` is named.
     """
+    import pyarrow.compute as pc
+
     texts = pc.ascii_trim_whitespace(texts)
     instants = parse_iso_times(texts)
     valid = instants.valid
@@ -52,6 +53,8 @@ def digits(texts: pa.Array, notation: Notation) -> pa.Array:
         return canonical
     coded = canonical.filter(to_arrow(unusual)).dictionary_encode()
     written_out = pa.array(map(_written_out, coded.dictionary.to_pylist()), canonical.type)
+    import pyarrow.compute as pc
+
     return pc.replace_with_mask(canonical, to_arrow(unusual), written_out.take(coded.indices))
 
 

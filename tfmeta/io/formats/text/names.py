@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta.columns import to_arrow, to_mask
 from tfmeta.errors import Notice
@@ -39,6 +38,8 @@ def note_repeated_header(file: str, cells: Mapping[str, pa.Array]) -> None:
     """Gives a notice if a row equals the header, as in files that were joined end to end."""
     if len(cells) < 2:
         return
+    import pyarrow.compute as pc
+
     (first_name, first), *others = cells.items()
     repeats = np.ones(len(first), np.bool_)
     for name, column in reversed(others):

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tfmeta._native import text as kernels
@@ -122,6 +121,8 @@ def _with_the_rest(plain: Parsed, texts: pa.Array, notation: Notation, whole: bo
 
 def canonical_numbers(texts: pa.Array, notation: Notation) -> pa.Array:
     """Each number with a decimal point, and no padding, plus sign or separators. Null for what is no number."""
+    import pyarrow.compute as pc
+
     texts = _replaced(pc.utf8_trim(texts, _SPACES + "\t"), "\u2212", "-")
     undecided = np.ones(len(texts), np.bool_)
     if notation.doubtful:
@@ -138,6 +139,8 @@ def canonical_numbers(texts: pa.Array, notation: Notation) -> pa.Array:
 
 
 def _replaced(texts: pa.Array, old: str, new: str) -> pa.Array:
+    import pyarrow.compute as pc
+
     return pc.replace_substring(texts, old, new) if old.encode() in bytes_of(texts).to_pybytes() else texts
 
 
@@ -150,6 +153,8 @@ def _finite_floats(canonical: pa.Array) -> Parsed:
 
 
 def _exact_integers(canonical: pa.Array) -> Parsed:
+    import pyarrow.compute as pc
+
     numbers, known = parse_integers(pc.replace_substring_regex(canonical, r"^(-?[0-9]*)\.0*$", r"\1"))
     # Doubles only pick the candidates among the rest: they would round 9007199254740993e0 and 1.00000000000000001e0.
     doubles, finite = _finite_floats(canonical)

@@ -1,10 +1,12 @@
 """What CSV and JSON share: pieces become untyped columns, and those become batches or inferred types."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,16 +18,17 @@ from tfmeta.io.batch import Batch, Block, Original, ParseFailure
 from tfmeta.io.conversions import for_digits
 from tfmeta.io.extent import Extent
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.text import type_inference
 from tfmeta.io.formats.text.depths import Depths
 from tfmeta.io.formats.text.json_tokens import JsonTokens, TooWide
 from tfmeta.io.formats.text.lines import Spans, Text, count_lines
 from tfmeta.io.formats.text.pieces import TextError, TextFeed, TextPiece, open_feed
-from tfmeta.io.formats.text.type_inference import SeenValues
 from tfmeta.io.formats.text.values import Conventions, Typing, too_many_columns
 from tfmeta.io.recast import converted
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.row_offsets import Position, RowOffsets
+
+if TYPE_CHECKING:
+    from tfmeta.io.formats.text.type_inference import SeenValues
 
 Outcome = TypeVar("Outcome")
 
@@ -102,16 +105,21 @@ def _batches(reader: TextReader, piece: TextPiece, depths: Depths) -> Iterator[B
 
 def inference_tasks(file: InputFile, request: ReadRequest, opener: Opener) -> Iterator[Callable[[], SeenValues]]:
     """A task for each piece, which looks at its values. There are none if the schema types every column."""
-
-    def look(reader: TextReader, text: Text, rows: Rows, start: Position) -> SeenValues:
-        return type_inference.of_columns(rows.columns, request, reader.conventions, reader.holds_cells)
-
     typed = {name for name, expected in request.types.items() if expected.kind not in (None, Kind.STRUCT)}
     with open_feed(file, request.options) as feed:
         reader = opener(feed, request)
         if (columns := reader.columns()) is None or not typed.issuperset(columns):
             for piece in reader.pieces():
-                yield partial(type_inference.merge_all, _read(reader, piece, look))
+                yield partial(_seen_values, reader, piece)
+
+
+def _seen_values(reader: TextReader, piece: TextPiece) -> SeenValues:
+    from tfmeta.io.formats.text import type_inference
+
+    def look(reader: TextReader, text: Text, rows: Rows, start: Position) -> SeenValues:
+        return type_inference.of_columns(rows.columns, reader.request, reader.conventions, reader.holds_cells)
+
+    return type_inference.merge_all(_read(reader, piece, look))
 
 
 def _read(reader: TextReader, piece: TextPiece, work: Work[Outcome]) -> Iterator[Outcome]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta.columns import Kind, LogicalType, Mask, to_arrow, to_mask
 from tfmeta.columns.spelling import SPELLED_TYPES
@@ -59,6 +58,8 @@ def _times_or_digits(tokens: JsonTokens, logical: LogicalType, notation: Notatio
         return logical_cells.digits(tokens.texts, notation)
     bare = tokens.kinds == NUMBER
     others = logical_cells.digits(tokens.without(bare).texts, notation)
+    import pyarrow.compute as pc
+
     return pc.coalesce(logical_cells.digits(tokens.without(~bare).texts, POINT), others)
 
 
@@ -79,6 +80,8 @@ def _with_truths(values: np.ndarray, parsed: Mask, failed: Mask, texts: pa.Array
         return values
     values = values.copy()
     places = np.flatnonzero(failed)
+    import pyarrow.compute as pc
+
     folded = pc.utf8_lower(pc.ascii_trim_whitespace(texts.filter(to_arrow(failed))))
     for truth in (0, 1):
         spellings = strings_of([word.encode() for word, meaning in words.items() if meaning == truth])

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta.columns import Mask, to_arrow, to_mask, to_numpy
 from tfmeta.columns.instants import UTC_MICROSECONDS, parse_iso_times
@@ -25,6 +24,8 @@ def times_or_integers(
     `holds_times` is told whether any value here is a time, and answers for the file. So a placeholder such as 0 in
     the first row does not turn off the checks of the times after it.
     """
+    import pyarrow.compute as pc
+
     instants = parse_iso_times(pc.ascii_trim_whitespace(tokens.texts))
     counts, valid, failed = instants.microseconds, instants.valid, None
     if (~valid & to_mask(tokens.texts.is_valid()) & (byte_lengths(tokens.texts) > 0)).any():

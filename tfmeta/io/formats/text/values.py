@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfmeta.columns import Indices, Kind, Mask, to_mask
 from tfmeta.columns.buffers import bitmap_of
@@ -43,6 +42,8 @@ class Conventions:
     def without_nulls(self, tokens: JsonTokens) -> JsonTokens:
         if not self.null_tokens:
             return tokens
+        import pyarrow.compute as pc
+
         return tokens.without(to_mask(pc.is_in(tokens.texts, strings_of([*map(str.encode, self.null_tokens)]))))
 
     def members(self, spans: Spans, chosen: Mask, parent: FeaturePath) -> tuple[dict[str, JsonTokens], Mask]:

@@ -1,5 +1,7 @@
 """Files long or wide enough for the quick ways through a CSV file, and what makes a reader leave those."""
 
+import math
+from decimal import Context, Decimal
 from random import Random
 
 import pytest
@@ -33,6 +35,17 @@ def test_cells_are_what_python_makes_of_them(tmp_path, style, end):
         for name, age, score in rows
     ]
     assert repr(rows_of(saved(tmp_path, text_of(rows, style, end)), PEOPLE)) == repr(expected)
+
+
+def test_many_digits_give_the_nearest_double(tmp_path):
+    """Numbers next to halfway between two doubles are those that rounding twice gets wrong."""
+    random, scores = Random(0), []
+    for _ in range(3000):
+        number = random.choice([-1, 1]) * random.uniform(1, 10) * 10 ** random.randrange(17)
+        halfway = (Decimal(number) + Decimal(math.nextafter(number, 0))) / 2
+        scores += [f"{Context(prec=digits).plus(halfway):f}" for digits in (14, 16, 17, 19)]
+    path = saved(tmp_path, text_of([["x", "1", score] for score in scores]))
+    assert [row["score"] for row in rows_of(path, PEOPLE)] == list(map(float, scores))
 
 
 @pytest.mark.parametrize("cell", ["-", ".", "1.2.3", "1-2", "--1", "1/2", "1:2", "0x10", '"1""2"', "1 2"])

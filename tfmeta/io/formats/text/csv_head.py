@@ -249,9 +249,8 @@ def _take_header(feed: TextFeed, text: bytes, trial: _Trial, request: ReadReques
     if not trial.known and _looks_like_data(names):
         notice = f"line {line} is taken as the header, but holds numbers"
         warnings.warn(f"{feed.name}: {notice}; if the file has none, name its columns with --column-names", Notice, 2)
-    rows = trial.records[trial.header + 1 :]
-    check_row_names(feed.name, line, names, text, header, rows, trial.syntax.delimiter)
-    names = _as_wide_as_rows(names, rows)
+    check_row_names(feed.name, line, names, request.types, text, trial.syntax, trial.records[trial.header :])
+    names = _as_wide_as_rows(names, trial.records[trial.header + 1 :])
     feed.skip(header.end + first_line_end(text[header.end : header.end + 2], last=True))
     return _named(feed, trial.syntax, names, request.types, line - 1)
 

@@ -3,27 +3,41 @@
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from fuzz import small_files
+from tests.sources import nested_cases
 from tests.sources.parquet_cases import damaged, outcome, random_file
 
 
 def run(seconds: float, seed: int) -> int:
-    return _single_files(seconds * 2 / 3, seed) + small_files.run(seconds / 3, seed)
+    share = seconds / 3
+    flat = _single_files(share, seed, random_file, _both_ways)
+    nested = _single_files(share, seed, nested_cases.random_file, _screened_or_not)
+    return flat + nested + small_files.run(share, seed)
 
 
-def _single_files(seconds: float, seed: int) -> int:
+def _both_ways(path: Path, schema: Any) -> list[Any]:
+    return [outcome(path, schema, decoded=way) for way in (False, True)]
+
+
+def _screened_or_not(path: Path, schema: Any) -> list[Any]:
+    return [nested_cases.outcome(path, schema, is_screened=way) for way in (True, False)]
+
+
+def _single_files(seconds: float, seed: int, make_file: Callable[..., Any], outcomes: Callable[..., list[Any]]) -> int:
     warnings.simplefilter("ignore")
     random, tried, deadline = Random(seed), 0, time.process_time() + seconds
     path = Path(tempfile.mkdtemp(prefix="tfmeta-fuzz-")) / "input.parquet"
     while time.process_time() < deadline:
-        schema, content = random_file(random, random.choice([30, 30, 300, 3000]))
+        schema, content = make_file(random, random.choice([30, 30, 300, 3000]))
         path.with_suffix(".pb").write_bytes(schema.SerializeToString())
         for attempt in range(40):
             path.write_bytes(damaged(content, random) if attempt else content)
-            screened, decoded = (outcome(path, schema, decoded=way) for way in (False, True))
+            screened, decoded = outcomes(path, schema)
             assert screened == decoded, f"{path}, with its schema beside it:\n{screened}\n{decoded}"
             tried += 1
     return tried

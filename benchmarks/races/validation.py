@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks import table, table_peers
 from benchmarks.race import Race, Side, Work
+from benchmarks.races.against_polars import polars_sides
 
 ROWS = 2_000_000
 REQUESTS = 200
@@ -36,6 +37,18 @@ def on_polars(checker: Callable[[], Callable[[Any], int]], folder: Path, bad_sha
 
     check = checker()
     return Work(lambda: check(pl.read_parquet(table.parquet_path(folder, ROWS, bad_share))))
+
+
+def table_faults() -> list[Any]:
+    import polars as pl
+
+    fits = {name: pl.col(name).is_between(*bounds) for name, bounds in (table.FLOATS | table.INTS).items()}
+    fits |= {name: pl.col(name).is_in(words) for name, words in table.STRINGS.items()}
+    return [~fit if name in table.NULLABLE else ~fit.fill_null(False) for name, fit in fits.items()]
+
+
+def lazy_polars(bad_share: float, **bars: float) -> list[Side]:
+    return polars_sides(partial(table.parquet_path, rows=ROWS, bad_share=bad_share), table_faults, **bars)
 
 
 def read_table(folder: Path) -> Work:
@@ -78,6 +91,7 @@ RACES = [
         [
             Side("tfmeta", ours, memory_limit_mb=400),
             *peers(0.0, floor=1.5, goal=3),
+            *lazy_polars(0.0, floor=2, goal=4),
             Side("pyarrow read_table alone", read_table, floor=1, same_answer=False),
         ],
         write((ROWS, 0.0)),
@@ -93,7 +107,11 @@ RACES = [
     ),
     Race(
         "validate-parquet-all-bad",
-        [Side("tfmeta", partial(ours, bad_share=1.0), memory_limit_mb=400), *peers(1.0, floor=None, goal=3)],
+        [
+            Side("tfmeta", partial(ours, bad_share=1.0), memory_limit_mb=400),
+            *peers(1.0, floor=None, goal=3),
+            *lazy_polars(1.0),
+        ],
         write((ROWS, 1.0)),
     ),
     Race(

@@ -3,7 +3,7 @@
 import os
 import weakref
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,20 +14,36 @@ from tfmeta._native import core
 from tfmeta._native.screen import Screener
 
 
-class Excerpt(NamedTuple):
-    """A column's suspect rows, which of them are not null, and their values with int64 offsets."""
+class LeafExcerpt(NamedTuple):
+    """What one of Parquet's columns holds in some rows: its levels, unless it is flat, and its values.
 
-    rows: NDArray[np.int64]
-    valid: NDArray[np.bool_]
+    The levels and `valid` take a byte each. Only strings have `offsets`, as int64.
+    """
+
+    repetitions: bytes
+    definitions: bytes
+    valid: bytes
     offsets: bytes
     values: bytes
 
 
+class Excerpt(NamedTuple):
+    """A feature's suspect rows, and what its leaves hold in them.
+
+    `fields` lead to the feature from the column at `position`: they are its places in the structs on the way.
+    """
+
+    position: int
+    fields: Sequence[int]
+    rows: NDArray[np.int64]
+    leaves: Sequence[LeafExcerpt]
+
+
 class ClearedPages(NamedTuple):
-    """`feature_counts` has (position, feature index, entries present, values) for each column that is cleared."""
+    """`feature_counts` has (position, feature index, entries present, values) for each feature of a cleared column."""
 
     feature_counts: NDArray[np.int64]
-    excerpts: Mapping[int, Excerpt]
+    excerpts: Sequence[Excerpt]
 
 
 class LocalFile:
@@ -51,6 +67,7 @@ class PageScreener:
     def __init__(
         self, file: pa.Buffer | LocalFile, screener: Screener, schema: pa.Schema, leaves: Sequence[int]
     ) -> None:
+        self.screener = screener
         self._file = file  # The native side has only its descriptor, or its address.
         if isinstance(file, LocalFile):
             self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, _unzstd, _crc32)
@@ -63,10 +80,10 @@ class PageScreener:
     def sift(self, groups: Sequence[tuple[int, int]], columns: Sequence[int], room: int) -> ClearedPages:
         """Screen columns over consecutive row groups, given as (number, rows), with `room` for suspects in each."""
         feature_counts, found = self._compiled.sift(groups, columns, room)
-        excerpts = {
-            position: Excerpt(np.frombuffer(rows, np.int64), np.frombuffer(valid, np.bool_), offsets, values)
-            for position, rows, valid, offsets, values in found
-        }
+        excerpts = [
+            Excerpt(position, fields, np.frombuffer(rows, np.int64), list(map(LeafExcerpt._make, leaves)))
+            for position, fields, rows, leaves in found
+        ]
         return ClearedPages(np.frombuffer(feature_counts, np.int64).reshape(-1, 4), excerpts)
 
 

@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -78,7 +78,7 @@ class WordSet:
 
 @dataclass
 class Screen:
-    """What a flat column, or one of plain lists, must meet to be clear. `kind` is a FeatureType; 0 clears all.
+    """What a feature, flat or in plain lists, must meet to be clear. `kind` is a FeatureType; 0 clears all.
 
     Each rule of a feature narrows its screen through the `limit_` methods, which keep what earlier rules asked for.
     """
@@ -94,6 +94,7 @@ class Screen:
     allows_nan: bool = True
     words: WordSet | None = None
     form: Form | None = None
+    fields: "dict[str, tuple[int, Screen]]" = field(default_factory=dict)  # Of a struct, each with its feature's index.
     shapes: tuple[tuple[int, ...], ...] = ()  # That a tensor column must go with. Native code does not see these.
     logical: Any = None  # The LogicalType that the column must fit. Native code does not see that either.
 
@@ -136,10 +137,16 @@ class Screener:
         self.compiled = None if core is None else core.Screener()
         if self.compiled is not None:
             for name, (feature_index, screen) in screens.items():
-                self.compiled.add(name, feature_index, screen, screen.compiled_words())
+                self.compiled.add(name, feature_index, screen)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Screener, (self._screens,)
+
+    def feature_index(self, path: Sequence[str]) -> int:
+        index, screen = self._screens[path[0]]
+        for name in path[1:]:
+            index, screen = screen.fields[name]
+        return index
 
     def without(self, names: Collection[str]) -> "Screener":
         return Screener({name: kept for name, kept in self._screens.items() if name not in names}) if names else self
@@ -157,9 +164,7 @@ class Screener:
             return dict.fromkeys(names)
         unclear = self.compiled.sift(names, *capsules, feature_counts, 0 if excused is None else len(excused))
         if excused is None:
-            return {
-                name: rows and np.sort(np.frombuffer(rows, np.int64), kind="stable") for name, rows in unclear.items()
-            }
+            return {name: rows and np.frombuffer(rows, np.int64) for name, rows in unclear.items()}
         only_excused = excused.tobytes()
         return {
             name: rows and np.setdiff1d(np.frombuffer(rows, np.int64), excused)

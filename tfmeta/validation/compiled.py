@@ -116,12 +116,8 @@ class Rules:
 
     @lazy
     def prefilter(self) -> Prefilter:
-        features = {
-            name: None if plan is None else (plan.feature_index, plan.kind, plan.rules)
-            for name, plan in self.plans.items()
-        }
         read = [*self.id_columns, *(path for rule in self.dataset_rules for path in rule.columns)]
-        return Prefilter(features, {path[0] for path in read if path})
+        return Prefilter(self.plans, {path[0] for path in read if path})
 
     def contradictions_among(self, has_column: Callable[[FeaturePath], bool]) -> Iterator[Anomaly | Unchecked]:
         """As in TFDV, a feature's own contradiction fails only data that has its column."""

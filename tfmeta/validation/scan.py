@@ -75,8 +75,8 @@ class Scan:
         self._unreadable: list[Violation] = []
         self._violations: list[Violation] = []
         in_full, suspects, times = rules.prefilter.sift(batch, self._evidence.feature_counts)
-        for name, stored in times.items():
-            self._note_cleared(rules.by_path[name,], stored, batch)
+        for path, stored in times.items():
+            self._note_cleared(rules.by_path[path], stored, batch)
         indexes, blaming_nulls = rules.blaming_nulls
         cleared = self._evidence.feature_counts[indexes, 0]
         if not (in_full or suspects or rules.dataset_rules or batch.failures) and cleared.all():
@@ -92,9 +92,9 @@ class Scan:
         for failure in batch.failures:
             self._note_failure(failure)
         self._examine(rules.plans, whole.columns, in_full)
-        for name, (rows, values) in suspects.items():
-            few = replace(whole, among=rows, opened={(name,): whole.columns.excerpt(name, values)})
-            self._run(rules.by_path[name,].rules, few)
+        for path, (rows, values) in suspects.items():
+            few = replace(whole, among=rows, opened={path[:1]: whole.columns.excerpt(path[0], values)})
+            self._run(rules.by_path[path].rules, few)
         for place in np.flatnonzero(cleared == 0).tolist():
             if blaming_nulls[place].path[0] not in whole.columns:
                 self._examine_absent(blaming_nulls[place])

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from tfmeta.columns import ColumnType, Indices
 from tfmeta.io.batch import Batch
+from tfmeta.paths import FeaturePath
+
+# For a feature: the few rows that may break its rules, ascending, and what its column holds in them.
+Suspects = dict[FeaturePath, tuple[Indices, pa.Array]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,15 +21,15 @@ class Prefiltered(Batch):
 
     Attributes:
         file_columns: The names of all the columns that were chosen from the file, cleared or not.
-        file_times: The types of those among them that hold times and have a screen.
-        feature_counts: A row of (feature index, entries present, values) for each cleared column.
-        suspects: For a cleared column, the rows that may still break a rule, ascending, and their values.
+        file_times: The types of their features that hold times and have a screen.
+        feature_counts: A row of (feature index, entries present, values) for each feature of a cleared column.
+        suspects: What is left to examine of those features.
     """
 
     file_columns: Container[str]
-    file_times: Mapping[str, ColumnType]
+    file_times: Mapping[FeaturePath, ColumnType]
     feature_counts: NDArray[np.int64]
-    suspects: Mapping[str, tuple[Indices, pa.Array]]
+    suspects: Suspects
 
     def lacks(self, column: str) -> bool:
         return column not in self.file_columns

@@ -8,10 +8,9 @@ from itertools import groupby, islice, product
 import numpy as np
 import pyarrow as pa
 
-from tfmeta._native.parquet import ClearedPages, Excerpt, LocalFile, PageScreener
+from tfmeta._native.parquet import ClearedPages, LocalFile, PageScreener
 from tfmeta._native.screen import Screener
-from tfmeta.columns import ColumnType, Indices, Kind, column_type, to_arrow
-from tfmeta.columns.buffers import bitmap_of
+from tfmeta.columns import ColumnType
 from tfmeta.concurrency import ordered_map, thread_count
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
@@ -21,7 +20,9 @@ from tfmeta.io.formats.parquet.reading import group_blocks, is_long, runs_of
 from tfmeta.io.recast import Features, recast_types
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS
-from tfmeta.validation.prefilter.batch import Prefiltered
+from tfmeta.paths import FeaturePath
+from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
+from tfmeta.validation.prefilter.excerpts import array_of, path_of
 from tfmeta.validation.prefilter.stored_types import StoredTypes
 
 # A column with more suspects than this is as quickly decoded.
@@ -64,7 +65,7 @@ def _at_hand(file: InputFile) -> pa.Buffer | LocalFile | None:
 class PagePrefilter(RowGroupReader):
     """Checks columns in their encoded pages, and lets Arrow decode only those that it could not clear."""
 
-    def __init__(self, opened: RowGroupReader, pages: PageScreener, times: Mapping[str, ColumnType]) -> None:
+    def __init__(self, opened: RowGroupReader, pages: PageScreener, times: Mapping[FeaturePath, ColumnType]) -> None:
         self._times = times
         self.footer, self.source, self._pages = opened.footer, opened.source, pages
 
@@ -86,14 +87,15 @@ class PagePrefilter(RowGroupReader):
                 _, groups = self.footer.strip(left, groups)
         return self._blocks_after(groups, [screened])
 
-    def first_filled(self, groups: Sequence[Group], name: str) -> Group:
-        """The first of the groups with a value in a column that has some, and was cleared over all of them."""
-        column, room = [self.footer.layout.names.index(name)], _SUSPECTS_IN_ALL
-        return next(
-            group
-            for group in groups
-            if self._pages.sift([(group.index, group.rows)], column, room).feature_counts[0, 3]
-        )
+    def first_filled(self, groups: Sequence[Group], feature: FeaturePath) -> Group:
+        """The first of the groups with a value of a feature that has some, and was cleared over all of them."""
+        column, index = [self.footer.layout.names.index(feature[0])], self._pages.screener.feature_index(feature)
+
+        def is_filled(group: Group) -> bool:
+            counts = self._pages.sift([(group.index, group.rows)], column, _SUSPECTS_IN_ALL).feature_counts
+            return bool(counts[counts[:, 1] == index, 3].any())
+
+        return next(filter(is_filled, groups))
 
     def _batches(self, stretch: Sequence[Group]) -> Iterator[Batch]:
         for block in self._blocks_after(stretch, [self._screen(stretch, self._pages.columns)]):
@@ -115,11 +117,8 @@ class PagePrefilter(RowGroupReader):
         """Blocks that read the columns which were not cleared, and carry what is known of the others."""
         schema, names = self.footer.layout.schema, self.footer.layout.names
         feature_counts = np.concatenate([part.feature_counts for part in screened])
-        suspects = {
-            names[position]: (excerpt.rows, _values(excerpt, schema.field(position).type))
-            for part in screened
-            for position, excerpt in part.excerpts.items()
-        }
+        excerpts = [(excerpt, schema.field(excerpt.position)) for part in screened for excerpt in part.excerpts]
+        suspects = {path_of(excerpt, own): (excerpt.rows, array_of(excerpt, own)) for excerpt, own in excerpts}
         start, rows = stretch[0].first_row, sum(group.rows for group in stretch)
 
         def completed(block: Block) -> Iterator[Batch]:
@@ -144,9 +143,10 @@ class PagePrefilter(RowGroupReader):
                 size = stretch[0].stored * data.num_rows // stretch[0].rows
                 yield Batch(data, self.footer.file.name, start + first, size=size)
 
-        if len(feature_counts) == len(names):
+        cleared = set(feature_counts[:, 0].tolist())
+        if len(cleared) == len(names):
             return iter([partial(completed, without_columns)])
-        rest = self.footer.only(sorted(set(range(len(names))).difference(feature_counts[:, 0].tolist())))
+        rest = self.footer.only(sorted(set(range(len(names))) - cleared))
         return (partial(completed, block) for block in group_blocks(rest, self.source, stretch))
 
 
@@ -163,25 +163,11 @@ def _stretches(groups: Iterator[Group]) -> Iterator[list[Group]]:
     yield stretch
 
 
-def _between(
-    suspects: Mapping[str, tuple[Indices, pa.Array]], start: int, stop: int
-) -> dict[str, tuple[Indices, pa.Array]]:
+def _between(suspects: Suspects, start: int, stop: int) -> Suspects:
     """The suspects in a range of rows, numbered from its start."""
     kept = {}
-    for name, (rows, values) in suspects.items():
+    for path, (rows, values) in suspects.items():
         first, last = rows.searchsorted((start, stop)).tolist()
         if first < last:
-            kept[name] = rows[first:last] - start, values.slice(first, last - first)
+            kept[path] = rows[first:last] - start, values.slice(first, last - first)
     return kept
-
-
-def _values(excerpt: Excerpt, arrow_type: pa.DataType) -> pa.Array:
-    rows, valid, offsets, values = excerpt
-    described, mask = column_type(arrow_type), None if valid.all() else valid
-    if described.kind is Kind.BYTES:
-        buffers = [bitmap_of(mask), pa.py_buffer(offsets), pa.py_buffer(values)]
-        return pa.Array.from_buffers(pa.large_binary(), len(rows), buffers)
-    if len(values) == len(rows) * (dtype := np.dtype(described.dtype)).itemsize:
-        numbers = to_arrow(np.frombuffer(values, dtype), mask)
-        return numbers.view(arrow_type) if pa.types.is_temporal(arrow_type) else numbers
-    return to_arrow(np.frombuffer(values, np.int32).astype(dtype), mask)  # Parquet has no narrower integers.

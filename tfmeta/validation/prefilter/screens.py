@@ -1,46 +1,56 @@
 """The screens of a schema's features, and the pass over a batch that applies them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta._native.screen import Screen, Screener
-from tfmeta.columns import ColumnType, Indices, Kind
+from tfmeta.columns import ColumnType, Indices, Kind, column_type
 from tfmeta.columns.layouts import taken
 from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
-from tfmeta.validation.prefilter.batch import Prefiltered
-from tfmeta.validation.prefilter.stored_types import StoredTypes
+from tfmeta.paths import FeaturePath
+from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
+from tfmeta.validation.prefilter.stored_types import StoredTypes, checked_features
 from tfmeta.validation.rule import FeatureRule
 
-# By column name: the few rows that may break a rule, ascending, and their values.
-Suspects = dict[str, tuple[Indices, pa.Array]]
+
+class Plan(Protocol):
+    """What the prefilter needs of a feature's plan. A child that is None is not checked."""
+
+    @property
+    def feature_index(self) -> int: ...
+    @property
+    def kind(self) -> Kind | None: ...
+    @property
+    def rules(self) -> Sequence[FeatureRule]: ...
+    @property
+    def children(self) -> Mapping[str, "Plan | None"]: ...
+
+
+def _screens_of(plans: Mapping[str, Plan | None]) -> dict[str, tuple[int, Screen]]:
+    """Each with its feature's index. A struct has a screen only if all its fields do."""
+    screens = {}
+    for name, plan in plans.items():
+        screen = Screen()
+        if plan is None:
+            screens[name] = 0, screen
+        elif plan.kind is not None and all(rule.narrow(screen) for rule in plan.rules):
+            screen.fields = _screens_of(plan.children)
+            if len(screen.fields) == len(plan.children):
+                screens[name] = plan.feature_index, screen
+    return screens
 
 
 class Prefilter:
     """Clears the columns, or all but a few of their rows, that break none of their features' rules."""
 
-    def __init__(
-        self,
-        features: Mapping[str, tuple[int, Kind | None, Sequence[FeatureRule]] | None],
-        needed_whole: Collection[str],
-    ) -> None:
-        """Each feature is its index, type and rules, or None if it is not checked.
-
-        `needed_whole` names the columns that other rules read, which a reader must therefore decode.
-        """
+    def __init__(self, plans: Mapping[str, Plan | None], needed_whole: Collection[str]) -> None:
+        """`needed_whole` names the columns that other rules read, which a reader must therefore decode."""
         self._needed_whole = needed_whole
-        screens = {}
-        for name, feature in features.items():
-            screen = Screen()
-            if feature is None:
-                screens[name] = 0, screen
-                continue
-            feature_index, kind, rules = feature
-            if kind is not None and all(rule.narrow(screen) for rule in rules):
-                screens[name] = feature_index, screen
+        self._screens = screens = _screens_of(plans)
         self._screener = Screener(screens)
         self.stored_types = StoredTypes(screens)
 
@@ -51,8 +61,8 @@ class Prefilter:
 
     def sift(
         self, batch: Batch, feature_counts: NDArray[np.int64]
-    ) -> tuple[list[str], Suspects, Mapping[str, ColumnType]]:
-        """The columns to examine in full, the suspects of the others, and the types of those that hold times.
+    ) -> tuple[list[str], Suspects, Mapping[FeaturePath, ColumnType]]:
+        """The columns to examine in full, the suspects of the others, and the types of their features that hold times.
 
         `feature_counts` are filled in for all but the first.
         """
@@ -75,8 +85,10 @@ class Prefilter:
             if rows is None:
                 in_full.append(name)
             else:
-                suspects[name] = rows, taken(batch.data.column(name), rows)
-        return in_full, suspects, {name: own for name, own in times.items() if name not in in_full}
+                values = taken(batch.data.column(name), rows)
+                for path, _, _ in checked_features((name,), column_type(values.type), self._screens[name][1]):
+                    suspects[path] = rows, values
+        return in_full, suspects, {path: own for path, own in times.items() if path[0] not in in_full}
 
     def _sift_with_failures(self, batch: Batch, feature_counts: NDArray[np.int64]) -> dict[str, Indices | None]:
         malformed = [failure.rows for failure in batch.failures if not failure.feature]

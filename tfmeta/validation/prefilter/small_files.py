@@ -32,11 +32,11 @@ _NO_COUNTS = np.zeros((0, 3), np.int64)
 
 @dataclass(frozen=True, slots=True)
 class _Run:
-    """Files whose rows are numbered through. `first_filled` gives the first row group with values in a column."""
+    """Files whose rows are numbered through. `first_filled` gives the first row group with values of a feature."""
 
     wholes: Sequence[FileSplit]
     starts: Indices
-    first_filled: Callable[[str], Group]
+    first_filled: Callable[[FeaturePath], Group]
 
     def numbers_of(self, rows: Indices | int) -> Any:
         return self.starts.searchsorted(rows, "right") - 1
@@ -63,7 +63,7 @@ class JoinedBatch(Prefiltered):
 
     def first_file_with(self, feature: FeaturePath) -> str:
         if (column := self.columns().find(feature)) is None:
-            return self.run.name_at(self.run.first_filled(feature[0]).first_row)
+            return self.run.name_at(self.run.first_filled(feature).first_row)
         first_slot = 0 if column.valid is None else column.valid.argmax()
         return self.run.name_at(self.first_row + column.rows_of(np.array([first_slot]))[0])
 
@@ -111,8 +111,8 @@ def _joined_batches(joined: JoinedFile, wholes: Sequence[FileSplit], request: Re
     return batches
 
 
-def _nothing_was_cleared(column: str) -> Group:
-    raise AssertionError(column)
+def _nothing_was_cleared(feature: FeaturePath) -> Group:
+    raise AssertionError(feature)
 
 
 def _in_run(batch: Batch, run: _Run, size: int) -> JoinedBatch:

@@ -1,6 +1,6 @@
 """What only a column's type can tell. Screens see values, and would miss a unit, a zone or a tensor's shape."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -8,14 +8,15 @@ import pyarrow as pa
 from tfmeta._native.screen import Screen
 from tfmeta.columns import ColumnType, column_type
 from tfmeta.columns.shapes import shapes_clash
+from tfmeta.paths import FeaturePath
 
 _REMEMBERED = 4
 
 
 class NotableColumns(NamedTuple):
-    """The screened columns that hold times, with their types, and those of a wrong shape or logical type."""
+    """The screened features that hold times, with their types, and the columns with a wrong shape or logical type."""
 
-    times: Mapping[str, ColumnType]
+    times: Mapping[FeaturePath, ColumnType]
     misfits: list[str]
 
 
@@ -30,17 +31,28 @@ class StoredTypes:
         for known, notable in self._recent:
             if known.equals(schema):
                 return notable
-        types = {
-            name: column_type(own)
+        features = [
+            feature
             for name, own in zip(schema.names, schema.types, strict=True)
             if name in self._screens
-        }
+            for feature in checked_features((name,), column_type(own), self._screens[name])
+        ]
         notable = NotableColumns(
-            {name: own for name, own in types.items() if own.unit is not None},
-            [name for name, own in types.items() if not _fits(own, self._screens[name])],
+            {path: own for path, own, _ in features if own.unit is not None},
+            [path[0] for path, own, screen in features if not _fits(own, screen)],
         )
         self._recent = [(schema, notable), *self._recent[: _REMEMBERED - 1]]
         return notable
+
+
+def checked_features(
+    path: FeaturePath, own: ColumnType, screen: Screen
+) -> Iterator[tuple[FeaturePath, ColumnType, Screen]]:
+    """A feature, and the checked fields of its structs."""
+    yield path, own, screen
+    for name, (_, field) in screen.fields.items():
+        if field.kind and name in own.children:
+            yield from checked_features((*path, name), own.children[name], field)
 
 
 def _fits(stored: ColumnType, screen: Screen) -> bool:

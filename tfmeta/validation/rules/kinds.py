@@ -55,7 +55,7 @@ class OfKind(FeatureRule):
 
     def narrow(self, screen: Screen) -> bool:
         screen.kind = self.kind.value
-        return self.kind is not Kind.STRUCT
+        return True
 
     def _cause(self, found: str) -> Cause:
         hint = "cast the column, or change the feature's type in the schema"

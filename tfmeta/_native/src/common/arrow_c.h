@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <string_view>
 
 struct ArrowSchema {
     const char* format;
@@ -39,6 +40,8 @@ const Exported& unwrap(nanobind::handle capsule, const char* name) {
     if (pointer == nullptr) throw nanobind::python_error();
     return *static_cast<const Exported*>(pointer);
 }
+
+inline std::string_view name_of(const ArrowSchema& type) { return type.name == nullptr ? "" : type.name; }
 
 // The bitmap of an array that may have nulls. Arrow's null type has no buffers, and so not even a place for one.
 inline const void* validity_of(const ArrowArray& array) {

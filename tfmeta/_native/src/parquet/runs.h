@@ -13,20 +13,29 @@
 
 namespace tfmeta::parquet {
 
+// Takes one run of numbers of `width` bits, and returns how many of them are used, which is at most `wanted`.
+// Calls `repeated(used, number)` or `packed(used, bits)`.
+template <typename Repeated, typename Packed>
+int64_t take_run(Bytes& input, int width, int64_t wanted, Repeated repeated, Packed packed) {
+    const auto head = static_cast<int64_t>(input.varint(31));
+    const int64_t length = head & 1 ? head / 2 * 8 : head / 2, used = std::min(length, wanted);
+    require(length > 0 && length <= INT32_MAX);
+    if (head & 1) {
+        packed(used, input.take(length / 8 * width).at);
+    } else {
+        repeated(used, input.little_endian((width + 7) / 8));
+    }
+    return used;
+}
+
 // Goes through `count` numbers of `width` bits. Calls `repeated(first, length, number)` or
 // `packed(first, length, bits)` for each run, where `first` counts the numbers before it.
 template <typename Repeated, typename Packed>
 void each_run(Bytes input, int width, int64_t count, Repeated repeated, Packed packed) {
     for (int64_t first = 0; first < count;) {
-        const auto head = static_cast<int64_t>(input.varint(31));
-        const int64_t length = head & 1 ? head / 2 * 8 : head / 2, used = std::min(length, count - first);
-        require(length > 0 && length <= INT32_MAX);
-        if (head & 1) {
-            packed(first, used, input.take(length / 8 * width).at);
-        } else {
-            repeated(first, used, input.little_endian((width + 7) / 8));
-        }
-        first += used;
+        first += take_run(
+            input, width, count - first, [&](int64_t length, uint32_t number) { repeated(first, length, number); },
+            [&](int64_t length, const uint8_t* bits) { packed(first, length, bits); });
     }
 }
 
@@ -48,11 +57,13 @@ class Unpacker {
 #ifdef TFMETA_X86_FEATURES
         if (__builtin_cpu_supports("avx2")) return shuffled(bits, count, numbers);
 #endif
-        for (int64_t i = 0, bit = 0; i < count; ++i, bit += width_) {
-            uint32_t word;
-            std::memcpy(&word, bits + bit / 8, 4);
-            numbers[i] = word >> (bit % 8) & mask();
-        }
+        for (int64_t i = 0; i < count; ++i) numbers[i] = one(bits, i);
+    }
+
+    uint32_t one(const uint8_t* bits, int64_t place) const {
+        uint32_t word;
+        std::memcpy(&word, bits + place * width_ / 8, 4);
+        return word >> (place * width_ % 8) & mask();
     }
 
   private:
@@ -86,11 +97,11 @@ inline uint64_t spread(uint64_t bits, int width) {
     return split(split(split(bits, 4 * width, 32, 1), 2 * width, 16, 0x100000001), width, 8, 0x1000100010001);
 }
 
-// A page's levels, a byte each. `highest` is from 1 to 3: those of a flat column, or of one of lists.
-// A damaged page may give a 3 where the highest is 2.
-inline const uint8_t* read_levels(Bytes input, int highest, int64_t count, Buffer& into) {
-    uint8_t* const levels = into.room(count);
-    const int width = highest > 1 ? 2 : 1;
+constexpr int kHighestLevel = 15;
+
+// A page's levels, a byte each, into memory with a Buffer's slack. A damaged page may give one above `highest`.
+inline void unpack_levels(Bytes input, int highest, int64_t count, uint8_t* levels) {
+    const int width = 1 + (highest > 1) + (highest > 3) + (highest > 7);
     const auto repeated = [=](int64_t first, int64_t length, uint32_t level) {
         require(level <= static_cast<uint32_t>(highest));
         std::memset(levels + first, static_cast<int>(level), 64);  // Most runs are short, and this needs no call.
@@ -98,11 +109,16 @@ inline const uint8_t* read_levels(Bytes input, int highest, int64_t count, Buffe
     };
     const auto packed = [=](int64_t first, int64_t length, const uint8_t* bits) {
         for (int64_t i = first; i < first + length; i += 8, bits += width) {
-            const uint64_t eight = spread(bits[0] | bits[1] << 8, width);
+            const uint64_t eight = spread(eight_bytes(bits), width);
             std::memcpy(levels + i, &eight, 8);
         }
     };
     each_run(input, width, count, repeated, packed);
+}
+
+inline const uint8_t* read_levels(Bytes input, int highest, int64_t count, Buffer& into) {
+    uint8_t* const levels = into.room(count);
+    unpack_levels(input, highest, count, levels);
     return levels;
 }
 

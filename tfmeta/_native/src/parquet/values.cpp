@@ -10,6 +10,43 @@ std::string_view view(const uint8_t* at, int64_t size) {
     return {reinterpret_cast<const char*>(at), static_cast<size_t>(size)};
 }
 
+void take_strings(Bytes& values, int64_t count, std::string_view* strings) {
+    Bytes rest = values;
+    for (int64_t i = 0; i < count; ++i) {
+        const Bytes word = rest.prefixed();
+        strings[i] = view(word.at, word.size());
+    }
+    values = rest;
+}
+
+// False unless all have one length, as ids often do. Then no string has to wait for the length of the one before.
+bool take_even_strings(Bytes& values, int64_t count, std::string_view* strings) {
+    const int64_t length = Bytes(values).little_endian(4), step = length + 4;
+    if (count * step > values.size()) return false;
+    const uint8_t* at = values.at;
+    for (int64_t i = 0; i < count; ++i, at += step) {
+        if (load<uint32_t>(at) != length) return false;
+        strings[i] = view(at + 4, length);
+    }
+    values.at = at;
+    return true;
+}
+
+// Calls `found(hit, number)` for each place that is wanted among runs of numbers.
+template <typename Found>
+void pick_from_runs(Bytes runs, int width, std::vector<Hit>& wanted, Found found) {
+    const Unpacker unpack(width);
+    auto next = wanted.begin();
+    const auto repeated = [&](int64_t first, int64_t length, uint32_t number) {
+        for (; next != wanted.end() && next->place < first + length; ++next) found(*next, number);
+    };
+    const auto packed = [&](int64_t first, int64_t length, const uint8_t* bits) {
+        for (; next != wanted.end() && next->place < first + length; ++next)
+            found(*next, unpack.one(bits, next->place - first));
+    };
+    each_run(runs, width, wanted.back().place + 1, repeated, packed);
+}
+
 template <typename Use>
 bool with_number_type(Reading reading, Use use) {
     switch (reading) {
@@ -34,7 +71,7 @@ bool with_number_type(Reading reading, Use use) {
 
 // Calls `note(place, bytes)` for each hit. All strings go into `kept`, if it is given.
 template <typename Note>
-void ValueScreen::screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const {
+void ValueScreen::screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) {
     const int64_t width = width_of(reading_);
     if (width == 0) return screen_strings(values, count, kept, note);
     const uint8_t* const numbers = values.take(count * width).at;
@@ -45,16 +82,13 @@ void ValueScreen::screen_plain(Bytes values, int64_t count, std::vector<std::str
 }
 
 template <typename Note>
-void ValueScreen::screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const {
-    constexpr int64_t kRun = 256;
-    std::string_view run[kRun];
-    for (int64_t first = 0; first < count; first += kRun) {
-        const int64_t length = std::min(kRun, count - first);
-        const uint8_t* const start = values.at;
-        for (int64_t i = 0; i < length; ++i) {
-            const Bytes word = values.prefixed();
-            run[i] = view(word.at, word.size());
-        }
+void ValueScreen::screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) {
+    std::string_view run[kStringsInARun];
+    string_runs_.clear();
+    for (int64_t first = 0; first < count; first += kStringsInARun) {
+        const int64_t length = std::min(kStringsInARun, count - first);
+        const uint8_t* const start = string_runs_.emplace_back(values.at);
+        if (!take_even_strings(values, length, run)) take_strings(values, length, run);
         // Short ASCII strings have lengths that look like ASCII too, so one pass clears them all.
         if (reading_ == Reading::kText && !is_ascii(start, values.at)) {
             for (int64_t i = 0; i < length; ++i) {
@@ -74,7 +108,7 @@ void ValueScreen::take_dictionary(const Page& page) {
     require(!strangers_ && (page.encoding == kPlain || page.encoding == kPlainDictionary));
     strangers_.emplace(page.count);
     numbers_ = page.values.at;
-    screen_plain(page.values, page.count, screen_.words ? &words_ : nullptr, [this](int64_t code, std::string_view) {
+    screen_plain(page.values, page.count, keeps_words_ ? &words_ : nullptr, [this](int64_t code, std::string_view) {
         strangers_->add(code);
         return true;
     });
@@ -136,6 +170,34 @@ const std::vector<Hit>& ValueScreen::hits(const Page& page, int64_t count, int64
         screen_codes(page.values, count);
     }
     return hits_;
+}
+
+void ValueScreen::pick_strings(Bytes values, std::vector<Hit>& wanted) const {
+    int64_t next = 0;
+    for (Hit& hit : wanted) {
+        if (const int64_t run = hit.place / kStringsInARun; run * kStringsInARun > next)
+            next = run * kStringsInARun, values.at = string_runs_[static_cast<size_t>(run)];
+        for (; next <= hit.place; ++next) take_strings(values, 1, &hit.bytes);
+    }
+}
+
+void ValueScreen::pick(const Page& page, std::vector<Hit>& wanted) const {
+    if (wanted.empty()) return;
+    Bytes values = page.values;
+    const int64_t width = width_of(reading_);
+    const auto found_boolean = [](Hit& hit, uint32_t bit) { hit.bytes = {bit ? "\1" : "\0", 1}; };
+    if (reading_ == Reading::kBoolean && page.encoding == kPlain) {
+        for (Hit& hit : wanted) found_boolean(hit, values.at[hit.place / 8] >> hit.place % 8 & 1);
+    } else if (reading_ == Reading::kBoolean) {
+        pick_from_runs(values.prefixed(), 1, wanted, found_boolean);
+    } else if (page.encoding != kPlain) {
+        const int code_width = values.byte();
+        pick_from_runs(values, code_width, wanted, [this](Hit& hit, uint32_t code) { hit.bytes = entry(code); });
+    } else if (width == 0) {
+        pick_strings(values, wanted);
+    } else {
+        for (Hit& hit : wanted) hit.bytes = view(values.at + hit.place * width, width);
+    }
 }
 
 }  // namespace tfmeta::parquet

@@ -21,29 +21,38 @@ struct Hit {
 
 class ValueScreen {
   public:
-    // It serves one chunk.
-    ValueScreen(const Screen& screen, Reading reading) : screen_(screen), reading_(reading) {}
+    // It serves one chunk. Only one that `may_pick` can give values other than its hits.
+    ValueScreen(const Screen& screen, Reading reading, bool may_pick)
+        : screen_(screen), reading_(reading), keeps_words_(may_pick || screen.words != nullptr) {}
 
     void take_dictionary(const Page& page);
 
     // The hits among the `count` values of a data page, in order. More than `room` of them decline the column.
     const std::vector<Hit>& hits(const Page& page, int64_t count, int64_t room);
 
+    // Fills in the bytes at some places, which ascend, of the page that was screened last.
+    void pick(const Page& page, std::vector<Hit>& wanted) const;
+
   private:
+    static constexpr int64_t kStringsInARun = 256;
+
     template <typename Note>
-    void screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const;
+    void screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note);
     template <typename Note>
-    void screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) const;
+    void screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note);
     void screen_codes(Bytes codes, int64_t count);
     void screen_booleans(const Page& page, int64_t count) const;
+    void pick_strings(Bytes values, std::vector<Hit>& wanted) const;
     std::string_view entry(uint32_t code) const;
     bool note(int64_t place, std::string_view bytes);
 
     const Screen& screen_;
     Reading reading_;
+    bool keeps_words_;
     std::optional<Strangers> strangers_;  // There once a dictionary is.
     const uint8_t* numbers_ = nullptr;
     std::vector<std::string_view> words_;
+    std::vector<const uint8_t*> string_runs_;  // Where each run of the last plain strings starts.
     std::vector<Hit> hits_;
     int64_t room_ = 0;
 };

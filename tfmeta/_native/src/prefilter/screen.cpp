@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <cstdlib>
+#include <set>
 
 #include "common/arrow_c.h"
 
@@ -49,6 +50,13 @@ struct Suspects {
         if (slots.size() >= room) return false;
         slots.push_back(slot);
         return true;
+    }
+
+    // Makes rows of the slots: ascending, and each there once.
+    void count_from(int64_t first) {
+        for (int64_t& slot : slots) slot -= first;
+        if (!std::is_sorted(slots.begin(), slots.end())) std::stable_sort(slots.begin(), slots.end());
+        slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
     }
 };
 
@@ -140,56 +148,105 @@ bool values_fit(const Screen& screen, const ArrowSchema& type, const Span& span,
     return with_integer_type(format, [&](auto value) { return numbers_fit<decltype(value)>(screen, span, suspects); });
 }
 
-// How many values the lists hold, if they and their values all fit.
-template <typename OffsetAt>
-std::optional<int64_t> lists_fit(const Screen& screen, const ArrowSchema& type, const Span& lists, OffsetAt offset_at) {
-    for (int64_t slot = lists.start; slot < lists.stop; ++slot) {
-        const int64_t length = offset_at(slot + 1) - offset_at(slot);
-        if (lists.is_valid(slot) ? !screen.allows_length(length) : length != 0) return {};
-    }
-    const ArrowArray& items = *lists.array.children[0];
-    const int64_t first = offset_at(lists.start), last = offset_at(lists.stop);
-    if (first < 0 || last > items.length) return {};
-    const Span values{items, items.offset + first, items.offset + last};
-    Suspects none;
-    if (!values_fit(screen, *type.children[0], values, none) || values.nulls()) return {};
-    return last - first;
-}
+bool clear(const Screen& screen, const ArrowSchema& type, const Span& span, const Span* structs, Suspects& suspects,
+           int64_t* feature_counts);
 
-bool nulls_fit(const Screen& screen, const Span& span, Suspects& suspects) {
-    for (int64_t slot = span.start; !screen.allows_nulls && span.validity() && slot < span.stop; ++slot)
-        if (!span.is_valid(slot) && !suspects.note(slot)) return false;
+bool fields_fit(const Screen& screen, const ArrowSchema& type, const Span& structs, Suspects& suspects,
+                int64_t* feature_counts) {
+    if (std::string_view(type.format) != "+s" || !screen.takes_fields_of(type)) return false;
+    for (int64_t place = 0; place < type.n_children; ++place) {
+        const ArrowSchema& field = *type.children[place];
+        const ArrowArray& array = *structs.array.children[place];
+        const Span span{array, array.offset + structs.start, array.offset + structs.stop};
+        const size_t known = suspects.slots.size();
+        if (structs.stop > array.length ||
+            !clear(*screen.field(name_of(field)), field, span, &structs, suspects, feature_counts))
+            return false;
+        for (size_t next = known; next < suspects.slots.size(); ++next) suspects.slots[next] -= array.offset;
+    }
     return true;
 }
 
-// Writes the column's feature counts if it is clear, but for the suspects.
-bool clear(const Screen& screen, const ArrowSchema& type, const ArrowArray& array, Suspects& suspects,
+bool items_fit(const Screen& screen, const ArrowSchema& type, const Span& span, Suspects& suspects,
+               int64_t* feature_counts) {
+    return screen.kind == Screen::kStruct ? fields_fit(screen, type, span, suspects, feature_counts)
+                                          : values_fit(screen, type, span, suspects);
+}
+
+// Notes the null slots, but for those whose struct is null itself.
+bool note_nulls(const Span& span, const Span* structs, Suspects& suspects) {
+    for (int64_t slot = span.start; span.validity() && slot < span.stop; ++slot) {
+        if (span.is_valid(slot) || (structs && !structs->is_valid(slot - span.array.offset))) continue;
+        if (!suspects.note(slot)) return false;
+    }
+    return true;
+}
+
+// How many values the lists hold, if all but the suspect ones fit.
+template <typename OffsetAt>
+std::optional<int64_t> lists_fit(const Screen& screen, const ArrowSchema& type, const Span& lists, OffsetAt offset_at,
+                                 Suspects& suspects, int64_t* feature_counts) {
+    for (int64_t slot = lists.start; slot < lists.stop; ++slot) {
+        const int64_t length = offset_at(slot + 1) - offset_at(slot);
+        if (lists.is_valid(slot) ? !screen.allows_length(length) && !suspects.note(slot) : length != 0) return {};
+    }
+    const ArrowArray& items = *lists.array.children[0];
+    const int64_t first = offset_at(lists.start), last = offset_at(lists.stop);
+    if (first < 0 || last < first || last > items.length) return {};
+    const Span values{items, items.offset + first, items.offset + last};
+    const size_t known = suspects.slots.size();
+    if (!items_fit(screen, *type.children[0], values, suspects, feature_counts)) return {};
+    // A null item does not count toward a list's length.
+    if (screen.shortest > 0 && !note_nulls(values, nullptr, suspects)) return {};
+    for (size_t next = known; next < suspects.slots.size(); ++next) {
+        const int64_t item = suspects.slots[next] - items.offset;
+        int64_t holder = lists.start;  // The last list that starts at or before the item.
+        for (int64_t beyond = lists.stop; beyond - holder > 1;) {
+            const int64_t middle = holder + (beyond - holder) / 2;
+            (offset_at(middle) <= item ? holder : beyond) = middle;
+        }
+        suspects.slots[next] = holder;
+    }
+    return last - first - values.nulls();
+}
+
+// Whether a field has a value where its struct is null, which the field's own counts would take in.
+bool hides_values(const Span& structs, const Span& field) {
+    for (int64_t slot = structs.start; structs.validity() && slot < structs.stop; ++slot)
+        if (!structs.is_valid(slot) && field.is_valid(slot + field.array.offset)) return true;
+    return false;
+}
+
+// Writes the counts of a feature, and of its fields, if it is clear but for the suspects. It may be a field of `structs`.
+bool clear(const Screen& screen, const ArrowSchema& type, const Span& span, const Span* structs, Suspects& suspects,
            int64_t* feature_counts) {
     if (screen.kind == Screen::kAnything) return true;
-    const Span span = whole(array);
     const std::string_view format = type.format;
-    if (array.length == 0 || !nulls_fit(screen, span, suspects)) return false;
+    if (span.array.length == 0 || (structs && hides_values(*structs, span))) return false;
+    if (!screen.allows_nulls && !note_nulls(span, structs, suspects)) return false;
+    const auto as_lists = [&](auto offset_at) {
+        return lists_fit(screen, type, span, offset_at, suspects, feature_counts);
+    };
+    const int64_t present = span.stop - span.start - span.nulls();
     std::optional<int64_t> values;
     if (format == "+l") {
-        values =
-            lists_fit(screen, type, span, [at = span.buffer<int32_t>(1)](int64_t slot) { return int64_t{at[slot]}; });
+        values = as_lists([at = span.buffer<int32_t>(1)](int64_t slot) { return int64_t{at[slot]}; });
     } else if (format == "+L") {
-        values = lists_fit(screen, type, span, [at = span.buffer<int64_t>(1)](int64_t slot) { return at[slot]; });
+        values = as_lists([at = span.buffer<int64_t>(1)](int64_t slot) { return at[slot]; });
     } else if (format.substr(0, 3) == "+w:") {
-        values =
-            lists_fit(screen, type, span, [size = std::atoll(type.format + 3)](int64_t slot) { return slot * size; });
-    } else if (screen.allows_length(1) && values_fit(screen, type, span, suspects)) {
-        values = array.length - span.nulls();
+        values = as_lists([size = std::atoll(type.format + 3)](int64_t slot) { return slot * size; });
+    } else if (screen.allows_length(1) && items_fit(screen, type, span, suspects, feature_counts)) {
+        values = present;
     }
     if (!values) return false;
     int64_t* counts = feature_counts + 3 * screen.feature_index;
     counts[0] = 1;
-    counts[1] = array.length - span.nulls();
+    counts[1] = present;
     counts[2] = *values;
     return true;
 }
 
-// For each column that is not clear: its suspect rows as int64, in no order, or None for all rows.
+// For each column that is not clear: its suspect rows as int64, ascending, or None for all rows.
 nb::dict sift(const Screener& screener, nb::list names, nb::handle type_capsule, nb::handle array_capsule,
               nb::ndarray<int64_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu> feature_counts, int64_t more_room) {
     const auto& type = unwrap<ArrowSchema>(type_capsule, "arrow_schema");
@@ -207,10 +264,10 @@ nb::dict sift(const Screener& screener, nb::list names, nb::handle type_capsule,
         if (batch.length * batch.n_children >= kCellsWorthTheGil) unlocked.emplace();
         for (size_t column = 0; column < columns; ++column) {
             const ArrowArray& array = *batch.children[column];
-            if (passing[column] &&
-                !clear(*passing[column], *type.children[column], array, suspects[column], feature_counts.data()))
+            if (passing[column] && !clear(*passing[column], *type.children[column], whole(array), nullptr,
+                                          suspects[column], feature_counts.data()))
                 passing[column] = nullptr;
-            for (int64_t& slot : suspects[column].slots) slot -= array.offset;
+            if (passing[column]) suspects[column].count_from(array.offset);
         }
     }
     nb::dict unclear;
@@ -263,21 +320,42 @@ void mark_members(const WordSet& words, nb::handle type_capsule, nb::handle arra
 
 }  // namespace
 
-void Screener::add(nb::str name, int64_t feature_index, nb::handle spec, nb::object words) {
+bool Screen::takes_fields_of(const ArrowSchema& type) const {
+    std::set<std::string_view> names;
+    for (int64_t place = 0; place < type.n_children; ++place) {
+        const std::string_view name = name_of(*type.children[place]);
+        if (field(name) == nullptr || !names.insert(name).second) return false;
+    }
+    const auto is_met = [&](const auto& named) { return named.second->allows_nulls || names.count(named.first); };
+    return kind == kStruct && std::all_of(fields.begin(), fields.end(), is_met);
+}
+
+Screen& Screener::compiled(int64_t feature_index, nb::handle spec) {
     const auto bound = [&](const char* field) -> std::optional<int64_t> {
         const nb::object value = spec.attr(field);
         if (value.is_none()) return {};
         return nb::cast<int64_t>(value);
     };
     if (feature_index < 0) throw nb::index_error("a feature's index cannot be negative");
+    const nb::object words = spec.attr("compiled_words")();
+    kept_alive_.append(words);
     screens_.push_back({feature_index, nb::cast<int>(spec.attr("kind")), nb::cast<bool>(spec.attr("allows_nulls")),
                         bound("shortest").value_or(0), bound("longest").value_or(INT64_MAX), bound("least"),
                         bound("most"), nb::cast<double>(spec.attr("low")), nb::cast<double>(spec.attr("high")),
                         nb::cast<bool>(spec.attr("allows_nan")),
                         words.is_none() ? nullptr : &nb::cast<const WordSet&>(words)});
-    places_[name] = screens_.size() - 1;
-    kept_alive_.append(words);
-    if (screens_.back().kind != Screen::kAnything) feature_count_ = std::max(feature_count_, feature_index + 1);
+    Screen& screen = screens_.back();
+    if (screen.kind != Screen::kAnything) feature_count_ = std::max(feature_count_, feature_index + 1);
+    if (screen.kind != Screen::kStruct) return screen;
+    for (const auto [name, field] : nb::cast<nb::dict>(spec.attr("fields")))
+        screen.fields.emplace(nb::cast<std::string_view>(name), &compiled(nb::cast<int64_t>(field[0]), field[1]));
+    return screen;
+}
+
+void Screener::add(nb::str name, int64_t feature_index, nb::handle spec) {
+    const size_t place = screens_.size();
+    compiled(feature_index, spec);
+    places_[name] = place;
 }
 
 const Screen* Screener::find(nb::handle name) const {
@@ -293,7 +371,7 @@ void bind_screen(nb::module_& module) {
         .def("mark_members", &mark_members);
     nb::class_<Screener>(module, "Screener")
         .def(nb::init<>())
-        .def("add", &Screener::add, nb::arg("name"), nb::arg("feature_index"), nb::arg("spec"), nb::arg("words").none())
+        .def("add", &Screener::add)
         .def("sift", &sift);
 }
 

@@ -6,18 +6,22 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <limits>
+#include <map>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <vector>
 
+#include "common/arrow_c.h"
 #include "common/cpu.h"
 #include "prefilter/words.h"
 
 namespace tfmeta {
 
 struct Screen {
-    enum Kind { kAnything = 0, kBytes = 1, kInt = 2, kFloat = 3 };
+    enum Kind { kAnything = 0, kBytes = 1, kInt = 2, kFloat = 3, kStruct = 4 };
 
     int64_t feature_index;  // Its place in the feature counts.
     int kind;
@@ -27,6 +31,15 @@ struct Screen {
     double low, high;
     bool allows_nan;
     const WordSet* words;
+    std::map<std::string, const Screen*, std::less<>> fields = {};  // Of a struct.
+
+    const Screen* field(std::string_view name) const {
+        const auto found = fields.find(name);
+        return found == fields.end() ? nullptr : found->second;
+    }
+
+    // Whether each field of a struct type is there once and has a screen, and none that is needed is absent.
+    bool takes_fields_of(const ArrowSchema& type) const;
 
     bool allows_length(int64_t length) const { return shortest <= length && length <= longest; }
     bool allows_booleans() const { return least.value_or(0) <= 0 && most.value_or(1) >= 1; }
@@ -35,12 +48,14 @@ struct Screen {
 // The screens of a schema, by column name.
 class Screener {
   public:
-    void add(nanobind::str name, int64_t feature_index, nanobind::handle spec, nanobind::object words);
+    void add(nanobind::str name, int64_t feature_index, nanobind::handle spec);
     const Screen* find(nanobind::handle name) const;
     int64_t feature_count() const { return feature_count_; }
 
   private:
-    std::vector<Screen> screens_;
+    Screen& compiled(int64_t feature_index, nanobind::handle spec);
+
+    std::deque<Screen> screens_;
     nanobind::dict places_;
     nanobind::list kept_alive_;
     int64_t feature_count_ = 0;

@@ -1,8 +1,8 @@
-"""Reads small Parquet files and joins them into one, outside the GIL. The fallback is to open each by itself."""
+"""Parquet files that are put together in memory from the row groups of others. The fallback is to read those."""
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -27,5 +27,20 @@ class SmallFiles:
 
     def joined(self, first: int, stop: int) -> pa.Buffer:
         """One file with the row groups of a run of files that have one format, and the first one's metadata."""
-        room = pa.allocate_buffer(self._compiled.joined_size(first, stop))
-        return room.slice(0, self._compiled.join(first, stop, room.address, room.size))
+        return self._compiled.join(first, stop, pa.allocate_buffer)
+
+
+class FooterCutter:
+    """`spans` has the range of bytes of each row group's pages, or nothing if the footer is unusual."""
+
+    def __init__(self, metadata: Any, file_size: int) -> None:
+        """`metadata` is pyarrow's, from which the footer is written again, so that it need not be fetched twice."""
+        sink = pa.BufferOutputStream()
+        metadata.write_metadata_file(sink)
+        self._compiled = core.FooterCutter(sink.getvalue().to_pybytes(), file_size)
+        self.spans: list[tuple[int, int]] = self._compiled.spans()
+
+    def ending_for(self, groups: Sequence[int], shift: int) -> bytes:
+        """What follows the pages in a file with only these row groups, whose bytes have moved by `shift`."""
+        ending: bytes = self._compiled.ending_for(groups, shift)
+        return ending

@@ -171,7 +171,7 @@ def examine(
     if is_alone and not settings.fail_fast and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        scanned = prefiltered(source, rules)
+        scanned = prefiltered(source, rules.prefilter, [*rules.feature_rules, *rules.dataset_rules])
     holds_keys = bool(keys_judged_last(rules))
     follow = None if quarantine is None else lambda states: quarantine.advance(states["validation"].sorted_rows)
     states = engines.run(

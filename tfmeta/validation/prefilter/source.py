@@ -1,7 +1,7 @@
 """The one place where the prefilter reaches the readers."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,17 +13,18 @@ from tfmeta.io.recast import Features
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.shards import FileSplit
-from tfmeta.validation.compiled import Rules
+from tfmeta.validation.prefilter.screens import Prefilter
 from tfmeta.validation.prefilter.stored_types import StoredTypes
+from tfmeta.validation.rule import Rule
 
 
-def prefiltered(source: Source, rules: Rules) -> Source:
+def prefiltered(source: Source, prefilter: Prefilter, rules: Iterable[Rule]) -> Source:
     """The same data, of which Parquet files come as Prefiltered batches where that saves decoding."""
-    screener = rules.prefilter.for_pages
+    screener = prefilter.for_pages
     if screener.compiled is None:
         return source
-    opener = partial(_open, screener, rules.prefilter.stored_types, source.request.types)
-    joins_files = os.name == "posix" and all(rule.joins_files for rule in (*rules.feature_rules, *rules.dataset_rules))
+    opener = partial(_open, screener, prefilter.stored_types, source.request.types)
+    joins_files = os.name == "posix" and all(rule.joins_files for rule in rules)
     request = replace(source.request, row_group_reader=opener, file_group_reader=_read_group if joins_files else None)
     return source.with_request(request)
 

@@ -1,139 +1,20 @@
-// Reads small Parquet files, and joins those that are alike into one that has all their row groups. Their bytes stay as
-// they are but for the pages' offsets, so Arrow still judges every footer. A file that is in any way unusual is left
-// out. The field ids are those of parquet.thrift, in the format's specification.
+// Parquet files that are put together in memory: from the row groups of many small files, or from some of a large one.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "parquet/thrift.h"
+#include "parquet/outline.h"
 
 namespace nb = nanobind;
 
 namespace tfmeta::parquet {
 namespace {
 
-constexpr std::string_view kMagic = "PAR1";
-constexpr int64_t kTail = 8;  // The footer's length, and the magic number.
-constexpr int64_t kLongestVarint = 10;
-
-std::string_view view(const uint8_t* start, const uint8_t* stop) {
-    return {reinterpret_cast<const char*>(start), static_cast<size_t>(stop - start)};
-}
-
-std::string_view view(Bytes bytes) { return view(bytes.at, bytes.end); }
-
-// An offset into the file, and the bytes of the footer that spell it.
-struct Offset {
-    Bytes spelling;
-    int64_t value;
-};
-
-// A footer is `opening`, the number of rows, the head of the list of row groups, `groups`, and `closing`.
-struct Outline {
-    Bytes opening, groups, closing;
-    std::string_view after_metadata;  // What follows the key-value metadata in `closing`.
-    std::vector<std::pair<std::string_view, std::string_view>> metadata;
-    std::vector<int64_t> group_rows;
-    std::vector<Offset> offsets;
-};
-
-class OutlineReader {
-  public:
-    explicit OutlineReader(Bytes file) : size_(file.size()) {
-        // The first page's header follows the magic number. By that a file is known for Parquet, whatever its name.
-        require(size_ > 2 * kTail && view(file).substr(0, 5) == "PAR1\x15" && file.at[6] == 0x15);
-        Bytes tail{file.end - kTail, file.end};
-        const int64_t length = tail.little_endian(4);
-        require(view(tail) == kMagic && length < size_ - 2 * kTail);
-        input_ = {file.end - kTail - length, file.end - kTail};
-    }
-
-    Outline read() {
-        const uint8_t* const start = input_.at;
-        const uint8_t* last_end = start;
-        int64_t rows = 0;
-        const uint64_t seen = Thrift::root(input_).fields([&](int64_t id, Thrift value) {
-            require(id < 8);  // Later fields are about encryption.
-            if (id == 3) {
-                outline_.opening = {start, input_.at};
-                rows = value.i64();
-            } else if (id == 4) {
-                read_groups(value);
-            } else if (id == 5) {
-                value.items([&](Thrift pair) { read_pair(pair); });
-            } else {
-                value.skip();
-            }
-            if (id <= 5) last_end = input_.at;
-        });
-        require(has_all(seen, ids(1, 2, 3, 4)) && input_.size() == 0 && rows > 0);
-        for (const int64_t own : outline_.group_rows) require(own > 0 && (rows -= own) >= 0);
-        require(rows == 0);
-        outline_.closing = {outline_.groups.end, input_.end};
-        outline_.after_metadata = view(last_end, input_.end);
-        return std::move(outline_);
-    }
-
-  private:
-    void read_pair(Thrift pair) {
-        std::string_view key, text;
-        const auto read_field = [&](int64_t id, Thrift value) { (id == 1 ? key : text) = view(value.binary()); };
-        require(pair.fields(read_field) == ids(1, 2));
-        outline_.metadata.emplace_back(key, text);
-    }
-
-    void read_groups(Thrift groups) {
-        groups.items([&](Thrift group) {
-            if (outline_.group_rows.empty()) outline_.groups.at = input_.at;
-            int64_t& rows = outline_.group_rows.emplace_back();
-            group.fields([&](int64_t id, Thrift value) {
-                if (id == 1) {
-                    value.items([&](Thrift chunk) { read_chunk(chunk); });
-                } else if (id == 3) {
-                    rows = value.i64();
-                } else {
-                    value.skip();
-                }
-            });
-        });
-        outline_.groups.end = input_.at;
-    }
-
-    void read_chunk(Thrift chunk) {
-        const uint64_t seen = chunk.fields([&](int64_t id, Thrift value) {
-            if (id != 3) return value.skip();
-            read_description(value);
-        });
-        // The others say that the pages are in another file, or encrypted.
-        require(has_all(seen, ids(3)) && has_all(ids(2, 3, 4, 5, 6, 7), seen));
-    }
-
-    // No chunk may reach into the file that will be its neighbour.
-    void read_description(Thrift description) {
-        int64_t start = size_, size = 0;
-        const uint64_t seen = description.fields([&](int64_t id, Thrift value) {
-            if (id == 7) return void(size = value.i64());
-            if (id != 9 && id != 11) return value.skip();
-            const uint8_t* const spelling = input_.at;
-            const int64_t offset = value.i64();
-            if (id == 11 && offset == 0) return;  // That stands for no dictionary.
-            require(offset > 0 && offset < size_);
-            start = std::min(start, offset);
-            outline_.offsets.push_back({{spelling, input_.at}, offset});
-        });
-        require(has_all(seen, ids(7, 9)) && size > 0 && size <= size_ - start);
-    }
-
-    int64_t size_;
-    Bytes input_;
-    Outline outline_;
-};
+nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
 
 // Whether the file has just `size` bytes. `into` has room for one more.
 bool read_whole(const std::string& path, int64_t size, uint8_t* into) {
@@ -146,21 +27,10 @@ bool read_whole(const std::string& path, int64_t size, uint8_t* into) {
     return is_whole && !has_failed;
 }
 
-class Writer {
-  public:
-    explicit Writer(uint8_t* start) : at(start) {}
-
-    void put(Bytes bytes) { at = std::copy(bytes.at, bytes.end, at); }
-    void put_byte(uint64_t byte) { *at++ = static_cast<uint8_t>(byte); }
-    void put_i64(int64_t value) { put_varint(static_cast<uint64_t>(value) << 1); }  // None is negative.
-
-    void put_varint(uint64_t value) {
-        for (; value >= 0x80; value >>= 7) put_byte(value | 0x80);
-        put_byte(value);
-    }
-
-    uint8_t* at;
-};
+// A page's header follows the magic number. By that a file is known for Parquet, whatever its name.
+bool starts_as_parquet(Bytes file) {
+    return file.size() > 6 && std::equal(file.at, file.at + 5, "PAR1\x15") && file.at[6] == 0x15;
+}
 
 class SmallFiles {
   public:
@@ -172,10 +42,11 @@ class SmallFiles {
         nb::gil_scoped_release unlocked;
         auto* at = reinterpret_cast<uint8_t*>(address);
         for (size_t number = 0; number < names.size(); at += sizes[number++]) {
-            contents_.push_back({at, at + sizes[number]});
+            const Bytes content = contents_.emplace_back(Bytes{at, at + sizes[number]});
             auto& outline = outlines_.emplace_back();
+            if (!read_whole(names[number], content.size(), at) || !starts_as_parquet(content)) continue;
             try {
-                if (read_whole(names[number], sizes[number], at)) outline = OutlineReader(contents_.back()).read();
+                outline = read_outline(content, content.size());
             } catch (const Declined&) {
             }
         }
@@ -192,74 +63,71 @@ class SmallFiles {
                 described.append(nb::none());
                 continue;
             }
-            if (!last || view(last->opening) != view(outline->opening) ||
-                last->after_metadata != outline->after_metadata)
-                format = nb::make_tuple(bytes_of(view(outline->opening)), bytes_of(outline->after_metadata));
-            if (!last || last->metadata != outline->metadata) {
-                nb::list pairs;
-                for (const auto& [key, text] : outline->metadata)
-                    pairs.append(nb::make_tuple(bytes_of(key), bytes_of(text)));
-                metadata = pairs;
-            }
-            described.append(nb::make_tuple(outline->group_rows, format, metadata));
+            if (!last || last->opening != outline->opening || last->after_metadata != outline->after_metadata)
+                format = nb::make_tuple(bytes_of(outline->opening), bytes_of(outline->after_metadata));
+            if (!last || last->metadata != outline->metadata) metadata = pairs_of(*outline);
+            nb::list rows;
+            for (const GroupOutline& group : outline->groups) rows.append(group.rows);
+            described.append(nb::make_tuple(rows, format, metadata));
             last = &*outline;
         }
         return described;
     }
 
-    // The most bytes that `join` writes.
-    int64_t joined_size(size_t first, size_t stop) const {
-        int64_t size = kTail + 4 * kLongestVarint;
-        for (size_t number = first; number < stop; ++number) {
-            const Outline& outline = outlines_.at(number).value();
-            size += contents_[number].size() + outline.groups.size();
-            size += static_cast<int64_t>(outline.offsets.size()) * kLongestVarint;
-        }
-        return size + outlines_.at(first).value().opening.size() + outlines_[first]->closing.size();
-    }
-
-    // Writes a run of files as one at `address`, with the first one's metadata, and returns its size.
-    int64_t join(size_t first, size_t stop, std::uintptr_t address, int64_t room) const {
-        if (first >= stop || room < joined_size(first, stop)) throw nb::value_error("the files do not fit");
+    // A run of files as one, with the first one's metadata, in a buffer that `allocate` makes.
+    nb::object join(size_t first, size_t stop, nb::callable allocate) const {
+        if (first >= stop) throw nb::value_error("there are no files to join");
+        std::vector<MovedGroup> groups;
+        for (size_t number = first; number < stop; ++number)
+            for (const GroupOutline& group : outlines_.at(number).value().groups)
+                groups.push_back({&group, contents_[number].at - contents_[first].at});
+        const Bytes files{contents_[first].at, contents_[stop - 1].end};
+        const std::string ending = ending_of(*outlines_[first], groups);
+        nb::object joined = allocate(static_cast<size_t>(files.size()) + ending.size());
+        auto* const start = reinterpret_cast<uint8_t*>(nb::cast<std::uintptr_t>(joined.attr("address")));
         nb::gil_scoped_release unlocked;
-        auto* const start = reinterpret_cast<uint8_t*>(address);
-        Writer writer(start);
-        writer.put({contents_[first].at, contents_[stop - 1].end});
-        const uint8_t* const footer = writer.at;
-        write_footer(first, stop, writer);
-        const auto length = static_cast<uint64_t>(writer.at - footer);
-        for (int shift = 0; shift < 32; shift += 8) writer.put_byte(length >> shift);
-        for (const char letter : kMagic) writer.put_byte(static_cast<uint8_t>(letter));
-        return writer.at - start;
+        std::copy(ending.begin(), ending.end(), std::copy(files.at, files.end, start));
+        return joined;
     }
 
   private:
-    static nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
-
-    void write_footer(size_t first, size_t stop, Writer& writer) const {
-        uint64_t rows = 0, groups = 0;
-        for (size_t number = first; number < stop; ++number)
-            for (const int64_t own : outlines_[number]->group_rows) rows += static_cast<uint64_t>(own), ++groups;
-        writer.put(outlines_[first]->opening);
-        writer.put_varint(rows << 1);
-        writer.put_byte(0x19);  // The next field is a list,
-        writer.put_byte(0xFC);  // of structs, whose number follows.
-        writer.put_varint(groups);
-        for (size_t number = first; number < stop; ++number) {
-            const Outline& outline = *outlines_[number];
-            const uint8_t* done = outline.groups.at;
-            for (const Offset& offset : outline.offsets) {
-                writer.put({done, offset.spelling.at});
-                writer.put_i64(offset.value + (contents_[number].at - contents_[first].at));
-                done = offset.spelling.end;
-            }
-            writer.put({done, outline.groups.end});
-        }
-        writer.put(outlines_[first]->closing);
+    static nb::list pairs_of(const Outline& outline) {
+        nb::list pairs;
+        for (const auto& [key, text] : outline.metadata) pairs.append(nb::make_tuple(bytes_of(key), bytes_of(text)));
+        return pairs;
     }
 
     std::vector<Bytes> contents_;
     std::vector<std::optional<Outline>> outlines_;
+};
+
+class FooterCutter {
+  public:
+    // `ending` has the footer of a file of `size` bytes.
+    FooterCutter(nb::bytes ending, int64_t size) : ending_(ending) {
+        const auto* const start = static_cast<const uint8_t*>(ending_.data());
+        try {
+            outline_ = read_outline({start, start + ending_.size()}, size);
+        } catch (const Declined&) {
+        }
+    }
+
+    // The range of bytes that has each row group's pages. There are none if the footer is unusual.
+    std::vector<std::pair<int64_t, int64_t>> spans() const {
+        std::vector<std::pair<int64_t, int64_t>> spans;
+        for (const GroupOutline& group : outline_.groups) spans.emplace_back(group.start, group.stop);
+        return spans;
+    }
+
+    nb::bytes ending_for(const std::vector<size_t>& numbers, int64_t shift) const {
+        std::vector<MovedGroup> groups;
+        for (const size_t number : numbers) groups.push_back({&outline_.groups.at(number), shift});
+        return bytes_of(ending_of(outline_, groups));
+    }
+
+  private:
+    nb::bytes ending_;
+    Outline outline_;
 };
 
 }  // namespace
@@ -268,12 +136,15 @@ class SmallFiles {
 namespace tfmeta {
 
 void bind_joining(nb::module_& module) {
-    using parquet::SmallFiles;
+    using parquet::FooterCutter, parquet::SmallFiles;
     nb::class_<SmallFiles>(module, "SmallFiles")
         .def(nb::init<const std::vector<nb::bytes>&, const std::vector<int64_t>&, std::uintptr_t>())
         .def("describe", &SmallFiles::describe)
-        .def("joined_size", &SmallFiles::joined_size)
         .def("join", &SmallFiles::join);
+    nb::class_<FooterCutter>(module, "FooterCutter")
+        .def(nb::init<nb::bytes, int64_t>())
+        .def("spans", &FooterCutter::spans)
+        .def("ending_for", &FooterCutter::ending_for);
 }
 
 }  // namespace tfmeta

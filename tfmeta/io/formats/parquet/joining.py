@@ -24,14 +24,18 @@ class JoinedFile(NamedTuple):
 
     def reads_as_its_parts(self, footer: Footer) -> bool:
         """Whether Arrow found the same row groups, and nothing is left that is settled file by file."""
-        if footer.group_rows() != [rows for own in self.group_rows for rows in own]:
-            return False
-        leaves = map(footer.metadata.schema.column, footer.layout.nanosecond_leaves)
-        if not any(leaf.physical_type == "INT96" for leaf in leaves):
-            return True
-        # How far times are counted depends on the others in their file. So does which are far, if Arrow wrote it.
-        is_near = all(leaf is None or leaf.is_near for own in footer.far_columns.values() for leaf in own)
-        return is_near and not (footer.metadata.created_by or "").startswith("parquet-cpp")
+        has_same_groups = footer.group_rows() == [rows for own in self.group_rows for rows in own]
+        return has_same_groups and groups_stand_alone(footer)
+
+
+def groups_stand_alone(footer: Footer) -> bool:
+    """Whether each row group would be read in the same way in a file with fewer of them."""
+    leaves = map(footer.metadata.schema.column, footer.layout.nanosecond_leaves)
+    if not any(leaf.physical_type == "INT96" for leaf in leaves):
+        return True
+    # How far times are counted depends on the others in their file. So does which are far, if Arrow wrote it.
+    is_near = all(leaf is None or leaf.is_near for own in footer.far_columns.values() for leaf in own)
+    return is_near and not (footer.metadata.created_by or "").startswith("parquet-cpp")
 
 
 def runs_alike(files: Sequence[InputFile], labels: Sequence[Hashable]) -> Iterator[tuple[range, JoinedFile | None]]:

@@ -28,10 +28,7 @@ _TOLERATED_SWELLING = 4
 
 
 def group_blocks(footer: Footer, source: OpenFile, groups: Sequence[Group]) -> Iterator[Block]:
-    sampled = (
-        replace(group, may_swell=True, dictionaries=()) if _starts_swollen(footer, source, group) else group
-        for group in groups
-    )
+    sampled = sampled_for_swelling(footer, source, groups)
     if footer.far_columns and not footer.far_columns.keys().isdisjoint(footer.layout.names):
         for group in sampled:
             yield from _blocks_of(footer, group, _read_far_times(footer, source, group))
@@ -47,6 +44,11 @@ def group_blocks(footer: Footer, source: OpenFile, groups: Sequence[Group]) -> I
                 yield partial(_checked, footer, group, [piece])
         else:
             yield partial(_checked, footer, group, _decoded(footer, source, group))
+
+
+def sampled_for_swelling(footer: Footer, source: OpenFile, groups: Iterable[Group]) -> Iterator[Group]:
+    for group in groups:
+        yield replace(group, may_swell=True, dictionaries=()) if _starts_swollen(footer, source, group) else group
 
 
 def _starts_swollen(footer: Footer, source: OpenFile, group: Group) -> bool:

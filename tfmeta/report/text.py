@@ -44,8 +44,11 @@ class TextLayout:
     def anomalies(self, anomalies: Sequence[Anomaly], drift: Sequence[Measurement]) -> list[str]:
         """The anomalies of one feature, which has the measurements `drift`, with an empty line between them."""
         lines: list[str] = []
+        described: set[str | None] = set()
         for anomaly, repeats in with_repeats(anomalies):
-            lines += [*self._anomaly(anomaly, drift), *self._labelled("also in", repeats), ""]
+            shown = replace(anomaly, description=None) if anomaly.description in described else anomaly
+            lines += [*self._anomaly(shown, drift), *self._labelled("also in", repeats), ""]
+            described.add(anomaly.description)
         return lines[:-1]
 
     def _anomaly(self, anomaly: Anomaly, drift: Sequence[Measurement]) -> Iterator[str]:

@@ -145,13 +145,16 @@ class StatisticBounds(FeatureRule):
 
     def _judge_quantile(self, seen: NumbersSeen) -> Iterator[Anomaly]:
         share, values = as_written(self.limits.quantile or 0), counted(seen.values, "value")
-        for beyond, needed, side, bound in (
-            (seen.too_low, 1 - share, "below", self.limits.min),
-            (seen.too_high, share, "above", self.limits.max),
+        noun = "median" if self.limits.quantile == 0.5 else f"{percent(float(share))} quantile"
+        for beyond, needed, fault, side, bound in (
+            (seen.too_low, 1 - share, "low", "below", self.limits.min),
+            (seen.too_high, share, "high", "above", self.limits.max),
         ):
             if seen.values - beyond < needed * seen.values:
                 place = f"{side} {number(bound)}"
-                message = f"it has {beyond:,} of {values} ({percent(beyond / seen.values)}) {place}"
+                found = f"{beyond:,} of {values} ({percent(beyond / seen.values)}) {place}"
+                extremes = f"from {number(seen.least)} to {number(seen.greatest)}"
+                message = f"its {noun} is too {fault}, with {found}; the values go {extremes}"
                 yield self._anomaly(message, f"at most {percent(float(1 - needed))} of the values {place}")
 
     def _anomaly(self, message: str, expected: str) -> Anomaly:
@@ -204,6 +207,8 @@ class StatisticBounds(FeatureRule):
         low, high = self.limits.min, self.limits.max
         certain = NumbersSeen(
             count,
+            least,
+            greatest,
             too_low=count * (low is not None and greatest < low),
             too_high=count * (high is not None and least > high),
         )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice, product
 
@@ -15,11 +16,11 @@ from tfmeta.concurrency import ordered_map, thread_count
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.files import InputFile
 from tfmeta.io.formats.parquet import RowGroupReader
-from tfmeta.io.formats.parquet.footer import Group
+from tfmeta.io.formats.parquet.footer import Footer, Group
 from tfmeta.io.formats.parquet.reading import group_blocks, is_long, runs_of
 from tfmeta.io.recast import Features, recast_types
 from tfmeta.io.request import ReadRequest
-from tfmeta.io.sizing import MAX_ROWS
+from tfmeta.io.sizing import MAX_ROWS, batch_bytes
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
 from tfmeta.validation.prefilter.excerpts import array_of, path_of
@@ -146,8 +147,15 @@ class PagePrefilter(RowGroupReader):
         cleared = set(feature_counts[:, 0].tolist())
         if len(cleared) == len(names):
             return iter([partial(completed, without_columns)])
-        rest = self.footer.only(sorted(set(range(len(names))) - cleared))
-        return (partial(completed, block) for block in group_blocks(rest, self.source, stretch))
+        rest, groups = self._narrowed(sorted(set(range(len(names))) - cleared), stretch)
+        return (partial(completed, block) for block in group_blocks(rest, self.source, groups))
+
+    def _narrowed(self, positions: list[int], stretch: Sequence[Group]) -> tuple[Footer, Sequence[Group]]:
+        """For reading these columns alone. A group that all columns would cut into several batches may need fewer."""
+        if all(group.decoded <= batch_bytes(len(positions)) for group in stretch):
+            return self.footer.only(positions), stretch
+        rest, groups = self.footer.strip(positions, stretch)
+        return rest, [replace(own, stored=whole.stored) for own, whole in zip(groups, stretch, strict=True)]
 
 
 def _stretches(groups: Iterator[Group]) -> Iterator[list[Group]]:

@@ -409,3 +409,9 @@ def test_repeats_among_many_keys_near_and_far_apart(step):
     keys = (np.random.default_rng(0).permutation(30_000) - 15_000) * step
     keys[[20_000, 25_000, 29_999]] = keys[[0, 0, 19_999]]
     assert blamed(table(k=keys), keyed("k", k="INT")) == {"once": [20_000, 25_000, 29_999]}
+
+
+def test_a_reference_that_the_datas_read_options_garble_says_so(tmp_path):
+    references = {"ref": save(tmp_path / "ref.csv", table(k=[1]))}
+    with pytest.raises(tfmeta.UsageError, match=r"no column 'k'.*read with the data's options"):
+        tfmeta.validate(table(k=[1]), keyed(foreign="k", k="INT"), references=references, read_options={"skip_rows": 1})

@@ -79,7 +79,10 @@ class ReferenceJob:
             lacking = [name for name in lacking if schema is None or name not in schema.names]
         if lacking:
             cause = f"it has no column {listed(list(map(repr, lacking)), conjunction='or')}"
-            raise unfit_reference(self.key, cause, "name its own in reference_column, or give other data")
+            advice, options = "name its own in reference_column, or give other data", source.request.options
+            if options.delimiter or options.skip_rows or options.encoding:
+                advice += "; it was read with the data's options, and tfmeta.read() can give it its own"
+            raise unfit_reference(self.key, cause, advice)
         if len(state.are_times) > 1:
             raise unfit_reference(self.key, "it holds both times and plain integers", "give the feature a time_domain")
         are_times, files = next(iter(state.are_times), None), [file.location for file in source.files]

@@ -3,6 +3,7 @@
 # Statistics and quarantine are imported on use: a plain run must start quickly.
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -25,6 +26,7 @@ from tfmeta.validation.ids import refuse_unknown_ids
 from tfmeta.validation.lookahead import looked_ahead, with_input_types
 from tfmeta.validation.rules.units import unsettled_fractions
 from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
+from tfmeta.validation.violations import AnomalyKey
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -55,6 +57,8 @@ class ValidationJob:
     max_examples: int
     quarantine: Quarantine | None = None
     counts_bad_rows: bool = False
+    _examples: Counter[AnomalyKey] = field(default_factory=Counter, init=False)
+    _illustrated: set[AnomalyKey] = field(default_factory=set, init=False)
 
     def empty(self) -> ValidationState:
         return ValidationState(Evidence.empty(self.rules), _NO_BAD_ROWS, self.quarantine and self.quarantine.empty())
@@ -63,7 +67,17 @@ class ValidationJob:
         scan = Scan(self.rules, batch, self.max_examples)
         marks = scan.marks() if self.quarantine or self.counts_bad_rows else []
         bad_rows = BadRows.of(marks) if self.counts_bad_rows else _NO_BAD_ROWS
-        return ValidationState(scan.evidence(), bad_rows, self.quarantine and self.quarantine.sort(batch, marks))
+        evidence = scan.evidence(self._illustrated)
+        return ValidationState(evidence, bad_rows, self.quarantine and self.quarantine.sort(batch, marks))
+
+    def follow(self, state: ValidationState) -> None:
+        """Takes note of each block in the data's order, so that later ones make no examples that would be dropped."""
+        for key, tally in state.evidence.violations.items():
+            self._examples[key] += len(tally.examples)
+            if self._examples[key] >= self.max_examples:
+                self._illustrated.add(key)
+        if self.quarantine is not None:
+            self.quarantine.advance(state.sorted_rows)
 
     def merge(self, earlier: ValidationState, later: ValidationState) -> ValidationState:
         return ValidationState(
@@ -173,7 +187,6 @@ def examine(
 
         scanned = prefiltered(source, rules.prefilter, [*rules.feature_rules, *rules.dataset_rules])
     holds_keys = bool(keys_judged_last(rules))
-    follow = None if quarantine is None else lambda states: quarantine.advance(states["validation"].sorted_rows)
     states = engines.run(
         Together(jobs),
         scanned,
@@ -181,7 +194,7 @@ def examine(
         until=until,
         spare_thread=is_alone,
         large_states=holds_keys,
-        follow=follow,
+        follow=lambda states: validation.follow(states["validation"]),
     )
     evidence, bad_rows, sorted_rows = state = states["validation"]
     findings: list[Finding]

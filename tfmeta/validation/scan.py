@@ -1,6 +1,6 @@
 """One pass of all the rules over a batch. It gives their states for the report, and the marks of the bad rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -100,12 +100,14 @@ class Scan:
                 self._examine_absent(blaming_nulls[place])
         self._run(rules.dataset_rules, whole)
 
-    def evidence(self) -> Evidence:
+    def evidence(self, illustrated: Container[AnomalyKey] = ()) -> Evidence:
+        """Earlier rows have given all the examples of the `illustrated` anomalies."""
         together: dict[AnomalyKey, list[Violation]] = {}
         for found in self._unreadable + self._violations:
             together.setdefault(found.cause.anomaly_key, []).append(found)
         for key, violations in together.items():
-            self._evidence.violations[key] = self._batch.tally(violations)
+            batch = replace(self._batch, max_examples=0, id_columns=()) if key in illustrated else self._batch
+            self._evidence.violations[key] = batch.tally(violations)
         return self._evidence
 
     def marks(self) -> list[Violation]:

@@ -1,36 +1,49 @@
 #include "parquet/snappy.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+
+#include "common/cpu.h"
 
 namespace tfmeta::parquet {
 namespace {
 
 enum Element { kLiteral = 0, kNearCopy = 1, kCopy = 2, kFarCopy = 3 };
 constexpr int64_t kShort = 16;
+constexpr int64_t kStretch = 1024;  // Of the input, whose steps are worked out at once.
 
-// What a tag says. A copy's distance is `distance` plus the bytes after the tag, under `mask`.
+// What a tag says. A copy's distance is `distance` plus the bytes after the tag, under `mask`. A literal's is 0.
+// At a distance of `least` or more, one short move makes the element.
 struct Tag {
-    uint8_t length, step;
-    uint16_t distance;
-    uint32_t mask;
+    uint32_t length, distance, mask, least;
 };
 
 constexpr std::array<Tag, 256> make_tags() {
     std::array<Tag, 256> tags{};
-    for (int tag = 0; tag < 256; ++tag) {
-        const auto length = static_cast<uint8_t>((tag >> 2) + 1);
-        const Tag short_copy{static_cast<uint8_t>((tag >> 2 & 7) + 4), 2, static_cast<uint16_t>(tag >> 5 << 8), 0xFF};
-        const Tag by_element[] = {{length, static_cast<uint8_t>(length + 1), 0, 0},
-                                  short_copy,
-                                  {length, 3, 0, 0xFFFF},
-                                  {length, 5, 0, 0xFFFFFFFF}};
-        tags[tag] = by_element[tag & 3];
+    for (uint32_t byte = 0; byte < 256; ++byte) {
+        const uint32_t element = byte & 3, masks[] = {0, 0xFF, 0xFFFF, 0xFFFFFFFF};
+        Tag& tag = tags[byte];
+        tag.length = element == kNearCopy ? (byte >> 2 & 7) + 4 : (byte >> 2) + 1;
+        tag.distance = element == kNearCopy ? byte >> 5 << 8 : 0;
+        tag.mask = masks[element];
+        tag.least = tag.length > kShort || element == kFarCopy ? UINT32_MAX : element == kLiteral ? 0 : tag.length;
     }
     return tags;
 }
 
 constexpr auto kTags = make_tags();
+
+// How far the next tag is from each byte, were that the tag of a short element. Finding a tag then waits for one
+// load, and not for all that the last tag means.
+void find_steps(const uint8_t* input, int64_t count, uint8_t* __restrict steps) {
+    on_wide_vectors([=] {
+        for (int64_t i = 0; i < count; ++i) {
+            const uint8_t element = input[i] & 3, literal = (input[i] >> 2) + 1;
+            steps[i] = static_cast<uint8_t>((element == kLiteral ? literal : element) + 1);
+        }
+    });
+}
 
 void move_short(uint8_t* to, const uint8_t* from) {
     uint8_t bytes[kShort];
@@ -45,34 +58,49 @@ void repeat(uint8_t* to, int64_t distance, int64_t length) {
     for (; length > 0; length -= kShort, to += kShort, from += kShort) move_short(to, from);
 }
 
+// Literals and copies follow each other in no order that a CPU could guess.
+const uint8_t* without_a_branch(bool is_first, const uint8_t* first, const uint8_t* second) {
+#if defined(__GNUC__)
+    asm("" : "+r"(first), "+r"(second));  // Both are then at hand, and the compiler has nothing to gain by a jump.
+#endif
+    return is_first ? first : second;
+}
+
 }  // namespace
 
 void unsnap(Bytes input, uint8_t* const output, const int64_t size) {
     require(static_cast<int64_t>(input.varint(32)) == size);
-    const uint8_t *at = input.at, *const end = input.end;
+    uint8_t steps[kStretch];
     int64_t done = 0;
-    while (at < end && done < size) {  // An element of up to 64 bytes may run into the slack, and fails below.
-        const Tag& tag = kTags[*at];
-        const bool is_literal = (*at & 3) == kLiteral;
-        uint32_t following;
-        std::memcpy(&following, at + 1, 4);
-        const int64_t length = tag.length, distance = tag.distance + int64_t{following & tag.mask};
-        if (is_literal ? length <= kShort : (length <= kShort) & (length <= distance) & (distance <= done)) {
-            move_short(output + done, is_literal ? at + 1 : output + done - distance);
-        } else if (!is_literal) {
-            require(distance > 0 && distance <= done);
-            repeat(output + done, distance, length);
-        } else {
-            Bytes rest{at + 1, end};
-            const Bytes literal = rest.take(length <= 60 ? length : int64_t{rest.little_endian(length - 60)} + 1);
-            require(literal.size() <= size - done);
-            std::memcpy(output + done, literal.at, static_cast<size_t>(literal.size()));
-            done += literal.size(), at = rest.at;
-            continue;
+    while (input.size() > 0) {
+        const uint8_t* const start = input.at;
+        const int64_t stretch = std::min(kStretch, input.size());
+        find_steps(start, stretch, steps);
+        int64_t at = 0;
+        while (at < stretch) {  // An element of up to 64 bytes may run into the slack, and fails below.
+            require(done < size);
+            const Tag& tag = kTags[start[at]];
+            uint32_t following;
+            std::memcpy(&following, start + at + 1, 4);
+            const int64_t length = tag.length, distance = tag.distance + (following & tag.mask);
+            if (distance >= tag.least && distance <= done) {
+                move_short(output + done, without_a_branch(distance == 0, start + at + 1, output + done - distance));
+                done += length, at += steps[at];
+            } else if (const int element = start[at] & 3; element != kLiteral) {
+                require(distance > 0 && distance <= done);
+                repeat(output + done, distance, length);
+                done += length, at += element == kFarCopy ? 5 : element + 1;
+            } else {
+                Bytes rest{start + at + 1, input.end};
+                const Bytes literal = rest.take(length <= 60 ? length : int64_t{rest.little_endian(length - 60)} + 1);
+                require(literal.size() <= size - done);
+                std::memcpy(output + done, literal.at, static_cast<size_t>(literal.size()));
+                done += literal.size(), at = rest.at - start;
+            }
         }
-        done += length, at += tag.step;
+        input.take(at);
     }
-    require(at == end && done == size);
+    require(done == size);
 }
 
 }  // namespace tfmeta::parquet

@@ -254,3 +254,15 @@ def test_rows_are_skipped_in_layouts_that_arrow_cannot_take_from(layout):
     with pytest.warns(tfmeta.Notice, match="skipped 1 of 3"):
         (batch,) = tfmeta.materialize(data, schema, on_invalid="skip")
     assert batch["t"].to_list() == [[b"a"], [b"b", b"c"]]
+
+
+@pytest.mark.parametrize(("drop_last", "rows"), [(False, 23), (True, 21)])
+def test_many_batches_of_numbers_from_each_shard(tmp_path, drop_last, rows):
+    parts = [range(10), range(10, 11), range(11, 23)]
+    data = shards(tmp_path, *({"y": part, "x": [[row, -row] for row in part]} for part in parts))
+    schema = schema_of(LABEL + 'feature { name: "x" type: INT presence { min_fraction: 1 } shape { dim { size: 2 } } }')
+    batches = tfmeta.materialize(data, schema, batch_size=3, drop_last=drop_last)
+    expected = [range(rows)[start : start + 3] for start in range(0, rows, 3)]
+    assert [(batch["y"].tolist(), batch["x"].tolist()) for batch in batches] == [
+        (list(own), [[row, -row] for row in own]) for own in expected
+    ]

@@ -1,6 +1,5 @@
 """The rows of one window in memory, from which any can be gathered."""
 
-import math
 import mmap
 import threading
 from collections.abc import Iterable, Mapping
@@ -12,10 +11,11 @@ import pyarrow as pa
 from tfmeta._native.records import gather_records, pack_records
 from tfmeta.columns import Indices, to_arrow
 from tfmeta.loading.batches import Tensors
-from tfmeta.loading.parts import Part, is_plain
+from tfmeta.loading.parts import Part
 from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import Array
 from tfmeta.tensors.arrow import tensor_of
+from tfmeta.tensors.spec import is_plain, record_bytes, row_shape
 
 _LEAST_MAPPED_BYTES = 4 << 20
 
@@ -53,7 +53,7 @@ class RowBuffer:
             self._stretches[start] = {name: pa.concat_arrays(pieces) for name, pieces in columns.items()}
 
     def gather(self, places: Indices) -> Tensors:
-        arrays = {name: np.empty((len(places), *_row_shape(spec)), spec.dtype) for name, spec in self._plain.items()}
+        arrays = {name: np.empty((len(places), *row_shape(spec)), spec.dtype) for name, spec in self._plain.items()}
         gather_records(self._records, places, list(arrays.values()))
         tensors: Tensors = dict(arrays)
         if len(tensors) < len(self._specs):
@@ -74,15 +74,6 @@ class RowBuffer:
             picked = pa.concat_arrays([self._stretches[start][name].take(own) for start, own in picks.items()])
             tensors[name] = tensor_of(picked.take(to_arrow(asked_order)), self._specs[name])
         return tensors
-
-
-def _row_shape(plain: TensorSpec) -> list[int]:
-    return [size for size in plain.shape if size is not None]
-
-
-def record_bytes(specs: Mapping[str, TensorSpec]) -> int:
-    """What the plain tensors take for each row."""
-    return sum(math.prod(_row_shape(spec)) * spec.dtype.itemsize for spec in specs.values() if is_plain(spec))
 
 
 def _own_memory(rows: int, width: int) -> Array:

@@ -11,17 +11,11 @@ from tfmeta.columns.strings import as_binary
 from tfmeta.io.batch import Batch
 from tfmeta.jobs.materialize.feed import rows_for
 from tfmeta.loading.batches import BatchMaker
-from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import Array
 from tfmeta.tensors.arrow import column_of, in_fixed_lists, in_lists
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.plans import DensePlan, RaggedPlan
-
-
-def is_plain(spec: TensorSpec) -> bool:
-    """Whether a tensor is an array of numbers."""
-    return spec.kind == "dense" and spec.dtype.kind != "O"
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from tfmeta.columns.strings import byte_lengths
 from tfmeta.concurrency import ordered_map
 from tfmeta.jobs.materialize.feed import Feed
 from tfmeta.loading.batches import BatchMaker
-from tfmeta.loading.buffer import record_bytes
 from tfmeta.loading.catalog import Catalog
-from tfmeta.loading.parts import is_plain
 from tfmeta.loading.reader import RowReader
+from tfmeta.tensors.spec import is_plain, record_bytes
 
 _SAMPLES, _SAMPLE_ROWS = 8, 256
 _OFFSET_BYTES, _ORDER_BYTES = 4, 8

@@ -1,5 +1,7 @@
 """What is known of a tensor before any data."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,3 +39,17 @@ class TensorSpec:
         sizes = ", ".join("?" if size is None else str(size) for size in self.shape)
         narrow = " with int32 splits" if self.row_splits_dtype == np.dtype(np.int32) else ""
         return f"{self.kind} {dtype_name(self.dtype)} [{sizes}]{narrow}"
+
+
+def is_plain(spec: TensorSpec) -> bool:
+    """Whether a tensor is an array of numbers."""
+    return spec.kind == "dense" and spec.dtype.kind != "O"
+
+
+def row_shape(plain: TensorSpec) -> list[int]:
+    return [size for size in plain.shape if size is not None]
+
+
+def record_bytes(specs: Mapping[str, TensorSpec]) -> int:
+    """What the plain tensors take for each row."""
+    return sum(math.prod(row_shape(spec)) * spec.dtype.itemsize for spec in specs.values() if is_plain(spec))

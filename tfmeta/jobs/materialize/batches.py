@@ -15,8 +15,11 @@ from tfmeta.tensors.arrays import positive
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.jax_arrays import all_to_jax, load_jax
 from tfmeta.tensors.pytorch import all_to_torch, load_torch
+from tfmeta.tensors.spec import is_plain, record_bytes
 
 Framework = Literal["numpy", "torch", "jax"]
+
+_BYTES_AT_ONCE = 4 << 20  # A batch that is kept may keep this much alive.
 
 
 @dataclass(frozen=True)
@@ -44,21 +47,40 @@ class Batching:
         return all_to_torch(tensors) if self.to == "torch" else all_to_jax(tensors)
 
     def batches(self, rows: Iterable[pa.RecordBatch], conversion: Conversion) -> Iterator[dict[str, Any]]:
-        for count, slices in _regrouped(rows, int(self.batch_size)):
-            if count == self.batch_size or not self.drop_last:
-                conversion.check_size(count, self.max_bytes)
-                yield self.handed_over(conversion.join([conversion.convert(data) for data in slices]))
+        size = int(self.batch_size)
+        for count, slices in _regrouped(rows, size, _batches_at_once(conversion, size)):
+            if count >= size or not self.drop_last:
+                conversion.check_size(min(count, size), self.max_bytes)
+                tensors = conversion.join([conversion.convert(data) for data in slices])
+                yield from map(self.handed_over, _cut(tensors, count // size) if count > size else [tensors])
 
 
-def _regrouped(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[tuple[int, list[pa.RecordBatch]]]:
-    """Runs of slices that hold `size` rows together, and then the rest, each with its number of rows."""
+def _batches_at_once(conversion: Conversion, size: int) -> int:
+    """Slicing an array of numbers takes a fraction of the time of converting a slice."""
+    if not conversion.specs or not all(map(is_plain, conversion.specs.values())):
+        return 1
+    return max(_BYTES_AT_ONCE // max(size * record_bytes(conversion.specs), 1), 1)
+
+
+def _cut(arrays: dict[str, Any], count: int) -> list[dict[str, Any]]:
+    """Into so many batches of one size."""
+    pieces = [array.reshape(count, len(array) // count, *array.shape[1:]) for array in arrays.values()]
+    return [dict(zip(arrays, batch, strict=True)) for batch in zip(*pieces, strict=True)]
+
+
+def _regrouped(batches: Iterable[pa.RecordBatch], size: int, most: int) -> Iterator[tuple[int, list[pa.RecordBatch]]]:
+    """Runs of slices that hold `size` rows together, and then the rest, each with its number of rows.
+
+    A single slice may hold up to `most` times `size`.
+    """
     slices, count = [], 0
     for batch in batches:
         start = 0
-        while (taken := min(size - count, batch.num_rows - start)) > 0:
+        while left := batch.num_rows - start:
+            taken = min(size - count, left) if count or left < size else min(left // size, most) * size
             slices.append(batch.slice(start, taken))
             start, count = start + taken, count + taken
-            if count == size:
+            if count >= size:
                 yield count, slices
                 slices, count = [], 0
     if count:

@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tfmeta
 from tests.support import command, schema_of
@@ -111,3 +113,13 @@ def test_the_command_shows_what_was_learned_but_not_of_a_sensitive_feature(tmp_p
     shown = command("fit", "a.csv", "--schema", "s.pbtxt", "-o", "f.pb", cwd=tmp_path).stdout
     assert [part for part in ("dense int64 [?], 3 ids", "25% outside", "min 1, max 5") if part not in shown] == []
     assert "777" not in shown
+
+
+@given(
+    st.binary(max_size=12), st.lists(st.lists(st.sampled_from([b"\0", b"\xff", b"a" * 7])).map(b"".join), min_size=1)
+)
+def test_values_as_frequent_as_each_other_are_in_falling_order_of_their_bytes(start, ends):
+    values = [start + end for end in ends]
+    fitted = tfmeta.fit(xs(values, pa.binary()), of_x("BYTES", "vocabulary {}"))
+    found = tfmeta.vocabulary(fitted, "t")["value"].cast(pa.binary()).to_pylist()
+    assert found == sorted(set(values), key=lambda value: (values.count(value), value), reverse=True)

@@ -60,13 +60,17 @@ class WordTable:
 
     def add(self, words: Words, counts: Integers | None = None) -> None:
         """Count each word once, or as often as `counts` says. One whose count is 0 is not added."""
-        counts = np.ones(len(words), np.int64) if counts is None else counts
-        self._table.add(counts, *([words] if core is None else _buffers(words)))
+        if core is None:
+            self._table.add(np.ones(len(words), np.int64) if counts is None else counts, words)
+        elif counts is None:
+            self._table.add_once(*_buffers(words))
+        else:
+            self._table.add(counts, *_buffers(words))
 
-    def find(self, words: Words) -> Integers:
-        """The number of each word, or -1."""
+    def find(self, words: Words, first: int = 0, absent: int = -1) -> Integers:
+        """The number of each word plus `first`, or else `absent`."""
         numbers = np.empty(len(words), np.int64)
-        self._table.find(numbers, *([words] if core is None else _buffers(words)))
+        self._table.find(numbers, first, absent, *([words] if core is None else _buffers(words)))
         return numbers
 
     def find_few(self, words: list[bytes]) -> list[int]:
@@ -74,8 +78,14 @@ class WordTable:
         if core is None:
             return [self._table.numbers.get(word, -1) for word in words]
         numbers = np.empty(len(words), np.int64)
-        self._table.find(numbers, *_joined(words))
+        self._table.find(numbers, 0, -1, *_joined(words))
         return list(numbers.tolist())
+
+    def ranked(self, numbers: Integers) -> Integers:
+        """These numbers by the falling counts of their words, and then in falling order of the words' bytes."""
+        ranked = np.array(numbers, np.int64)
+        self._table.rank(ranked)
+        return ranked
 
     def contents(self) -> tuple[pa.LargeBinaryArray, Integers]:
         """The words in the order of their numbers, and their counts."""
@@ -110,9 +120,14 @@ class _PlainTable:
                 self._counts.append(count)
                 self._text_size += len(word)
 
-    def find(self, numbers: Integers, words: Words) -> None:
+    def find(self, numbers: Integers, first: int, absent: int, words: Words) -> None:
         distinct, codes = _distinct(words)
-        numbers[:] = np.array([self.numbers.get(word, -1) for word in distinct], np.int64)[codes]
+        found = np.array([self.numbers.get(word, -1) for word in distinct], np.int64)
+        numbers[:] = np.where(found < 0, absent, found + first)[codes]
+
+    def rank(self, numbers: Integers) -> None:
+        words = list(self.numbers)
+        numbers[:] = sorted(numbers.tolist(), key=lambda number: (self._counts[number], words[number]), reverse=True)
 
     def contents(self) -> tuple[bytes, bytes, bytes]:
         offsets = np.cumsum([0, *map(len, self.numbers)], dtype=np.int64)

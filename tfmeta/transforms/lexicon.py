@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.words import WordTable
-from tfmeta.columns import Indices, to_arrow, to_numpy
+from tfmeta.columns import Indices, to_arrow
 from tfmeta.columns.buffers import text_offsets
 from tfmeta.lazy import lazy
 
@@ -69,25 +69,18 @@ class Lexicon:
             old_counts[known] += counts[places[known]]
             qualifies[places[known]] = False
         room = len(counts) if top_k is None else max(top_k - len(self), 0)
-        chosen = _most_frequent(words, counts, np.flatnonzero(qualifies), room)
+        chosen = _most_frequent(seen, counts, np.flatnonzero(qualifies), room)
         words = words.take(to_arrow(chosen))
         if len(self):
             words = pa.concat_arrays([self.words, words])
         return Lexicon(words, np.concatenate([old_counts, counts[chosen]]), self.total + total)
 
 
-def _most_frequent(words: pa.Array, counts: Indices, candidates: Indices, room: int) -> Indices:
+def _most_frequent(seen: WordTable, counts: Indices, candidates: Indices, room: int) -> Indices:
     """At most `room` of the candidates, by falling count and then in falling order of their bytes."""
-    import pyarrow.compute as pc
-
     if not room or not len(candidates):
         return candidates[:0]
     if len(candidates) > room:  # Only those that tie with the last to get in need their bytes compared.
         least = np.partition(counts[candidates], -room)[-room]
         candidates = candidates[counts[candidates] >= least]
-    if len(candidates) < len(words):
-        words, counts = words.take(to_arrow(candidates)), counts[candidates]
-    pairs = pa.RecordBatch.from_arrays([to_arrow(counts), words], ["count", "word"])
-    order = pc.sort_indices(pairs, sort_keys=[("count", "descending"), ("word", "descending")])
-    chosen: Indices = candidates[to_numpy(order)[:room]]
-    return chosen
+    return seen.ranked(candidates)[:room]

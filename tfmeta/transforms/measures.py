@@ -109,6 +109,8 @@ class WordCounts:
         items = values.items if usable is None else values.items[usable]
         if not len(items):
             return WordCounts(0, WordTable())
+        if values.are_the_words:
+            return WordCounts(len(items), WordTable(values.words, None if usable is None else usable.astype(np.int64)))
         if values.words is not None:
             return WordCounts(len(items), WordTable(values.words, count_integers(items, 0, len(values.words))))
         least, greatest = int(items.min()), int(items.max())

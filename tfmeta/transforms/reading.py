@@ -58,7 +58,7 @@ def _typed(column: Column, levels: tuple[Level, ...], wanted: ValueType) -> Valu
         if column.kind is not Kind.BYTES:
             return None
         places = np.arange(len(column.words)) if column.codes is None else column.codes.astype(INT64)
-        return Values(places, column.valid, levels, column.words)
+        return Values(places, column.valid, levels, column.words, are_the_words=column.codes is None)
     if wanted.dtype.kind == "f":
         return _floats(column, levels, wanted) if column.kind in (Kind.FLOAT, Kind.INT) else None
     if column.type.whole_decimals:

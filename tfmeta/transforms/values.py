@@ -76,6 +76,7 @@ class Values:
         words: Plain Arrow strings, which may repeat or go unused.
         refused: Which items a step has refused. None if none is.
         refusals: The rows that hold those, or held them before a list was cut.
+        are_the_words: Whether each item is known to be the word at its own place, so that `items` need not be read.
     """
 
     items: Array
@@ -84,6 +85,7 @@ class Values:
     words: pa.Array | None = None
     refused: Mask | None = None
     refusals: tuple[Refusal, ...] = ()
+    are_the_words: bool = False
 
     def with_items(self, items: Array, valid: Mask | None, words: pa.Array | None = None) -> "Values":
         """The same lists around new values."""
@@ -115,6 +117,8 @@ class Values:
         """The strings or integers to look up, and the place of each item among them unless that is its own."""
         if self.words is None:
             return self.items, None
+        if self.are_the_words:
+            return self.words, None
         if len(self.items) < len(self.words) // 2:  # A small slice need not pay for a whole dictionary.
             return self.words.take(to_arrow(self.items)), None
         return self.words, self.items

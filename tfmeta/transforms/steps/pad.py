@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tfmeta._native.runs import copy_runs
 from tfmeta.columns import Level
 from tfmeta.errors import DataError
 from tfmeta.schema.compiler import given
@@ -51,14 +52,10 @@ class Pad(Step):
         sources = starts if self.keep == "FIRST" else stops - kept
         splits = np.arange(0, (len(starts) + 1) * length, length)
         targets = splits[:-1] if self.side == "RIGHT" else splits[1:] - kept
-        kept_before = kept.cumsum() - kept
-        among_kept = np.arange(kept.sum())
-        source_places = among_kept + (sources - kept_before).repeat(kept)
-        target_places = among_kept + (targets - kept_before).repeat(kept)
 
         def padded(items: Array, padding: object) -> Array:
             result = np.full(len(starts) * length, padding, items.dtype)
-            result[target_places] = items.take(source_places)
+            copy_runs(items, result, sources, targets, kept)
             return result
 
         words, padding = (None, self.value or 0) if values.words is None else values.with_word(b"")

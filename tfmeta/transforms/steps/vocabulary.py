@@ -81,15 +81,11 @@ class Vocabulary(Step):
     def apply(self, values: Values) -> Values:
         assert self.lexicon is not None
         words, places = values.as_words()
-        ids = self.lexicon.table.find(words)
-        unknown = ids < 0
-        ids += self.first_id
+        ids = self.lexicon.table.find(words, self.first_id, self.first_oov_id if self.oov_buckets == 1 else -1)
         if not self.oov_buckets:
-            marked = unknown if places is None else unknown.take(places)
+            marked = ids < 0 if places is None else (ids < 0).take(places)
             values = values.refusing(marked, *_UNKNOWN, "give the vocabulary oov_buckets, or fit it on more data")
-        elif self.oov_buckets == 1:
-            ids[unknown] = self.first_oov_id
-        elif unknown.any():
+        elif self.oov_buckets > 1 and (unknown := ids < 0).any():
             others = words[unknown] if isinstance(words, np.ndarray) else words.filter(to_arrow(unknown))
             ids[unknown] = buckets_of(others, self.oov_buckets, self.function) + self.first_oov_id
         return with_ids(values, ids if places is None else ids.take(places), self.reserved)

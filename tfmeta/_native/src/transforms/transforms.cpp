@@ -1,4 +1,5 @@
-// Hashes and tables of words, for strings and for integers as their decimal text. _native/words.py wraps them.
+// Hashes and tables of words, for strings and for integers as their decimal text, and the copying that pads lists.
+// _native/words.py and _native/runs.py wrap them.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -7,6 +8,7 @@
 #include <optional>
 
 #include "transforms/hashes.h"
+#include "transforms/ranking.h"
 #include "transforms/word_table.h"
 
 namespace nb = nanobind;
@@ -93,12 +95,39 @@ void bind_for(nb::module_& module, nb::class_<WordTable>& table) {
         require(weights.size() == words.size(), "there must be a weight for each word");
         self.add(words, [counts = weights.data()](size_t index) { return counts[index]; });
     });
-    table.def("find", [](const WordTable& self, Vector<int64_t> numbers, Items items, Text... text) {
+    table.def("add_once", [](WordTable& self, Items items, Text... text) {
+        const Unlocked unlocked(items.size());
+        self.add(Words(items, text...), [](size_t) { return int64_t{1}; });
+    });
+    table.def("find", [](const WordTable& self, Vector<int64_t> numbers, int64_t first, int64_t absent, Items items,
+                         Text... text) {
         const Unlocked unlocked(items.size());
         const Words words(items, text...);
         require(numbers.size() == words.size(), "there must be a number for each word");
-        self.find(words, numbers.data());
+        self.find(words, first, absent, numbers.data());
     });
+}
+
+void rank(const WordTable& table, Vector<int64_t> numbers) {
+    const Unlocked unlocked(numbers.size());
+    const auto is_word = [&](int64_t number) { return static_cast<uint64_t>(number) < table.size(); };
+    require(std::all_of(numbers.data(), numbers.data() + numbers.size(), is_word), "no word has such a number");
+    rank_words(table, numbers.data(), numbers.size());
+}
+
+// Copies runs of bytes, each of `counts[i]` items of `width` bytes, from the item `sources[i]` to `targets[i]`.
+void copy_runs(Bytes from, Vector<uint8_t> to, int64_t width, Vector<const int64_t> sources,
+               Vector<const int64_t> targets, Vector<const int64_t> counts) {
+    require(width > 0 && sources.size() == counts.size() && targets.size() == counts.size(), "the runs do not match");
+    const Unlocked unlocked(counts.size());
+    const int64_t from_items = static_cast<int64_t>(from.size()) / width;
+    const int64_t to_items = static_cast<int64_t>(to.size()) / width;
+    for (size_t run = 0; run < counts.size(); ++run) {
+        const int64_t source = sources.data()[run], target = targets.data()[run], count = counts.data()[run];
+        require(count >= 0 && source >= 0 && target >= 0 && count <= from_items - source && count <= to_items - target,
+                "a run is out of bounds");
+        std::copy_n(from.data() + source * width, count * width, to.data() + target * width);
+    }
 }
 
 template <typename Items>
@@ -113,9 +142,11 @@ void bind_transforms(nb::module_& module) {
     table.def(nb::init<>())
         .def("__len__", &WordTable::size)
         .def("text_size", [](const WordTable& self) { return self.text().size(); })
+        .def("rank", &rank)
         .def("contents", [](const WordTable& self) {
             return nb::make_tuple(bytes_of(self.offsets()), bytes_of(self.text()), bytes_of(self.counts()));
         });
+    module.def("copy_runs", &copy_runs);
     bind_for<Strings<int32_t>, Bytes>(module, table);
     bind_for<Strings<int64_t>, Bytes>(module, table);
     bind_for<Decimals<int64_t>>(module, table);

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/large_pages.h"
+
 namespace tfmeta {
 
 // `Words` has `size()`, and `at(index, scratch)`, which may spell the word in the kScratch bytes of `scratch`.
@@ -20,6 +22,10 @@ class WordTable {
     const std::string& text() const { return text_; }
     const std::vector<int64_t>& offsets() const { return offsets_; }
     const std::vector<int64_t>& counts() const { return counts_; }
+
+    std::string_view word(int64_t number) const {
+        return {text_.data() + offsets_[number], static_cast<size_t>(offsets_[number + 1] - offsets_[number])};
+    }
 
     // Counts each word `weight(index)` times. One whose weight is 0 is not added.
     template <typename Words, typename Weight>
@@ -45,12 +51,12 @@ class WordTable {
         });
     }
 
-    // The number of each word, or -1. Any number of threads may ask at once.
+    // The number of each word plus `first`, or else `absent`. Any number of threads may ask at once.
     template <typename Words>
-    void find(const Words& words, int64_t* numbers) const {
+    void find(const Words& words, int64_t first, int64_t absent, int64_t* numbers) const {
         visit(words, [&](size_t index, std::string_view word, uint64_t key) {
             const uint32_t number = slots_[place_of(word, key)].number;
-            numbers[index] = number == kFree ? -1 : int64_t{number};
+            numbers[index] = number == kFree ? absent : first + number;
         });
     }
 
@@ -114,7 +120,8 @@ class WordTable {
         size_t capacity = slots_.size();
         while (3 * words > 2 * capacity) capacity *= 2;
         if (capacity == slots_.size()) return;
-        std::vector<Slot> before(capacity);
+        std::vector<Slot> before;
+        resize_in_large_pages(before, capacity);
         before.swap(slots_);
         for (const Slot& slot : before) {
             if (slot.number == kFree) continue;

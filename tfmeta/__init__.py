@@ -18,7 +18,8 @@ _EXPORTS = {
     "api.statistics": ["compute_statistics", "load_statistics", "merge_statistics", "save_statistics"],
     "api.tensors": ["TensorBatches", "load_tensors", "materialize", "tensor_representations"],
     "api.transforms": ["fit", "vocabulary"],
-    "api.validation": ["Validator", "validate", "validate_statistics"],
+    "api.validation": ["validate", "validate_statistics"],
+    "api.validator": ["Validator"],
     "errors": [
         "DataError",
         "Error",

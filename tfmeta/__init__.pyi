@@ -10,7 +10,8 @@ from tfmeta.api.serving import Predictor, Preprocessor
 from tfmeta.api.statistics import compute_statistics, load_statistics, merge_statistics, save_statistics
 from tfmeta.api.tensors import TensorBatches, load_tensors, materialize, tensor_representations
 from tfmeta.api.transforms import fit, vocabulary
-from tfmeta.api.validation import Validator, validate, validate_statistics
+from tfmeta.api.validation import validate, validate_statistics
+from tfmeta.api.validator import Validator
 from tfmeta.errors import (
     DataError,
     Error,

@@ -46,6 +46,16 @@ def test_ids_that_the_model_changes_are_not_judged():
     assert (result.problems, result.notes) == ((), ())
 
 
+@pytest.mark.parametrize(("value", "notes"), [(0, 0), (-1, 1)])
+def test_padding_counts_as_an_id(value, notes):
+    schema = schema_of(f"""
+        feature {{ name: "words" type: BYTES }}
+        transform {{ name: "x" input: "words" step {{ vocabulary {{}} }}
+                    step {{ pad {{ length: 2 value: {value} }} }} }}""")
+    result = tfmeta.check_model(looking_up(shape="N, 2"), tfmeta.fit(pa.table({"words": [["a"]]}), schema))
+    assert (result.problems, ["reads -1" in note for note in result.notes]) == ((), [True] * notes)
+
+
 def test_a_default_counts_as_an_id():
     schema = schema_of("""
         feature { name: "x" type: INT int_domain { min: 0 max: 3 } }

@@ -37,6 +37,7 @@ class Recipe:
     derived: bool = False
     num_ids: tuple[int, ...] = ()
     has_logical_type: bool = False
+    least_id: int = 0  # Below 0 where a step or a default puts such a number among the ids.
 
     def builder(self, form: Form) -> Builder:
         """Raises MisfitError."""

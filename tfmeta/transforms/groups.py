@@ -209,6 +209,8 @@ def _finished(entry: Recipe | Unbuildable, columns: Mapping[FeaturePath, Derived
     if (column := columns.get(entry.plan.paths[0])) is None:
         return entry
     default = entry.plan.default if isinstance(entry.plan, DensePlan) else None
-    least = default + 1 if isinstance(default, int) else 0
-    bounds = tuple(max(bound, least) for bound in column.num_ids if bound is not None)
-    return replace(entry, num_ids=bounds if len(bounds) == len(column.num_ids) else ())
+    filler = default if isinstance(default, int) else 0
+    bounds = tuple(max(bound, filler + 1) for bound in column.num_ids if bound is not None)
+    if len(bounds) < len(column.num_ids):
+        return entry
+    return replace(entry, num_ids=bounds, least_id=int(min(0, filler, *column.type.constants)))

@@ -79,7 +79,8 @@ def _ids_in(part: str, recipe: Recipe, spec: TensorSpec, feature: CompiledFeatur
         return [Bounds(0, None)]
     if spec.num_ids is not None:
         has_a_column_each = spec.shape[1:] == (len(spec.num_ids_by_input),)
-        return [Bounds(0, count - 1) for count in (spec.num_ids_by_input if has_a_column_each else [spec.num_ids])]
+        counts = spec.num_ids_by_input if has_a_column_each else [spec.num_ids]
+        return [Bounds(recipe.least_id, count - 1) for count in counts]
     domain = None if feature is None else feature.domain
     if isinstance(domain, IntValues):
         ids = Bounds(domain.min, domain.max)

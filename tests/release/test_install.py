@@ -4,14 +4,20 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+
+from tests.release import extras
+from tests.tables import lakes
 
 pytestmark = pytest.mark.install
 
 PROJECT = Path(__file__).parents[2]
 CORE_LIMIT_MB = 300
+EXTRAS = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+TORCH = "torch==2.13.0"  # That of the other tests. Any later one may bring gigabytes of CUDA.
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHONPATH", "TFMETA_"))}
 
 
@@ -21,9 +27,9 @@ def run(*command, status=0, cwd=None, **variables):
     return done.stdout + done.stderr
 
 
-def environment(folder, requirement, **variables):
+def environment(folder, *requirements, **variables):
     run(sys.executable, "-m", "venv", folder / "env")
-    run(folder / "env/bin/python", "-m", "pip", "install", "--no-cache-dir", requirement, cwd=folder, **variables)
+    run(folder / "env/bin/python", "-m", "pip", "install", "--no-cache-dir", *requirements, cwd=folder, **variables)
     return folder / "env"
 
 
@@ -70,3 +76,21 @@ def test_git_url(tmp_path):
 def test_no_compiler(tmp_path):
     absent = str(tmp_path / "no-such-compiler")
     check_command(tmp_path, environment(tmp_path, PROJECT, CC=absent, CXX=absent), native=False)
+
+
+def use_extras(installed, folder, *names):
+    lakes.iceberg(folder, extras.ROWS)
+    shutil.copy(extras.__file__, folder)
+    assert run(installed / "bin/python", "extras.py", *names, cwd=folder).count("works:") == len(names)
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_an_extra_is_enough_by_itself(extra, distributions, tmp_path):
+    requirements = [f"{distributions['wheel']}[{extra}]", *[TORCH] * (extra == "torch")]
+    use_extras(environment(tmp_path, *requirements), tmp_path, extra)
+    shutil.rmtree(tmp_path / "env")
+
+
+def test_all_extras_from_a_git_url(tmp_path):
+    requirement = f"tfmeta[{','.join(EXTRAS)}] @ git+{PROJECT.as_uri()}"
+    use_extras(environment(tmp_path, requirement, TORCH), tmp_path, *EXTRAS)

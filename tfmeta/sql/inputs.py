@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from tfmeta.columns import Column, Kind, Level, LogicalType, Mask, to_arrow
-from tfmeta.columns.buffers import bitmap_of, splits_of, text_offsets, view
+from tfmeta.columns import Column, Kind, Level, LogicalType, to_arrow
+from tfmeta.columns.buffers import bitmap_of, nulls_of, splits_of, text_offsets, view
 from tfmeta.columns.instants import instants_of_counts
-from tfmeta.columns.layouts import fields_of
+from tfmeta.columns.layouts import fields_of, in_lists
 from tfmeta.columns.strings import is_utf8
 from tfmeta.columns.times import times_in_unit
 from tfmeta.paths import FeaturePath, dotted
@@ -100,9 +100,7 @@ class Inputs:
             return _only_values(levels[0], values)
         if levels and _ends_in_maps(stored.type) and _can_be_map(values):
             values, levels = _maps(levels[-1], values), levels[:-1]
-        for level in reversed(levels):
-            values = pa.LargeListArray.from_arrays(to_arrow(level.splits), values, mask=_nulls(level.present))
-        return values
+        return in_lists(levels, values)
 
     def _values(self, column: Column, feature: CompiledFeature) -> pa.Array:
         size = len(column.exact_values)
@@ -143,7 +141,7 @@ class Inputs:
             return pa.nulls(len(column.values))
         absent = pa.nulls(len(column.values))
         arrays = [self._convert(stored.get(name, absent), field) for name, field in fields.items()]
-        return pa.StructArray.from_arrays(arrays, list(fields), mask=_nulls(column.valid))
+        return pa.StructArray.from_arrays(arrays, list(fields), mask=nulls_of(column.valid))
 
 
 def _if_usual(stored: pa.Array, feature: CompiledFeature) -> pa.Array | None:
@@ -250,8 +248,4 @@ def _can_be_map(entries: pa.Array) -> bool:
 
 def _maps(level: Level, entries: pa.Array) -> pa.Array:
     offsets = to_arrow(level.splits.astype(np.int32))
-    return pa.MapArray.from_arrays(offsets, entries.field("key"), entries.field("value"), mask=_nulls(level.present))
-
-
-def _nulls(valid: Mask | None) -> pa.Array | None:
-    return None if valid is None else to_arrow(~valid)
+    return pa.MapArray.from_arrays(offsets, entries.field("key"), entries.field("value"), mask=nulls_of(level.present))

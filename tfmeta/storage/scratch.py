@@ -50,8 +50,9 @@ class ScratchFile:
         return start
 
     def flush(self) -> None:
-        if self._last_write is not None:
-            self._last_write.result()
+        if (write := self._last_write) is not None:
+            write.result()
+            self._last_write = None  # It has a lock, which a forked reader must not need.
 
     def close(self) -> None:
         if self._last_write is not None:
@@ -61,7 +62,8 @@ class ScratchFile:
     def _write(self, start: int, contents: Sequence[Any]) -> None:
         with self._lock, self._explaining():
             self._file.seek(start)
-            for rest in map(memoryview, contents):
+            for content in contents:
+                rest = memoryview(content)
                 while rest.nbytes:
                     rest = rest.cast("B")[self._file.write(rest) :]
 

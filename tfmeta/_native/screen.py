@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -85,6 +85,7 @@ class Screen:
 
     kind: int = 0
     allows_nulls: bool = True
+    allows_null_items: bool = True  # Only the screen of Parquet's pages sees this.
     shortest: int = 0
     longest: int = sys.maxsize
     least: int | None = None
@@ -97,6 +98,7 @@ class Screen:
     fields: "dict[str, tuple[int, Screen]]" = field(default_factory=dict)  # Of a struct, each with its feature's index.
     shapes: tuple[tuple[int, ...], ...] = ()  # That a tensor column must go with. Native code does not see these.
     logical: Any = None  # The LogicalType that the column must fit. Native code does not see that either.
+    type_tests: tuple[Callable[[Any], bool], ...] = ()  # Nor these, which the column's type must pass.
 
     def limit_lengths(self, shortest: int, longest: int | None) -> None:
         self.shortest = max(self.shortest, min(shortest, sys.maxsize))
@@ -147,9 +149,6 @@ class Screener:
         for name in path[1:]:
             index, screen = screen.fields[name]
         return index
-
-    def without(self, names: Collection[str]) -> "Screener":
-        return Screener({name: kept for name, kept in self._screens.items() if name not in names}) if names else self
 
     def sift(
         self, batch: pa.RecordBatch, feature_counts: NDArray[np.int64], excused: NDArray[np.int64] | None = None

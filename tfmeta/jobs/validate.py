@@ -25,7 +25,7 @@ from tfmeta.validation.concealing import concealed_finding
 from tfmeta.validation.ids import refuse_unknown_ids
 from tfmeta.validation.lookahead import looked_ahead, with_input_types
 from tfmeta.validation.rules.units import unsettled_fractions
-from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, one_of_each
+from tfmeta.validation.verdict import NO_DATA, STOPPED_EARLY, certain_anomalies, judge, needs_cleared_rows, one_of_each
 from tfmeta.validation.violations import AnomalyKey
 
 if TYPE_CHECKING:
@@ -181,21 +181,26 @@ def examine(
     until = (lambda states: validation.has_failed(states["validation"])) if settings.fail_fast else None
     is_alone = len(jobs) == 1 and quarantine is None
     scanned = source
-    # The prefilter takes many row groups at a time, so fail-fast would stop later than it can.
-    if is_alone and not settings.fail_fast and source.files:
+    if is_alone and source.files:
         from tfmeta.validation.prefilter.source import prefiltered
 
-        scanned = prefiltered(source, rules.prefilter, [*rules.feature_rules, *rules.dataset_rules])
-    holds_keys = bool(keys_judged_last(rules))
-    states = engines.run(
-        Together(jobs),
-        scanned,
-        settings.engine,
-        until=until,
-        spare_thread=is_alone,
-        large_states=holds_keys,
-        follow=lambda states: validation.follow(states["validation"]),
-    )
+        every_rule = [*rules.feature_rules, *rules.dataset_rules]
+        scanned = prefiltered(source, rules.prefilter.for_pages, every_rule, may_stop=settings.fail_fast)
+
+    def run(job: ValidationJob, data: Source) -> dict[str, Any]:
+        return engines.run(
+            Together(jobs | {"validation": job}),
+            data,
+            settings.engine,
+            until=until,
+            spare_thread=is_alone,
+            large_states=bool(keys_judged_last(rules)),
+            follow=lambda states: job.follow(states["validation"]),
+        )
+
+    states = run(validation, scanned)
+    if scanned is not source and needs_cleared_rows(rules, states["validation"].evidence, source.rereadable):
+        states = run(replace(validation), source)
     evidence, bad_rows, sorted_rows = state = states["validation"]
     findings: list[Finding]
     if settings.fail_fast and evidence.rows and validation.has_failed(state):

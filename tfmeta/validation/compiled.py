@@ -116,8 +116,7 @@ class Rules:
 
     @lazy
     def prefilter(self) -> Prefilter:
-        read = [*self.id_columns, *(path for rule in self.dataset_rules for path in rule.columns)]
-        return Prefilter(self.plans, {path[0] for path in read if path})
+        return Prefilter(self.plans, self.dataset_rules, {path[0] for path in self.id_columns if path})
 
     def contradictions_among(self, has_column: Callable[[FeaturePath], bool]) -> Iterator[Anomaly | Unchecked]:
         """As in TFDV, a feature's own contradiction fails only data that has its column."""

@@ -66,6 +66,18 @@ class Rule:
         """As much of the rule as these top-level columns let be checked, if any."""
         return self if all(path[0] in columns for path in self.columns if path) else None
 
+    def needed_whole(self) -> Collection[str]:
+        """Those of its top-level columns that a reader must decode. For the others it has `narrow_column`."""
+        return {path[0] for path in self.columns if path}
+
+    def narrow_column(self, name: str, screen: Screen) -> None:
+        """Make the screen suspect every row that `scan` needs. It then finds those in `RuleBatch.cleared`."""
+        raise NotImplementedError
+
+    def needs_cleared_rows(self, state: Any, totals: Totals) -> bool:
+        """Whether `judge` would blame rows that were cleared, so that the data must be decoded after all."""
+        return False
+
     def empty(self) -> Any:
         """The state of no rows."""
         return {}
@@ -148,11 +160,20 @@ class RuleContext:
     word_sets: dict[StringValues, WordSet] = field(default_factory=dict)
 
 
+class ClearedColumn(NamedTuple):
+    """A column that was screened and not decoded: its type, whether it has values, and its suspect rows, if any."""
+
+    type: ColumnType
+    has_values: bool
+    suspects: tuple[Indices, pa.Array] | None
+
+
 @dataclass(slots=True)
 class RuleBatch:
     """A batch as rules see it. `kinds` are the features' types.
 
     Where the prefilter left only a few rows of a column to examine, `among` lists them and `opened` has their values.
+    `cleared` has the columns which a rule of the data set reads, and which `columns` lacks as they were not decoded.
     """
 
     source: Batch
@@ -163,6 +184,7 @@ class RuleBatch:
     opened: dict[FeaturePath, Column] = field(default_factory=dict)
     logical_types: Mapping[FeaturePath, LogicalType] = field(default_factory=dict, kw_only=True)
     id_columns: Sequence[FeaturePath] = field(default=(), kw_only=True)
+    cleared: Mapping[str, ClearedColumn] = field(default_factory=dict, kw_only=True)
 
     def column(self, path: FeaturePath) -> Column:
         """The column at a path. One that the batch lacks is null in every row."""

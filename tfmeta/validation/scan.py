@@ -88,6 +88,7 @@ class Scan:
             max_examples,
             logical_types=rules.logical_types,
             id_columns=rules.id_columns,
+            cleared=rules.prefilter.cleared_columns(batch, self._evidence.feature_counts, suspects),
         )
         for failure in batch.failures:
             self._note_failure(failure)

@@ -40,6 +40,14 @@ def judge(rules: Rules, evidence: Evidence, rereadable: bool) -> list[Finding]:
     return with_unknown_columns(findings, unknown, [path for path in rules.by_path if not totals.counts(path).batches])
 
 
+def needs_cleared_rows(rules: Rules, evidence: Evidence, rereadable: bool) -> bool:
+    """Whether the verdict blames rows that the prefilter cleared, and so cannot name."""
+    if not (with_states := [rule for rule in rules.dataset_rules if rule.id in evidence.states]):
+        return False
+    totals = _totals(rules, evidence, rereadable)
+    return any(rule.needs_cleared_rows(evidence.states[rule.id], totals) for rule in with_states)
+
+
 def certain_anomalies(rules: Rules, evidence: Evidence) -> Iterator[Anomaly]:
     """The anomalies that no further rows could undo."""
     totals = _totals(rules, evidence, rereadable=True)

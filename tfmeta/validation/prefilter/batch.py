@@ -1,6 +1,6 @@
 """A batch of which some columns were cleared in their Parquet pages, and never decoded."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,16 +20,16 @@ class Prefiltered(Batch):
     """Rows whose `data` has only the columns that the prefilter could not clear.
 
     Attributes:
-        file_columns: The names of all the columns that were chosen from the file, cleared or not.
+        file_schema: All the columns that were chosen from the file, cleared or not.
         file_times: The types of their features that hold times and have a screen.
         feature_counts: A row of (feature index, entries present, values) for each feature of a cleared column.
         suspects: What is left to examine of those features.
     """
 
-    file_columns: Container[str]
+    file_schema: pa.Schema
     file_times: Mapping[FeaturePath, ColumnType]
     feature_counts: NDArray[np.int64]
     suspects: Suspects
 
     def lacks(self, column: str) -> bool:
-        return column not in self.file_columns
+        return bool(self.file_schema.get_field_index(column) < 0)

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from tfmeta._native.parquet import ClearedPages, LocalFile, PageScreener
-from tfmeta._native.screen import Screener
 from tfmeta.columns import ColumnType
 from tfmeta.concurrency import ordered_map, thread_count
 from tfmeta.io.batch import Batch, Block
@@ -24,7 +23,7 @@ from tfmeta.io.sizing import MAX_ROWS, batch_bytes
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
 from tfmeta.validation.prefilter.excerpts import array_of, path_of
-from tfmeta.validation.prefilter.stored_types import StoredTypes
+from tfmeta.validation.prefilter.screens import PageScreens
 
 # A column with more suspects than this is as quickly decoded.
 _ROWS_FOR_EACH_SUSPECT = 8
@@ -35,29 +34,9 @@ _TASKS_FOR_EACH_THREAD = 8
 _NO_COLUMNS = pa.RecordBatch.from_struct_array(pa.Array.from_buffers(pa.struct([]), MAX_ROWS, [None], children=[]))
 
 
-def open_prefiltered(
-    screener: Screener, types: StoredTypes, features: Features, file: InputFile, request: ReadRequest
-) -> RowGroupReader:
-    """A PagePrefilter, or the plain reader where no column of the file could be cleared in its pages.
-
-    `features` are those by which the batches will be recast. A table's own `request` leaves them out.
-    """
-    stored = _at_hand(file)
-    reader = RowGroupReader(file, request)
-    was_replaced = isinstance(stored, LocalFile) and not stored.is_still_there()  # Between the two openings.
-    if stored is None or was_replaced:
-        return reader
-    layout = reader.footer.layout
-    pages = PageScreener(stored, screener, layout.schema, [span.start for span in layout.spans])
-    times, misfits = types.of(layout.schema)
-    if to_decode := {*misfits, *recast_types(layout.schema, features)}:
-        pages.columns = [position for position in pages.columns if layout.names[position] not in to_decode]
-    return PagePrefilter(reader, pages, times) if pages.columns else reader
-
-
 def _at_hand(file: InputFile) -> pa.Buffer | LocalFile | None:
-    """The file's bytes for native code. None in a store, from which a column that is not clear would come twice."""
-    if file.content is not None or file.is_remote or not hasattr(os, "pread"):
+    """The bytes of a file that is local or in memory, for native code."""
+    if file.content is not None or not hasattr(os, "pread"):
         return file.content
     with file.reading():
         return LocalFile(file.location.path)
@@ -69,6 +48,33 @@ class PagePrefilter(RowGroupReader):
     def __init__(self, opened: RowGroupReader, pages: PageScreener, times: Mapping[FeaturePath, ColumnType]) -> None:
         self._times = times
         self.footer, self.source, self._pages = opened.footer, opened.source, pages
+
+    @classmethod
+    def opened(cls, screens: PageScreens, features: Features, file: InputFile, request: ReadRequest) -> RowGroupReader:
+        """The prefilter, or the plain reader where no column of the file could be cleared in its pages.
+
+        `features` are those by which the batches will be recast. A table's own `request` leaves them out.
+        """
+        stored = _at_hand(file)
+        reader = RowGroupReader(file, request)
+        was_replaced = isinstance(stored, LocalFile) and not stored.is_still_there()  # Between the two openings.
+        if stored is None or was_replaced:
+            return reader
+        layout = reader.footer.layout
+        pages = PageScreener(stored, screens.screener, layout.schema, [span.start for span in layout.spans])
+        times, misfits = screens.stored_types.of(layout.schema)
+        if to_decode := {*misfits, *recast_types(layout.schema, features)}:
+            pages.columns = [position for position in pages.columns if layout.names[position] not in to_decode]
+        return cls(reader, pages, times) if pages.columns else reader
+
+    @staticmethod
+    def stretches(footer: Footer, groups: Sequence[Group]) -> Iterator[list[Group]]:
+        """The most row groups that it would screen together."""
+        for are_long, alike in groupby(groups, partial(is_long, footer)):
+            if are_long:
+                yield from ([group] for group in alike)
+            else:
+                yield from _stretches(alike)
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
         # One thread decodes what is left of a stretch, so it is kept short where something always is.
@@ -131,24 +137,28 @@ class PagePrefilter(RowGroupReader):
                     batch.first_row,
                     batch.failures,
                     size=batch.size,
-                    file_columns=names,
+                    file_schema=schema,
                     file_times=self._times,
                     # The first batch has the counts of the whole stretch.
                     feature_counts=feature_counts[:, 1:] * (1, 0, 0) if first else feature_counts[:, 1:],
                     suspects=suspects if length == rows else _between(suspects, first, first + length),
                 )
 
-        def without_columns() -> Iterator[Batch]:
-            for first in range(0, rows, MAX_ROWS):
-                data = _NO_COLUMNS.slice(0, min(rows - first, MAX_ROWS))
-                size = stretch[0].stored * data.num_rows // stretch[0].rows
-                yield Batch(data, self.footer.file.name, start + first, size=size)
+        def without_columns(first: int, length: int) -> Iterator[Batch]:
+            data = _NO_COLUMNS.slice(0, min(rows - first, length))
+            size = stretch[0].stored * data.num_rows // stretch[0].rows
+            yield Batch(data, self.footer.file.name, start + first, size=size)
 
         cleared = set(feature_counts[:, 0].tolist())
         if len(cleared) == len(names):
-            return iter([partial(completed, without_columns)])
+            length = self._batch_rows(stretch)
+            return (partial(completed, partial(without_columns, first, length)) for first in range(0, rows, length))
         rest, groups = self._narrowed(sorted(set(range(len(names))) - cleared), stretch)
         return (partial(completed, block) for block in group_blocks(rest, self.source, groups))
+
+    def _batch_rows(self, stretch: Sequence[Group]) -> int:
+        """The length of batches in which every column is cleared."""
+        return MAX_ROWS
 
     def _narrowed(self, positions: list[int], stretch: Sequence[Group]) -> tuple[Footer, Sequence[Group]]:
         """For reading these columns alone. A group that all columns would cut into several batches may need fewer."""

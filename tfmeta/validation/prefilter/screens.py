@@ -1,7 +1,8 @@
 """The screens of a schema's features, and the pass over a batch that applies them."""
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
 from tfmeta.validation.prefilter.stored_types import StoredTypes, checked_features
-from tfmeta.validation.rule import FeatureRule
+from tfmeta.validation.rule import ClearedColumn, FeatureRule, Rule
 
 
 class Plan(Protocol):
@@ -44,20 +45,55 @@ def _screens_of(plans: Mapping[str, Plan | None]) -> dict[str, tuple[int, Screen
     return screens
 
 
+class PageScreens(NamedTuple):
+    """`shared` has the feature index of each screened column that a rule of the data set reads too."""
+
+    screener: Screener
+    stored_types: StoredTypes
+    shared: Mapping[str, int]
+
+
 class Prefilter:
     """Clears the columns, or all but a few of their rows, that break none of their features' rules."""
 
-    def __init__(self, plans: Mapping[str, Plan | None], needed_whole: Collection[str]) -> None:
-        """`needed_whole` names the columns that other rules read, which a reader must therefore decode."""
-        self._needed_whole = needed_whole
+    def __init__(self, plans: Mapping[str, Plan | None], others: Sequence[Rule], ids: Collection[str]) -> None:
+        """`others` are the rules of the data set. A reader must decode the columns that they need, and the `ids`."""
+        self._others, self._ids = others, ids
         self._screens = screens = _screens_of(plans)
         self._screener = Screener(screens)
         self.stored_types = StoredTypes(screens)
 
     @lazy
-    def for_pages(self) -> Screener:
+    def for_pages(self) -> PageScreens:
         """The screens of the columns that a Parquet reader may clear without decoding them."""
-        return self._screener.without(self._needed_whole)
+        if not self._ids and not any(rule.columns for rule in self._others):
+            return PageScreens(self._screener, self.stored_types, {})
+        whole = {*self._ids, *(name for rule in self._others for name in rule.needed_whole())}
+        screens = {name: own for name, own in self._screens.items() if name not in whole}
+        shared = {}
+        for rule in self._others:
+            for name in screens.keys() & {path[0] for path in rule.columns if path}:
+                index, screen = screens.pop(name)
+                if not screen.kind:  # It clears every row unseen.
+                    continue
+                rule.narrow_column(name, narrowed := copy.copy(screen))
+                shared[name], screens[name] = index, (index, narrowed)
+        return PageScreens(Screener(screens), StoredTypes(screens), shared)
+
+    def cleared_columns(
+        self, batch: Batch, feature_counts: NDArray[np.int64], suspects: Suspects
+    ) -> dict[str, ClearedColumn]:
+        """After `sift`: the columns that rules of the data set read, and that were not decoded."""
+        if not isinstance(batch, Prefiltered):
+            return {}
+        stored, decoded = batch.file_schema, batch.data.schema
+        return {
+            name: ClearedColumn(
+                column_type(stored.field(name).type), feature_counts[index, 2] > 0, suspects.get((name,))
+            )
+            for name, index in self.for_pages.shared.items()
+            if decoded.get_field_index(name) < 0 <= stored.get_field_index(name)
+        }
 
     def sift(
         self, batch: Batch, feature_counts: NDArray[np.int64]

@@ -116,7 +116,7 @@ def _nothing_was_cleared(feature: FeaturePath) -> Group:
 
 
 def _in_run(batch: Batch, run: _Run, size: int) -> JoinedBatch:
-    nothing_cleared = {"file_columns": batch.data.schema.names, "file_times": {}, "feature_counts": _NO_COUNTS}
+    nothing_cleared = {"file_schema": batch.data.schema, "file_times": {}, "feature_counts": _NO_COUNTS}
     own = {field.name: getattr(batch, field.name) for field in fields(batch)}
     return JoinedBatch(**{**nothing_cleared, "suspects": {}, **own, "size": size}, run=run)
 

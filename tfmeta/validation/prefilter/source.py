@@ -6,25 +6,25 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tfmeta._native.screen import Screener
 from tfmeta.io.batch import Batch
 from tfmeta.io.files import InputFile
 from tfmeta.io.recast import Features
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.base import Source
 from tfmeta.io.sources.shards import FileSplit
-from tfmeta.validation.prefilter.screens import Prefilter
-from tfmeta.validation.prefilter.stored_types import StoredTypes
+from tfmeta.validation.prefilter.screens import PageScreens
 from tfmeta.validation.rule import Rule
 
 
-def prefiltered(source: Source, prefilter: Prefilter, rules: Iterable[Rule]) -> Source:
-    """The same data, of which Parquet files come as Prefiltered batches where that saves decoding."""
-    screener = prefilter.for_pages
-    if screener.compiled is None:
+def prefiltered(source: Source, screens: PageScreens, rules: Iterable[Rule], *, may_stop: bool) -> Source:
+    """The same data, of which Parquet files come as Prefiltered batches where that saves decoding.
+
+    A job that `may_stop` after any block gets blocks of the same rows as it would from `source`.
+    """
+    if screens.screener.compiled is None:
         return source
-    opener = partial(_open, screener, prefilter.stored_types, source.request.types)
-    joins_files = os.name == "posix" and all(rule.joins_files for rule in rules)
+    opener = partial(_open, screens, source.request.types, may_stop)
+    joins_files = os.name == "posix" and not may_stop and all(rule.joins_files for rule in rules)
     request = replace(source.request, row_group_reader=opener, file_group_reader=_read_group if joins_files else None)
     return source.with_request(request)
 
@@ -35,7 +35,17 @@ def _read_group(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[B
     return read_group(wholes, request)
 
 
-def _open(screener: Screener, types: StoredTypes, features: Features, file: InputFile, request: ReadRequest) -> Any:
-    from tfmeta.validation.prefilter.pages import open_prefiltered  # Only once there is a Parquet file.
+def _open(screens: PageScreens, features: Features, may_stop: bool, file: InputFile, request: ReadRequest) -> Any:
+    from tfmeta.validation.prefilter.pages import PagePrefilter  # Only once there is a Parquet file.
 
-    return open_prefiltered(screener, types, features, file, request)
+    kind = PagePrefilter
+    if may_stop:
+        from tfmeta.validation.prefilter.fail_fast import StepwisePrefilter
+
+        kind = StepwisePrefilter
+    open_at_hand = partial(kind.opened, screens, features, request=request)
+    if not file.is_remote:
+        return open_at_hand(file)
+    from tfmeta.io.formats.parquet.fetching import FetchingReader
+
+    return FetchingReader(file, request, open_at_hand, kind.stretches)

@@ -58,4 +58,6 @@ def checked_features(
 def _fits(stored: ColumnType, screen: Screen) -> bool:
     if screen.logical is not None and not stored.fits(screen.logical):
         return False
+    if screen.type_tests and not all(test(stored) for test in screen.type_tests):
+        return False
     return not any(shapes_clash(stored.shape, shape) for shape in screen.shapes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Column, Columns, Kind, Mask
 from tfmeta.columns.samples import sample
+from tfmeta.columns.spelling import Spelling
 from tfmeta.findings import Anomaly, Finding
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
@@ -21,15 +22,18 @@ from tfmeta.tensors.builder import Builder, form_in
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.forms import Form
 from tfmeta.tensors.lists import columns_along
-from tfmeta.tensors.plans import MisfitError, RaggedPlan, UnmetPrecondition
+from tfmeta.tensors.plans import MisfitError, Plan, RaggedPlan, UnmetPrecondition
 from tfmeta.tensors.recipes import Recipe, recipes_of
-from tfmeta.validation.rule import Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.rule import ClearedColumn, Rule, RuleBatch, RuleContext, Scanned, Totals
+from tfmeta.validation.rules.tensor_screens import can_be_screened, form_of, narrow_for
 from tfmeta.validation.violations import LOW_FRACTION, WRONG_TYPE, Cause, Tallies, Tally, Violation
 
 if TYPE_CHECKING:
+    from tfmeta._native.screen import Screen
     from tfmeta.statistics.stored import StoredDataset
 
 _TYPES_SEEN = Cause((), WRONG_TYPE, "values")  # Only tallied: `judge` words the real cause.
+_CLEARED = "cleared"  # The label that says that some columns were not decoded.
 
 
 def build(context: RuleContext) -> Iterator[TensorNeeds | Anomaly]:
@@ -92,8 +96,52 @@ class TensorNeeds(Rule):
         """The last answer of `_suited_to`, if any, since most batches have the types of the one before."""
         return []
 
+    def needed_whole(self) -> Collection[str]:
+        unscreened = (recipe for recipe in self.recipes if self.conversion or not can_be_screened(recipe))
+        return {path[0] for recipe in unscreened for path in recipe.plan.paths}
+
+    def narrow_column(self, name: str, screen: Screen) -> None:
+        for recipe in self._reading(frozenset([name])).recipes:
+            narrow_for(recipe, screen)
+
+    @lazy
+    def _parts(self) -> dict[frozenset[str], TensorNeeds]:
+        return {}
+
+    def _reading(self, names: frozenset[str]) -> TensorNeeds:
+        """The rule for the tensors whose values are in these columns."""
+        if names not in self._parts:
+            recipes = [recipe for recipe in self.recipes if recipe.plan.paths[0][0] in names]
+            self._parts[names] = replace(self, recipes=recipes)
+        return self._parts[names]
+
     def scan(self, batch: RuleBatch) -> Scanned:
-        return batch.scanned(self.violations(batch.columns))
+        names = frozenset(recipe.plan.paths[0][0] for recipe in self.recipes) if batch.cleared else frozenset()
+        if not (cleared := {name: own for name, own in batch.cleared.items() if name in names}):
+            return batch.scanned(self.violations(batch.columns))
+        state, found = self._reading(names.difference(cleared)).scan(batch)
+        state, bad = {**(state or {}), _CLEARED: Tally()}, list(found)
+        for name, column in cleared.items():
+            labelled, found = self._reading(frozenset([name]))._scan_cleared(batch, name, column)
+            state, bad = state | labelled, [*bad, *found]
+        return state, bad
+
+    def _scan_cleared(self, batch: RuleBatch, name: str, column: ClearedColumn) -> Scanned:
+        """For the tensors of one column. Its labels' tallies only say whether there is any such row."""
+        scanned: Scanned = None, ()
+        if column.suspects is not None:
+            rows, values = column.suspects
+            few = Columns(pa.record_batch([values], [name]), spelling=Spelling(batch.columns.spelling.paths))
+            scanned = replace(batch, among=rows).scanned(self.violations(few))
+        seen, bad = scanned
+        in_suspects = {label.tensor for label, tally in (seen or {}).items() if tally.rows}
+        form = form_of(column.type)
+        tensors = [recipe.name for recipe in self.recipes if _has_labels(form, recipe.plan)]
+        return {_Seen(own, 0, form): Tally(rows=int(column.has_values or own in in_suspects)) for own in tensors}, bad
+
+    def needs_cleared_rows(self, state: Tallies, totals: Totals) -> bool:
+        """Of a cleared column, only its type is known, and whether any row has a value."""
+        return _CLEARED in state and any(self.judge(state, totals))
 
     def violations(self, columns: Columns) -> Iterator[Violation]:
         conversion = self.conversion
@@ -148,7 +196,7 @@ class TensorNeeds(Rule):
 
     def _labels(self, builder: Builder, columns: Columns) -> Iterator[_Seen]:
         """The forms in this batch that might not go with another's."""
-        if builder.form.kind is Kind.BYTES and not builder.plan.keeps_depth:
+        if not _has_labels(builder.form, builder.plan):
             return
         for position, path in enumerate(builder.plan.paths[: None if isinstance(builder.plan, RaggedPlan) else 1]):
             form = form_in(columns, path)
@@ -180,6 +228,11 @@ class TensorNeeds(Rule):
 
         for recipe in self.recipes:
             yield from judge_tensor(recipe, dataset)
+
+
+def _has_labels(form: Form, plan: Plan) -> bool:
+    """Strings go with any others, unless the depth of their lists matters."""
+    return form.kind is not Kind.BYTES or plan.keeps_depth
 
 
 def _type_seen(builder: Builder, label: _Seen, columns: Columns) -> Violation:

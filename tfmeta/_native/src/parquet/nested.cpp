@@ -42,7 +42,8 @@ class TierScreen {
         if (tier_.is_list) check_repetitions(page);
         // Older versions of Arrow cannot read a null in the place of a list of fixed size.
         if (tier_.list_size) require(count_ones(words, where(page, tier_.repetition, tier_.slot, tier_.present)) == 0);
-        if (tier_.is_list && screen_.shortest > 0)  // A null item does not count toward a list's length.
+        // A null item does not count toward a list's length.
+        if (tier_.is_list && (screen_.shortest > 0 || !screen_.allows_null_items))
             each_one(words, where(page, tier_.item_repetition(), tier_.item, tier_.value), mark);
         if (walks_lists_) on_wide_vectors([&] { walk_lists(page); });
         if (tier_.is_shared) on_wide_vectors([&] { sign_gaps(page); });

@@ -345,6 +345,7 @@ Screen& Screener::compiled(int64_t feature_index, nb::handle spec) {
                         nb::cast<bool>(spec.attr("allows_nan")),
                         words.is_none() ? nullptr : &nb::cast<const WordSet&>(words)});
     Screen& screen = screens_.back();
+    screen.allows_null_items = nb::cast<bool>(spec.attr("allows_null_items"));
     if (screen.kind != Screen::kAnything) feature_count_ = std::max(feature_count_, feature_index + 1);
     if (screen.kind != Screen::kStruct) return screen;
     for (const auto [name, field] : nb::cast<nb::dict>(spec.attr("fields")))

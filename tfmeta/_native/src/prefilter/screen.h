@@ -32,6 +32,7 @@ struct Screen {
     bool allows_nan;
     const WordSet* words;
     std::map<std::string, const Screen*, std::less<>> fields = {};  // Of a struct.
+    bool allows_null_items = true;                                  // Only Parquet's pages are held to this.
 
     const Screen* field(std::string_view name) const {
         const auto found = fields.find(name);

@@ -1,9 +1,11 @@
 """Work on all cores whose results come back in order, with a bounded number of tasks in flight."""
 
+import atexit
 import os
 import queue
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain, islice
@@ -18,6 +20,9 @@ _END: Any = object()
 _RESULTS_AHEAD = 2
 _QUICK_SECONDS = 0.003
 _SLOW_SECONDS = 0.02
+_PATIENCE_SECONDS = 10
+
+_producers: "weakref.WeakSet[_Producer]" = weakref.WeakSet()
 
 
 def thread_count() -> int:
@@ -122,8 +127,9 @@ class _Producer:
         self._queue: queue.Queue[Any] = queue.Queue(_RESULTS_AHEAD)
         self._abandoned = False
         self._error: BaseException | None = None
-        self._thread = threading.Thread(target=self._produce, args=(function, item), name="tfmeta", daemon=True)
-        self._thread.start()
+        self.thread = threading.Thread(target=self._produce, args=(function, item), name="tfmeta", daemon=True)
+        _producers.add(self)
+        self.thread.start()
 
     def _produce(self, function: Callable[[Any], Iterable[Any]], item: Any) -> None:
         try:
@@ -145,3 +151,14 @@ class _Producer:
         self._abandoned = True
         while not self._queue.empty():
             self._queue.get_nowait()
+
+
+@atexit.register
+def _end_producers() -> None:
+    """Python kills a daemon thread that wakes while it exits, and within native code that aborts the process."""
+    running = [producer for producer in list(_producers) if producer.thread.is_alive()]
+    for producer in running:
+        producer.abandon()
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    for producer in running:
+        producer.thread.join(max(deadline - time.monotonic(), 0))

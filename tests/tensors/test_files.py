@@ -151,3 +151,11 @@ def test_an_unknown_suffix_is_refused(tmp_path):
     done = run(tmp_path, "t.npy")
     assert done.returncode == 2
     assert "must end in .npz or .safetensors" in done.stderr
+
+
+@pytest.mark.parametrize(("sizes", "row"), [([0], []), ([2, 0], [[], []]), ([0, 2], [])])
+def test_a_table_holds_an_axis_of_size_zero(tmp_path, sizes, row):
+    shape = " ".join(f"dim {{ size: {size} }}" for size in sizes)
+    schema = f'feature {{ name: "x" type: INT presence {{ min_fraction: 1 }} shape {{ {shape} }} }}'
+    run(tmp_path, "out.parquet", schema=schema, tables=[pa.table({"x": pa.array([[]] * 3, pa.list_(pa.int64()))})])
+    assert pq.read_table(tmp_path / "out.parquet")["x"].to_pylist() == [row] * 3

@@ -81,6 +81,22 @@ def as_parquet_stores(arrow_type: pa.DataType) -> pa.DataType:
     return _with_stored_leaves(arrow_type, stored)
 
 
+def without_size_zero(arrow_type: pa.DataType) -> pa.DataType:
+    """A plain type with ordinary lists for those of the fixed size 0, into each of which Arrow would write a null."""
+    if not holds(arrow_type, lambda part: isinstance(part, pa.FixedSizeListType) and not part.list_size):
+        return arrow_type
+    if isinstance(arrow_type, pa.BaseExtensionType):
+        return without_size_zero(arrow_type.storage_type)
+    fields = [arrow_type.field(index) for index in range(arrow_type.num_fields)]
+    fields = [field.with_type(without_size_zero(field.type)) for field in fields]
+    if isinstance(arrow_type, pa.StructType):
+        return pa.struct(fields)
+    if isinstance(arrow_type, pa.MapType):
+        return pa.map_(*fields[0].type)
+    size = arrow_type.list_size if isinstance(arrow_type, pa.FixedSizeListType) else 0
+    return pa.list_(fields[0], size) if size else pa.large_list(fields[0])
+
+
 def with_integer_times(arrow_type: pa.DataType) -> pa.DataType:
     """A plain type with the integers that a schema sees in the place of its times."""
 

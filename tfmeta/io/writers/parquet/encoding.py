@@ -14,7 +14,7 @@ from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.io.byte_pieces import Unwritable
 from tfmeta.io.writers.parquet.pages import LeafColumn, leaf_columns, native_chunk
 from tfmeta.io.writers.parquet.row_groups import Chunk, RowGroup, footer_of, only_row_group
-from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, retyped
+from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, retyped, without_size_zero
 
 # With Arrow's own limit, a row group of distinct numbers is all put in a dictionary, which is slower and larger.
 _DICTIONARY_BYTES = 1 << 17
@@ -146,7 +146,7 @@ def _parquet_type(arrow_type: pa.DataType) -> pa.DataType:
     """Arrow writes dictionaries of plain strings, and no other encoding."""
     if isinstance(arrow_type, pa.DictionaryType) and arrow_type.value_type.id in PLAIN_TEXT:
         return arrow_type
-    return _without_empty_structs(as_parquet_stores(plain_type(arrow_type)))
+    return _without_empty_structs(without_size_zero(as_parquet_stores(plain_type(arrow_type))))
 
 
 def _without_empty_structs(arrow_type: pa.DataType) -> pa.DataType:

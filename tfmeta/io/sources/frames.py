@@ -145,7 +145,8 @@ def _as_arrow(data: Any) -> Any:
         if is_of(data, "pyarrow", "Scanner"):
             return data.to_reader()
         if hasattr(type(data), "__arrow_c_stream__"):
-            return pa.RecordBatchReader.from_stream(data)
+            stream = pa.RecordBatchReader.from_stream(data)
+            return stream.read_all() if is_of(data, "polars", "DataFrame") else stream  # Its rows are all at hand.
         return pa.record_batch(data) if hasattr(type(data), "__arrow_c_array__") else None
 
 

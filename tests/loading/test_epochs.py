@@ -155,6 +155,23 @@ def test_a_table_with_deleted_rows(tmp_path):
         list(tfmeta.Loader(path, schema, **options))
 
 
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_an_iceberg_table_and_a_scan_of_it(tmp_path, shuffle):
+    made = lakes.iceberg_table(tmp_path, lakes.plays([0]).schema, "day")
+    made.append(lakes.plays(range(100)))
+    made.delete("id in (0, 1)")
+    for data, ids in ((made, range(2, 100)), (made.scan(row_filter="id < 50"), range(2, 50))):
+        loader = tfmeta.Loader(data, schema_of(ID), batch_size=16, buffer_bytes=256, shuffle=shuffle)
+        assert sorted(ids_of(pickle.loads(pickle.dumps(loader)))) == list(ids)
+
+
+def test_a_polars_frame_is_no_stream():
+    frame = pytest.importorskip("polars").from_arrow(table(range(50)))
+    options = {"batch_size": 8, "buffer_bytes": SMALL}
+    loader, of_table = (tfmeta.Loader(data, SCHEMA, **options) for data in (frame, table(range(50))))
+    assert [ids_of(loader) for _ in range(2)] == [ids_of(of_table) for _ in range(2)]
+
+
 def test_transforms_and_unique_keys(tmp_path):
     text = FLAT + 'feature { name: "word" type: BYTES } unique_key { name: "once" column: "id" }'
     data = files(tmp_path, [90, 60])

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 import tfmeta
-from tests.loading.rows import FLAT, ID, MASK, SCHEMA, SMALL, files, ids_by_batch, ids_of, table
+from tests.loading.rows import FLAT, ID, MASK, SCHEMA, SMALL, TEXT, files, ids_by_batch, ids_of, table
 from tests.support import schema_of
 
 pytestmark = [
@@ -165,3 +165,31 @@ def test_jax_narrows_no_value_that_does_not_fit(kind, fits, too_large):
         through_jax(too_large)
     with jax.enable_x64(True):
         assert through_jax(too_large).tolist() == [too_large]
+
+
+def test_a_loader_from_before_the_process_group_says_that_it_is_not_divided(monkeypatch):
+    from torch import distributed
+
+    early, alone = (tfmeta.Loader(table(range(4)), SCHEMA, **options) for options in ({}, {"world_size": 1}))
+    for name, answer in (("is_initialized", True), ("get_rank", 1), ("get_world_size", 2)):
+        monkeypatch.setattr(distributed, name, lambda answer=answer: answer)
+    with pytest.warns(tfmeta.Notice, match="each of the 2 ranks gets all the rows") as notices:
+        assert [len(ids_of(loader)) for loader in (early, alone)] == [4, 4]
+    assert len(notices) == 1
+
+
+def test_a_data_loader_pins_every_tensor_of_a_batch(monkeypatch):
+    """There is no accelerator here, so pinning only takes note."""
+    import torch
+
+    pinned = []
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: pinned.append(tensor) or tensor)
+    schema = schema_of(TEXT + 'feature { name: "y" type: INT }')
+    data = table(range(6)).append_column("y", pa.array([[7], []] * 3))
+    dataset = tfmeta.torch_dataset(data, schema, batch_size=8, shuffle=True, last="pad")
+    (batch,) = torch.utils.data.DataLoader(dataset, batch_size=None, pin_memory=True)
+    ragged = batch["x"]
+    tensors = [batch[name] for name in ("id", "digit", "y", MASK)] + [*ragged[:2], *ragged.nested_row_splits]
+    assert set(map(id, pinned)) == set(map(id, tensors))
+    assert sorted(ids_of([batch])) == list(range(6))

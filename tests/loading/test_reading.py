@@ -1,7 +1,13 @@
 """What a loader reads, and that its threads end."""
 
 import io
+import os
 import shutil
+import signal
+import threading
+import time
+from contextlib import nullcontext
+from functools import partial
 from types import SimpleNamespace
 
 import pyarrow as pa
@@ -19,18 +25,27 @@ BUFFERS = 8
 
 
 class Counting(LocalFileSystem):
+    """It also calls `before_read` and `after_seek`, which a test may set."""
+
     cachable = False
     protocol = "counting"
     bytes_read = 0
+    before_read = after_seek = staticmethod(lambda: None)
 
     def _open(self, path, *_, **__):
         system = self
 
         class File(io.FileIO):
             def read(self, size=-1):
+                system.before_read()
                 content = super().read(size)
                 system.bytes_read += len(content)
                 return content
+
+            def seek(self, *place):
+                position = super().seek(*place)
+                system.after_seek()
+                return position
 
         return File(path)
 
@@ -102,8 +117,61 @@ def test_threads_end_with_the_pass(tmp_path, stop, shuffle):
     assert loader.state_dict()["batches"] == 1
 
 
+def watched_loader(folder, shuffle):
+    system = Counting()
+    options = {"filesystem": pa.fs.PyFileSystem(pa.fs.FSSpecHandler(system))}
+    pq.write_table(wide(8192), path := folder / "a.parquet", 128, use_dictionary=False, compression=None)
+    loader = tfmeta.Loader(str(path), WIDE, batch_size=64, shuffle=shuffle, buffer_bytes=2**17, read_options=options)
+    return loader, system
+
+
+def signal_once_in_a_read(system):
+    once = threading.Lock()
+
+    def on_read():
+        if threading.current_thread() is not threading.main_thread() and once.acquire(blocking=False):
+            time.sleep(0.05)  # The loop is then waiting for a batch.
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.05)
+
+    system.before_read = on_read
+
+
+@pytest.fixture
+def sigint_handler():
+    before = signal.getsignal(signal.SIGINT)
+    yield partial(signal.signal, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no signal to oneself")
 @pytest.mark.parametrize("shuffle", [False, True])
-@pytest.mark.parametrize("damage", ["cut", "gone", "fewer rows"])
+@pytest.mark.parametrize("closes", [False, True], ids=["ctrl-c", "a-handler-closes"])
+def test_a_signal_while_waiting_ends_the_threads_and_keeps_the_place(tmp_path, sigint_handler, shuffle, closes):
+    loader, system = watched_loader(tmp_path, shuffle)
+    before, seen = our_threads(), []
+    sigint_handler((lambda *_: loader.close()) if closes else signal.default_int_handler)
+    with nullcontext() if closes else pytest.raises(KeyboardInterrupt):
+        for batch in loader:
+            seen.append(batch)
+            if len(seen) == 3:
+                signal_once_in_a_read(system)
+    assert our_threads() <= before
+    assert (loader.epoch, loader.state_dict()["batches"]) == (0, len(seen))
+    loader.load_state_dict(loader.state_dict())
+    assert sorted(ids_of(seen) + ids_of(loader)) == list(range(8192))
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_no_thread_moves_a_python_file_that_another_is_reading(tmp_path, monkeypatch, shuffle):
+    monkeypatch.setenv("TFMETA_THREADS", "4")
+    loader, system = watched_loader(tmp_path, shuffle)
+    system.after_seek = lambda: time.sleep(0.001)
+    assert sorted(ids_of(loader)) == list(range(8192))
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("damage", ["cut", "gone", "fewer rows", "more rows"])
 def test_a_read_error_reaches_the_loop(tmp_path, shuffle, damage):
     loader = tfmeta.Loader(files(tmp_path, [60] * 3), SCHEMA, batch_size=8, buffer_bytes=SMALL, shuffle=shuffle)
     before, path = our_threads(), tmp_path / "01.parquet"
@@ -112,7 +180,7 @@ def test_a_read_error_reaches_the_loop(tmp_path, shuffle, damage):
     elif damage == "cut":
         path.write_bytes(path.read_bytes()[:-20])
     else:
-        pq.write_table(table(range(60, 100)), path, 10)
+        pq.write_table(table(range(60, 100 if damage == "fewer rows" else 150)), path, 10)
     with pytest.raises(tfmeta.ReadError, match=r"01\.parquet"):
         list(loader)
     assert our_threads() <= before

@@ -1,11 +1,12 @@
 """The public Loader, and the dataset for torch."""
 
+import warnings
 import weakref
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, Self
 
-from tfmeta.errors import UsageError
+from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike
 from tfmeta.io.sources.opening import DataLike
 from tfmeta.jobs.materialize import Batching, Framework, OnInvalid, open_feed
@@ -69,6 +70,7 @@ class Loader:
         ordering = Ordering.checked(seed, batch_size, last, shuffle, buffer_bytes)
         batching = Batching(batch_size, to, False, max_bytes)
         default = distributed_rank() or Rank(0, 1)
+        self._assumes_one_rank = world_size is None and default.world_size == 1
         own_rank = Rank.checked(
             default.number if rank is None else rank, default.world_size if world_size is None else world_size
         )
@@ -78,7 +80,7 @@ class Loader:
         self._share = self._epochs.share(own_rank)
         self._epochs.announce_if_empty(self._share)
         self._description = {**self._epochs.description, "world_size": own_rank.world_size}
-        self._cursor = Cursor()
+        self._cursor, self._closings = Cursor(), 0
         self._passes: weakref.WeakSet[Generator[dict[str, Any], None, None]] = weakref.WeakSet()
 
     @property
@@ -114,6 +116,13 @@ class Loader:
         return self._share.batches
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        if self._assumes_one_rank and (now := distributed_rank()) is not None and now.world_size > 1:
+            warnings.warn(
+                f"this loader was made before init_process_group, so each of the {now.world_size:,} ranks gets all the "
+                "rows; make it afterwards, or pass rank and world_size",
+                Notice,
+                stacklevel=2,
+            )
         if not self._cursor.is_loaded:
             self._cursor.batches = 0
         one_pass = self._pass(self._cursor, self._cursor.epoch, self._cursor.batches)
@@ -121,19 +130,25 @@ class Loader:
         return one_pass
 
     def _pass(self, cursor: Cursor, epoch: int, done: int) -> Generator[dict[str, Any], None, None]:
-        count = len(self)
+        count, closings = len(self), self._closings
         with closing(self._epochs.batches(self._share, epoch, range(done, count))) as batches:
             for number, batch in enumerate(batches, done + 1):
+                if closings != self._closings:
+                    break
                 cursor.epoch, cursor.batches = (epoch, number) if number < count else (epoch + 1, 0)
                 cursor.is_loaded = False
                 yield batch
-        if not count:
+        if closings != self._closings:
+            self._epochs.release()
+        elif not count:
             cursor.epoch = epoch + 1
 
     def close(self) -> None:
         """End any pass with its threads, and free the buffer. The place is kept, and the loader can be used again."""
+        self._closings += 1
         for one_pass in list(self._passes):
-            one_pass.close()
+            with suppress(ValueError):  # A signal's handler may find it waiting for a batch. It ends once that comes.
+                one_pass.close()
         self._epochs.release()
 
     def __enter__(self) -> Self:

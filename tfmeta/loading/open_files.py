@@ -1,5 +1,6 @@
 """Keeps the files of one pass open, since a piece is often smaller than the head and the footer of its file."""
 
+import os
 import threading
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from tfmeta.io.files import InputFile
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sources.shards import FileSplit
 from tfmeta.io.split import Split
+from tfmeta.loading.catalog import changed_error
 
 _MOST_FILES = 64
 
@@ -18,6 +20,14 @@ class _KeptFile(InputFile):
 
     def fresh(self) -> InputFile:
         return self
+
+
+def _has_other_size(file: InputFile) -> bool:
+    """A store is spared the request."""
+    if file.is_remote or file.content is not None:
+        return False
+    with file.reading():
+        return os.stat(file.location.path).st_size != file.size
 
 
 class OpenFiles:
@@ -38,6 +48,8 @@ class OpenFiles:
         if not isinstance(split, FileSplit):
             return split
         file = split.file
+        if type(split) is FileSplit and _has_other_size(file):  # The files of a table never change.
+            raise changed_error(split)
         with self._lock:
             if id(file) not in self._files and len(self._files) < _MOST_FILES:
                 self._files[id(file)] = _KeptFile(file.location, file.size, file.spooled, file.content)

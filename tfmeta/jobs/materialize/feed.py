@@ -226,7 +226,7 @@ def open_feed(
     if rereads and not source.rereadable:
         raise UsageError(
             "the data is read again in each epoch, but this is a stream that can be read once; "
-            "pass files or a table, or use materialize"
+            "pass files or a table, such as a query's collected result, or use materialize"
         )
     rules, source = with_key_marks(rules, source, announce=True)
     needs = needs.suited_to(source)

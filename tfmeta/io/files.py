@@ -120,10 +120,13 @@ class InputFile:
         return reading(self.name, place)
 
     def check_end(self, marks: tuple[bytes, ...], format_name: str) -> None:
-        """Raise unless the file ends with one of these marks, as every complete file of its format does."""
-        with self.reading(), self.open() as file:
-            length = min(max(map(len, marks)), self.size)
-            end = bytes(file.read_at(length, self.size - length))
+        """After a failed read: raise if the file does not end with one of these marks, as a complete one does."""
+        try:
+            with self.reading(), self.open() as file:
+                length = min(max(map(len, marks)), self.size)
+                end = bytes(file.read_at(length, self.size - length))
+        except ReadError:  # The first failure says more: S3's client loses a refusal that is longer than the read.
+            return
         if not end.endswith(marks):
             raise ReadError(
                 f"{self.name}: the {format_name} footer, which should end at byte {self.size:,}, is missing, so the "

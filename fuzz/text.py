@@ -27,6 +27,7 @@ from fuzz.text_kernels import (
     JSON_TOKENS,
     csv_cell,
     csv_parts,
+    fuzz_like_records,
     fuzz_numbers,
     fuzz_tables,
     json_parts,
@@ -271,7 +272,13 @@ def fuzz_json(random: Random) -> tuple[bytes, Callable[[], None]]:
     return content, check
 
 
-TARGETS = {"csv": fuzz_csv, "tables": fuzz_tables, "json": fuzz_json, "numbers": fuzz_numbers}
+TARGETS = {
+    "csv": fuzz_csv,
+    "tables": fuzz_tables,
+    "json": fuzz_json,
+    "records": fuzz_like_records,
+    "numbers": fuzz_numbers,
+}
 
 
 def run(seconds: float, seed: int, only: str | None = None) -> int:

@@ -138,6 +138,29 @@ def fuzz_tables(random: Random) -> tuple[bytes, Callable[[], None]]:
     return content, check
 
 
+def fuzz_like_records(random: Random) -> tuple[bytes, Callable[[], None]]:
+    """JSON Lines whose records are spelled alike, so that each is compared with the one before."""
+    keys = random.sample(["a", "b", "", "\\u0061b", "a key of more than sixteen bytes"], random.randrange(5))
+    comma, colon = random.choice([(",", ":"), (", ", ": ")])
+
+    def value() -> str:
+        if (choice := random.random()) < 0.4:
+            return "%.*f" % (random.choice([0, 1, 5, 28]), random.uniform(-1, 1) * 10 ** random.choice([0, 3, 30]))
+        if choice < 0.8:
+            return json.dumps("".join(random.choices('abcdefghijk é"', k=random.choice([0, 3, 15, 31, 32, 33]))))
+        odd = ["null", "true", "-Infinity", "1e5", "1.5E-3", "[1, 2]", '{"a": 1}', "01", "-", "1.", ".5", "-.5", '"\t"']
+        return random.choice(odd)
+
+    lines = ["{" + comma.join(f'"{key}"{colon}{value()}' for key in keys) + "}\n" for _ in range(30)]
+    content = "".join(lines).encode()
+
+    def check() -> None:
+        for variant in (content, *(mutate(content, random, JSON_TOKENS) for _ in range(3))):
+            _agrees_with_fallback(json_parts, variant, random)
+
+    return content, check
+
+
 def fuzz_numbers(random: Random) -> tuple[list[str], Callable[[], None]]:
     texts = [_number(random) for _ in range(random.choice([1, 2, 40]))]
 

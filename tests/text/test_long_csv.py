@@ -85,3 +85,8 @@ class TestKernels:
         for seed in range(40):
             _, check = fuzzing.fuzz_tables(Random(seed))
             check()
+
+    def test_they_agree_with_their_fallbacks_on_json_records_that_are_alike(self):
+        for seed in range(60):
+            _, check = fuzzing.fuzz_like_records(Random(seed))
+            check()

@@ -7,6 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "text/json_template.h"
+
 namespace tfmeta::text {
 namespace {
 
@@ -72,35 +74,46 @@ struct Unescaped {
 // A column for each key. A row's members join the columns only once all of it has proved sound.
 class Table {
   public:
-    Table(std::string_view text, size_t most_keys) : text_(text), most_keys_(most_keys) {}
+    Table(std::string_view text, size_t most_keys) : text_(text), most_keys_(most_keys), template_(text) {}
 
     bool too_wide = false;
     std::deque<Field> fields;
 
     bool add_row(JsonScanner& scanner, size_t row, size_t start, size_t end) {
-        const size_t fields_before = fields.size();
-        size_t count = 0;
-        const bool sound = scanner.open<true>(start, end, [&](const Token& key, const Token& value) {
-            if (count == members_.size()) members_.emplace_back();
-            Member& member = members_[count++];
-            // Most rows have the keys of the one before, in the same order.
-            if (!member.field || key.has_escapes || member.field->key != key.text) member.field = field_of(key);
-            member.value = value;
-            return member.field && std::exchange(member.field->last_row, row) != row;
-        });
-        if (!sound) return forget_fields_from(fields_before), false;
-        for (size_t index = 0; index < count; ++index) {
-            members_[index].field->tokens.pad_to(row);
-            members_[index].field->tokens.push(members_[index].value);
+        if (patience_ > 0 && template_.fits(scanner, start, end, values_.data())) {
+            patience_ = kPatience;
+        } else if (!parse(scanner, row, start, end)) {
+            return false;
+        }
+        for (size_t index = 0; index < count_; ++index) {
+            Tokens& tokens = members_[index]->tokens;
+            tokens.pad_to(row);
+            tokens.push(values_[index]);
         }
         return true;
     }
 
   private:
-    struct Member {
-        Field* field = nullptr;
-        Token value;
-    };
+    // Where rows keep failing to fit the one before, only one in so many is tried.
+    static constexpr int kPatience = 4, kRowsUntried = 32;
+
+    bool parse(JsonScanner& scanner, size_t row, size_t start, size_t end) {
+        if (--patience_ < -kRowsUntried) patience_ = 1;
+        const size_t fields_before = fields.size();
+        count_ = 0;
+        template_.forget();
+        const bool sound = scanner.open<true>(start, end, [&](const Token& key, const Token& value) {
+            if (count_ == members_.size()) members_.emplace_back(), values_.emplace_back();
+            values_[count_] = value;
+            Field*& field = members_[count_++];
+            // Most rows have the keys of the one before, in the same order.
+            if (!field || key.has_escapes || field->key != key.text) field = field_of(key);
+            return field && std::exchange(field->last_row, row) != row;
+        });
+        if (!sound) return forget_fields_from(fields_before), false;
+        if (patience_ > 0) template_.learn(start, end, values_.data(), count_);
+        return true;
+    }
 
     Field* field_of(const Token& key) {
         if (key.has_half_pair) return nullptr;
@@ -114,14 +127,19 @@ class Table {
     }
 
     void forget_fields_from(size_t kept) {
-        if (fields.size() > kept) members_.clear();
+        if (fields.size() > kept) members_.clear(), values_.clear();
         for (; fields.size() > kept; fields.pop_back()) by_key_.erase(fields.back().key);
     }
 
     const std::string_view text_;
     const size_t most_keys_;
     std::unordered_map<std::string_view, Field*> by_key_;
-    std::vector<Member> members_;
+    // The first `count_` of these are the members of the row at hand.
+    std::vector<Field*> members_;
+    std::vector<Token> values_;
+    size_t count_ = 0;
+    JsonTemplate template_;
+    int patience_ = kPatience;
 };
 
 void fill(Table& table, const Spans& spans, const bool* chosen, int max_nesting, Growing<bool>& broken) {

@@ -5,7 +5,7 @@
 
 namespace tfmeta::text {
 
-// As in io/text/json_tokens.py.
+// As in io/formats/text/json_values.py.
 enum Kind : uint8_t { kNull, kBoolean, kNumber, kString, kArray, kObject, kBroken };
 
 // `text` is the value as written, without the quotes of a string.
@@ -75,6 +75,14 @@ class JsonScanner {
         skip_space();
         return at_ == end_;
     }
+
+    // Whether the span starts with a value that an outermost object may hold. `position` is then where that ends.
+    bool member_value(size_t start, size_t end, Token& token) {
+        at_ = start;
+        end_ = end;
+        return value(1, token = Token());
+    }
+    size_t position() const { return at_; }
 
   private:
     struct StopsString {

@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks import table, table_peers
 from benchmarks.race import Race, Side, Work
+from benchmarks.races.validation import table_faults
 
 MEMORY_LIMIT_MB = 400
 
@@ -49,29 +50,54 @@ def _tfmeta(folder: Path, **file: Any) -> Work:
     )
 
 
+def _polars_types() -> dict[str, Any]:
+    import polars
+
+    kinds = ((table.FLOATS, polars.Float32), (table.INTS, polars.Int64), (table.STRINGS, polars.String))
+    return {name: dtype for names, dtype in kinds for name in names}
+
+
+def _lazy_polars(engine: Any, folder: Path, **file: Any) -> Work:
+    """It is told the types, and only counts. Reading the strings as enums is slower than `is_in`."""
+    import polars
+
+    scan = polars.scan_csv if file["suffix"] == ".csv" else polars.scan_ndjson
+    path, types, counts = _path(folder, **file), _polars_types(), [fault.sum() for fault in table_faults()]
+    return Work(lambda: sum(scan(path, schema=types).select(counts).collect(engine=engine).row(0)))
+
+
 def _on_polars(checker: Callable[[], Callable[[Any], int]], folder: Path, **file: Any) -> Work:
     import polars
 
-    check = checker()
-    kinds = ((table.FLOATS, polars.Float32), (table.INTS, polars.Int64), (table.STRINGS, polars.String))
-    types = {name: dtype for names, dtype in kinds for name in names}
+    check, types = checker(), _polars_types()
     read = polars.read_csv if file["suffix"] == ".csv" else polars.read_ndjson
     return Work(lambda: check(read(_path(folder, **file), schema=types)))
 
 
-def _race(name: str, floor: float | None = None, goal: float | None = None, **file: Any) -> Race:
+def _race(
+    name: str,
+    floor: float | None = None,
+    goal: float | None = None,
+    polars_bars: tuple[float | None, float | None] = (None, None),
+    **file: Any,
+) -> Race:
+    """`polars_bars` are the floor and the goal against lazy polars."""
     pandera = partial(_on_polars, table_peers.pandera_checker, **file)
     dataframely = partial(_on_polars, table_peers.dataframely_checker, **file)
     sides = [
         Side("tfmeta", partial(_tfmeta, **file), memory_limit_mb=MEMORY_LIMIT_MB),
         Side("pandera on polars", pandera, "pandera", floor=floor, goal=goal),
         Side("dataframely", dataframely, "dataframely", goal=goal),
+        *(
+            Side(f"polars, {engine}", partial(_lazy_polars, engine, **file), None, *polars_bars)
+            for engine in ("streaming", "in-memory")
+        ),
     ]
     return Race(name, sides, partial(_write, **file))
 
 
 RACES = [
-    _race("validate-csv", floor=0.8, goal=1.5, suffix=".csv", rows=1_000_000, bad_share=0.0),
+    _race("validate-csv", floor=0.8, goal=1.5, polars_bars=(1.5, 3), suffix=".csv", rows=1_000_000, bad_share=0.0),
     _race("validate-csv-quoted", floor=0.8, goal=1.5, suffix=".csv", rows=1_000_000, bad_share=0.0, quoted=True),
     _race("validate-csv-all-bad", floor=0.8, suffix=".csv", rows=1_000_000, bad_share=1.0),
     _race("validate-jsonl", floor=0.8, suffix=".jsonl", rows=1_000_000, bad_share=0.0),

@@ -145,7 +145,7 @@ def fuzz_like_records(random: Random) -> tuple[bytes, Callable[[], None]]:
 
     def value() -> str:
         if (choice := random.random()) < 0.4:
-            return "%.*f" % (random.choice([0, 1, 5, 28]), random.uniform(-1, 1) * 10 ** random.choice([0, 3, 30]))
+            return f"{random.uniform(-1, 1) * 10 ** random.choice([0, 3, 30]):.{random.choice([0, 1, 5, 28])}f}"
         if choice < 0.8:
             return json.dumps("".join(random.choices('abcdefghijk é"', k=random.choice([0, 3, 15, 31, 32, 33]))))
         odd = ["null", "true", "-Infinity", "1e5", "1.5E-3", "[1, 2]", '{"a": 1}', "01", "-", "1.", ".5", "-.5", '"\t"']

@@ -140,6 +140,8 @@ def _check_decoding(payloads: list[bytes], names: list[bytes], random: Random) -
     offsets = np.cumsum([0, *(len(payload) + 16 for payload in payloads)])
     kinds = {(random.random() < 0.5, name.decode()): random.randrange(4) for name in names if random.random() < 0.5}
     options = kinds, random.random() < 0.8, random.choice([3, 100, 100, 100]), random.choice([20, 10**6, 10**6])
+    scattered = [name.decode() for name in names if random.random() < 0.3]
+    options += (tfrecord.Scattering(scattered, random.random() < 0.7),)
     native = _plain(tfrecord.decode_examples(data, offsets, *options))
     fallback = _plain(tfrecord.fallback_decode_examples(data, offsets, *options))
     assert native == fallback, f"records {payloads!r} with {options!r}:\n  native {native}\nfallback {fallback}"
@@ -152,8 +154,11 @@ def _plain(examples: tfrecord.Examples) -> str:
     if examples.columns is None or examples.malformed is None:
         return f"too many columns after {examples.rows} rows"
     columns = [
-        (key, kind, _values(array), [(found, rows.tolist(), _values(lists)) for found, rows, lists in misfits])
-        for key, (kind, array, misfits) in sorted(examples.columns.items())
+        (
+            (key, own.kind, _values(own.array), _values(tfrecord.in_all_rows(own, examples.rows))),
+            [(found, rows.tolist(), _values(lists)) for found, rows, lists in own.misfits],
+        )
+        for key, own in sorted(examples.columns.items())
     ]
     return repr((examples.rows, examples.malformed.tolist(), columns))
 

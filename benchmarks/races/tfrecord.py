@@ -1,4 +1,4 @@
-"""The 20-column table as 200,000 Examples in one TFRecord file: reading it, and validating it."""
+"""The 20-column table as 200,000 Examples in one TFRecord file, and Examples that each have a few of many keys."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ from benchmarks.race import Race, Side, Work
 ROWS = 200_000
 BAD_SHARE = 0.0001  # A few faults, so that the two verdicts have something to agree on.
 PEER_BATCH = 8192
+SPARSE_ROWS, SPARSE_KEYS, KEYS_A_ROW = 20_000, 5_000, 10
+WORDS = ["red", "green", "blue"]
 
 
 def path_in(folder: Path) -> str:
@@ -82,6 +84,77 @@ def validate_with_tfdv(folder: Path) -> Work:
     )
 
 
+def sparse_path_in(folder: Path) -> str:
+    return str(folder / f"sparse-{SPARSE_ROWS}-{SPARSE_KEYS}.tfrecord")
+
+
+def prepare_sparse(folder: Path) -> None:
+    """Keys hold integers, floats and words in turn. One value in 10,000 is out of its domain."""
+    import numpy as np
+    import pyarrow as pa
+
+    from tfmeta.io.writers.examples import framed
+    from tfmeta.proto.example_pb2 import SequenceExample
+
+    if (path := Path(sparse_path_in(folder))).exists():
+        return
+    random, records = np.random.default_rng(0), []
+    for _ in range(SPARSE_ROWS):
+        record = SequenceExample()  # With only a context, it has the bytes of an Example.
+        for key in random.choice(SPARSE_KEYS, KEYS_A_ROW, replace=False).tolist():
+            code = len(WORDS) if random.random() < BAD_SHARE else int(random.integers(len(WORDS)))
+            kind = ("int64_list", "float_list", "bytes_list")[key % 3]
+            value = [*WORDS, "other"][code].encode() if kind == "bytes_list" else code
+            record.context.entry.add(key=f"key_{key}", value={kind: {"value": [value]}})
+        records.append(record.SerializeToString())
+    path.write_bytes(framed(pa.array(records, pa.large_binary())))
+
+
+def sparse_schema(message: Any) -> Any:
+    kinds = [
+        {"type": "INT", "int_domain": {"min": 0, "max": len(WORDS) - 1}},
+        {"type": "FLOAT", "float_domain": {"min": 0, "max": len(WORDS) - 1}},
+        {"type": "BYTES", "string_domain": {"value": WORDS}},
+    ]
+    for key in range(SPARSE_KEYS):
+        message.feature.add(name=f"key_{key}", value_count={"min": 1, "max": 1}, **kinds[key % 3])
+    return message
+
+
+def value_totals(statistics: Any) -> dict[str, int]:
+    def common(feature: Any) -> Any:
+        return getattr(feature, feature.WhichOneof("stats")).common_stats
+
+    return {feature.path.step[0]: common(feature).tot_num_values for feature in statistics.datasets[0].features}
+
+
+def validate_sparse_with_tfmeta(folder: Path) -> Work:
+    import tfmeta
+
+    schema = sparse_schema(tfmeta.proto.Schema())
+    return Work(lambda: tfmeta.validate(sparse_path_in(folder), schema), lambda report: reasons(report.to_proto()))
+
+
+def validate_sparse_with_tfdv(folder: Path) -> Work:
+    import tensorflow_data_validation as tfdv
+    from tensorflow_metadata.proto.v0 import schema_pb2
+
+    schema, describe = sparse_schema(schema_pb2.Schema()), sparse_statistics_with_tfdv(folder).run
+    return Work(lambda: tfdv.validate_statistics(describe(), schema), reasons)
+
+
+def sparse_statistics_with_tfmeta(folder: Path) -> Work:
+    import tfmeta
+
+    return Work(lambda: tfmeta.compute_statistics(sparse_path_in(folder)), value_totals)
+
+
+def sparse_statistics_with_tfdv(folder: Path) -> Work:
+    import tensorflow_data_validation as tfdv
+
+    return Work(lambda: tfdv.generate_statistics_from_tfrecord(sparse_path_in(folder)), value_totals)
+
+
 RACES = [
     Race(
         "read-tfrecord",
@@ -98,5 +171,21 @@ RACES = [
             Side("TFDV", validate_with_tfdv, "tfdv", floor=40, goal=100, repeats=2),
         ],
         prepare,
+    ),
+    Race(
+        "validate-tfrecord-sparse",
+        [
+            Side("tfmeta", validate_sparse_with_tfmeta, memory_limit_mb=400),
+            Side("TFDV", validate_sparse_with_tfdv, "tfdv", repeats=1),
+        ],
+        prepare_sparse,
+    ),
+    Race(
+        "statistics-tfrecord-sparse",
+        [
+            Side("tfmeta", sparse_statistics_with_tfmeta, memory_limit_mb=400, repeats=3),
+            Side("TFDV", sparse_statistics_with_tfdv, "tfdv", repeats=1),
+        ],
+        prepare_sparse,
     ),
 ]

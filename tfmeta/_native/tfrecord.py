@@ -1,7 +1,7 @@
 """Finding the records of a TFRecord file, and decoding Examples and SequenceExamples into Arrow columns."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -37,11 +37,28 @@ class Misfits(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """One feature. Without a kind it is Arrow's nulls or, as a feature list, lists of them."""
+    """One feature. Without a kind it is Arrow's nulls or, as a feature list, lists of them.
+
+    If it is scattered, `array` leaves out the rows in which it is null, and `rows` are the others.
+    """
 
     kind: int
     array: pa.Array
     misfits: list[Misfits]
+    rows: Offsets | None = None
+
+
+class Scattering(NamedTuple):
+    """Which features of the context to scatter: those of `names`, or else all but those."""
+
+    names: Collection[str] = ()
+    takes_names: bool = True
+
+    def takes(self, key: Key) -> bool:
+        return not key[0] and (key[1] in self.names) == self.takes_names
+
+
+NO_SCATTERING = Scattering()
 
 
 class Examples(NamedTuple):
@@ -83,27 +100,36 @@ def fallback_count_intact(data: Bytes, offsets: Offsets) -> int:
 
 
 def decode_examples(
-    data: Bytes, offsets: Offsets, kinds: Mapping[Key, int], keep_others: bool, max_columns: int, max_cells: int
+    data: Bytes,
+    offsets: Offsets,
+    kinds: Mapping[Key, int],
+    keep_others: bool,
+    max_columns: int,
+    max_cells: int,
+    scattering: Scattering = NO_SCATTERING,
 ) -> Examples:
-    """Decode records until rows times columns reach `max_cells`, so that scattered keys cannot fill memory.
+    """Decode records until rows times the columns that are not scattered reach `max_cells`, which bounds memory.
 
     A feature must have the kind that `kinds` gives it or, failing that, the first that it is seen with. In a row
     where it has another, it is null. Features that `kinds` does not name are dropped, unless `keep_others`.
     """
     if core is None:
-        return fallback_decode_examples(data, offsets, kinds, keep_others, max_columns, max_cells)
-    rows, exported, malformed = core.decode_examples(data, offsets, kinds, keep_others, max_columns, max_cells)
+        return fallback_decode_examples(data, offsets, kinds, keep_others, max_columns, max_cells, scattering)
+    rows, exported, malformed = core.decode_examples(
+        data, offsets, kinds, keep_others, max_columns, max_cells, *scattering
+    )
     if exported is None:
         return Examples(rows, None, None)
-    counting = pa.py_buffer(np.arange(max([rows, *(lists[1][0] for _, _, lists, _ in exported)]) + 1))
+    counting = pa.py_buffer(np.arange(max([rows, *(lists[1][0] for _, _, lists, _, _ in exported)]) + 1))
     columns = {}
-    for name, steps, lists, misfits in exported:
+    for name, steps, lists, misfits, present in exported:
         kind = lists[0]
         array = _import_lists(lists, counting) if kind else pa.nulls(lists[1][0])
         if steps is not None:
             array = _import_level(_STEP_TYPES[kind], steps, array, counting)
         others = [Misfits(found[0], blamed, _import_lists(found, counting)) for blamed, found in misfits]
-        columns[steps is not None, name] = Decoded(kind, array, others)
+        own_rows = None if present is None else np.frombuffer(present, np.int64)
+        columns[steps is not None, name] = Decoded(kind, array, others, own_rows)
     return Examples(rows, columns, malformed)
 
 
@@ -121,9 +147,15 @@ def _import_level(list_type: pa.DataType, level: tuple[Any, ...], items: pa.Arra
 
 
 def fallback_decode_examples(
-    data: Bytes, offsets: Offsets, kinds: Mapping[Key, int], keep_others: bool, max_columns: int, max_cells: int
+    data: Bytes,
+    offsets: Offsets,
+    kinds: Mapping[Key, int],
+    keep_others: bool,
+    max_columns: int,
+    max_cells: int,
+    scattering: Scattering = NO_SCATTERING,
 ) -> Examples:
-    rows, malformed = 0, []
+    rows, whole_columns, malformed = 0, 0, []
     cells: dict[Key, _FeatureCells] = {}
     for record in _parsed(data, offsets):
         if record is None:
@@ -135,12 +167,16 @@ def fallback_decode_examples(
                 if len(cells) == max_columns:
                     return Examples(rows + 1, None, None)
                 cells[key] = _FeatureCells(kinds.get(key, 0))
+                whole_columns += not scattering.takes(key)
             if key in cells:
                 cells[key].add(rows, steps)
         rows += 1
-        if rows * len(cells) >= max_cells:
+        if rows * whole_columns >= max_cells:
             break
-    columns = {key: column.decoded(rows, sequence=key[0]) for key, column in cells.items()}
+    columns = {
+        key: column.scattered() if scattering.takes(key) else column.decoded(rows, sequence=key[0])
+        for key, column in cells.items()
+    }
     return Examples(rows, columns, np.array(malformed, np.int64))
 
 
@@ -209,8 +245,28 @@ class _FeatureCells:
         array = pa.array(
             [self.steps.get(row, None if sequence else [None]) for row in range(rows)], _STEP_TYPES[self.kind]
         )
-        misfits = [
+        return Decoded(self.kind, array if sequence else array.values, self._misfits())
+
+    def scattered(self) -> Decoded:
+        lists = {row: values for row, (values,) in self.steps.items() if values is not None}
+        array = pa.array(list(lists.values()), _STEP_TYPES[self.kind].value_type)
+        return Decoded(self.kind, array, self._misfits(), np.array(list(lists), np.int64))
+
+    def _misfits(self) -> list[Misfits]:
+        return [
             Misfits(kind, np.array(list(found), np.int64), pa.array(list(found.values()), _LIST_TYPES[kind]))
             for kind, found in sorted(self.misfits.items())
         ]
-        return Decoded(self.kind, array if sequence else array.values, misfits)
+
+
+def in_all_rows(column: Decoded, rows: int) -> pa.Array:
+    """A column's array with its nulls, whether it is scattered or not."""
+    if column.rows is None:
+        return column.array
+    if not column.kind:
+        return pa.nulls(rows)
+    present, splits = np.zeros(rows, np.bool_), np.zeros(rows + 1, np.int64)
+    present[column.rows] = True
+    splits[column.rows + 1] = np.diff(np.frombuffer(column.array.buffers()[1], np.int64, len(column.rows) + 1))
+    buffers = [pa.py_buffer(np.packbits(present, bitorder="little")), pa.py_buffer(splits.cumsum())]
+    return pa.Array.from_buffers(column.array.type, rows, buffers, children=[column.array.values])

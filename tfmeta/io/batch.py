@@ -1,6 +1,6 @@
 """What every reader yields: rows that know where they came from, and what could not be read of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -64,6 +64,9 @@ class Batch:
     Names are unique, and the arrays are safe to hand to any kernel. `size` is the batch's share of its file's
     bytes, for showing progress. If columns were recast to fit their features, `stored` is the data before that.
     `spelling` says which of them examples and text outputs show as text.
+
+    `scattered` has further columns, for a job that asks with `ReadRequest.scatterable`: each as the rows that have
+    it, ascending, and their lists. These hold no nulls, have no parse failures, and need no recasting.
     """
 
     data: pa.RecordBatch
@@ -75,6 +78,7 @@ class Batch:
     stored: pa.RecordBatch | None = None
     row_numbers: Indices | None = None
     spelling: Spelling = NO_SPELLING
+    scattered: Mapping[str, tuple[Indices, pa.Array]] | None = None
 
     @property
     def record_format(self) -> Format | None:
@@ -96,7 +100,7 @@ class Batch:
 
     def lacks(self, column: str) -> bool:
         """Whether the input itself has no such column, so that a directory's name may supply it."""
-        return bool(self.data.schema.get_field_index(column) < 0)
+        return self.data.schema.get_field_index(column) < 0 and column not in (self.scattered or ())
 
     def columns(self) -> Columns:
         unreadable: dict[FeaturePath, Indices] = {}

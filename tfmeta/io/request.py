@@ -64,7 +64,8 @@ class ReadRequest:
 
     `row_group_reader` lets a job read Parquet in a way of its own. It is called with a file and this request, and
     gives a `parquet.RowGroupReader`. With a `file_group_reader`, small Parquet files come in groups: it is called
-    with their splits and this request, and gives their batches.
+    with their splits and this request, and gives their batches. `scatterable` tells whether the job can take a
+    column in `Batch.scattered`. It is asked about each name in `types`, and about None for all other columns.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -73,6 +74,7 @@ class ReadRequest:
     keep_spelling: bool = False  # As `Expected.keep_spelling`, for all text that `types` does not name.
     row_group_reader: Callable[..., Any] | None = None
     file_group_reader: Callable[..., Any] | None = None
+    scatterable: Callable[[str | None], bool] | None = None
 
     def wants(self, column: str) -> bool:
         return self.keep_others or column in self.types

@@ -115,10 +115,14 @@ def _run(
 
 
 def _in_strips(source: Source) -> Source:
-    """The same data, of which very wide Parquet files and tables come a few columns at a time."""
+    """The same data, of which very wide Parquet files and tables come in strips, and sparse keys scattered."""
     if isinstance(source, MemorySource) and isinstance(source.data, pa.Table | pa.RecordBatch):
         return StripSource(source.data, source.request) if source.single is None else source
-    return source.with_request(replace(source.request, row_group_reader=_open_in_strips))
+    return source.with_request(replace(source.request, row_group_reader=_open_in_strips, scatterable=_any_column))
+
+
+def _any_column(name: str | None) -> bool:
+    return True
 
 
 def _open_in_strips(file: InputFile, request: ReadRequest) -> Any:

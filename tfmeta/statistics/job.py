@@ -78,7 +78,8 @@ class StatisticsJob:
     def scan(self, batch: Batch) -> StatisticsState:
         batch = _with_sequence_column(batch)
         data = batch.data
-        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and not isinstance(batch, Strip)
+        is_whole = not (isinstance(batch, Strip) or batch.scattered)
+        small = data.num_rows < _SMALL_ROWS and data.num_columns and not batch.failures and is_whole
         if small and (size := data.get_total_buffer_size()) < _SMALL_BYTES and not self._outgrows_int64(data):
             return StatisticsState(waiting=[data], waiting_rows=data.num_rows, waiting_bytes=size)
         return self._measure(batch)

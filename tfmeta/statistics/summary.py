@@ -9,7 +9,7 @@ import numpy as np
 from tfmeta.columns import Column, Columns, Kind, LogicalType
 from tfmeta.columns.decimals import as_integers
 from tfmeta.io.batch import Batch, ParseFailure
-from tfmeta.paths import FeaturePath
+from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath
 from tfmeta.schema.domains import ImageValues, LanguageValues
 from tfmeta.schema.model import CompiledSchema, Composite
 from tfmeta.statistics.composites import Agreement, agreement_of
@@ -134,9 +134,13 @@ class MeasurePlan:
         for composite in self.composites:
             if (agreement := agreement_of(composite, columns)) is not None:
                 summary.agreements[composite] = agreement
-        for name in columns:
+        scattered = batch.scattered or {}
+        in_order = sorted([*columns, *scattered], key=lambda name: (name == SEQUENCE_COLUMN, name)) if scattered else ()
+        for name in in_order or columns:
             if self._wants((name,)):
-                self._scan_column(columns[name], batch, summary)
+                # A row that lacks a feature adds nothing to its measures.
+                column = Column(scattered[name][1], (name,)) if name in scattered else columns[name]
+                self._scan_column(column, batch, summary)
         if batch.failures:
             self._count_failures(batch, columns, summary)
         return summary

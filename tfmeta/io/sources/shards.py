@@ -112,9 +112,8 @@ class FileSplit(Split):
         for condition in self.conditions:
             self.check_has(condition.column)
         unwanted = {each.column.source for each in self.conditions if not request.wants(each.column.source)}
-        return replace(
-            request, types={**request.types, **dict.fromkeys(unwanted, Expected(None))}, row_group_reader=None
-        )
+        types = {**request.types, **dict.fromkeys(unwanted, Expected(None))}
+        return replace(request, types=types, row_group_reader=None, scatterable=None)
 
     def _matching(self, batch: Batch, request: ReadRequest) -> Batch:
         kept = np.logical_and.reduce([condition.rows_in(batch.data) for condition in self.conditions])

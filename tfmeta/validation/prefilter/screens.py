@@ -14,6 +14,7 @@ from tfmeta.io.batch import Batch
 from tfmeta.lazy import lazy
 from tfmeta.paths import FeaturePath
 from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
+from tfmeta.validation.prefilter.scattered import scatterable, sift_scattered
 from tfmeta.validation.prefilter.stored_types import StoredTypes, checked_features
 from tfmeta.validation.rule import ClearedColumn, FeatureRule, Rule
 
@@ -46,11 +47,15 @@ def _screens_of(plans: Mapping[str, Plan | None]) -> dict[str, tuple[int, Screen
 
 
 class PageScreens(NamedTuple):
-    """`shared` has the feature index of each screened column that a rule of the data set reads too."""
+    """`shared` has the feature index of each screened column that a rule of the data set reads too.
+
+    `scatterable` are the columns of which the rules need only the rows that have them.
+    """
 
     screener: Screener
     stored_types: StoredTypes
     shared: Mapping[str, int]
+    scatterable: frozenset[str]
 
 
 class Prefilter:
@@ -66,8 +71,9 @@ class Prefilter:
     @lazy
     def for_pages(self) -> PageScreens:
         """The screens of the columns that a Parquet reader may clear without decoding them."""
-        if not self._ids and not any(rule.columns for rule in self._others):
-            return PageScreens(self._screener, self.stored_types, {})
+        read = {*self._ids, *(path[0] for rule in self._others for path in rule.columns if path)}
+        if not read:
+            return PageScreens(self._screener, self.stored_types, {}, scatterable(self._screens, read))
         whole = {*self._ids, *(name for rule in self._others for name in rule.needed_whole())}
         screens = {name: own for name, own in self._screens.items() if name not in whole}
         shared = {}
@@ -78,7 +84,7 @@ class Prefilter:
                     continue
                 rule.narrow_column(name, narrowed := copy.copy(screen))
                 shared[name], screens[name] = index, (index, narrowed)
-        return PageScreens(Screener(screens), StoredTypes(screens), shared)
+        return PageScreens(Screener(screens), StoredTypes(screens), shared, scatterable(self._screens, read))
 
     def cleared_columns(
         self, batch: Batch, feature_counts: NDArray[np.int64], suspects: Suspects
@@ -110,7 +116,7 @@ class Prefilter:
         for name in misfits:
             unclear[name] = None
         in_full: list[str] = []
-        suspects: Suspects = {}
+        suspects = sift_scattered(batch.scattered, self._screener, feature_counts) if batch.scattered else {}
         if isinstance(batch, Prefiltered):
             cleared = batch.feature_counts[:, 0]
             feature_counts[cleared, 0] = 1

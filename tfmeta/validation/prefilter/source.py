@@ -19,6 +19,7 @@ from tfmeta.validation.rule import Rule
 def prefiltered(source: Source, screens: PageScreens, rules: Iterable[Rule], *, may_stop: bool) -> Source:
     """The same data, of which Parquet files come as Prefiltered batches where that saves decoding.
 
+    TFRecord files with sparse keys come with scattered columns.
     A job that `may_stop` after any block gets blocks of the same rows as it would from `source`.
     """
     if screens.screener.compiled is None:
@@ -26,7 +27,7 @@ def prefiltered(source: Source, screens: PageScreens, rules: Iterable[Rule], *, 
     opener = partial(_open, screens, source.request.types, may_stop)
     joins_files = os.name == "posix" and not may_stop and all(rule.joins_files for rule in rules)
     request = replace(source.request, row_group_reader=opener, file_group_reader=_read_group if joins_files else None)
-    return source.with_request(request)
+    return source.with_request(request if may_stop else replace(request, scatterable=screens.scatterable.__contains__))
 
 
 def _read_group(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Batch]:

@@ -1,4 +1,4 @@
-// Parses the plainest spellings of numbers. It never blames a cell: what it leaves, io/formats/text/numbers.py examines.
+// Parses the plainest spellings of numbers. It never blames a cell: what it leaves, numbers.py examines.
 #pragma once
 
 #include "text/text.h"

@@ -86,6 +86,16 @@ void Level::finish() {
     }
 }
 
+void Level::drop_nulls(Buffer<int64_t>& places) {
+    gaps_.push({length, length});
+    int64_t place = 0;
+    for (size_t index = 0; index < gaps_.size(); ++index) {
+        for (; place < gaps_[index].start; ++place) places.push(place);
+        place = gaps_[index].end;
+    }
+    length -= std::exchange(null_count, 0);
+}
+
 void Level::add_singles(int64_t count) {
     if (offsets.size() > 0) {
         int64_t* const ends = offsets.extend(static_cast<size_t>(count));
@@ -151,10 +161,10 @@ inline void Column::flush() {
     if (waiting_count_ > 0) lists.add_each(waiting_, std::exchange(waiting_count_, 0), kind);
 }
 
-void Column::pad(int64_t rows) {
+void Column::pad(int64_t count) {
     flush();
     Level& outer = sequence ? steps : lists.level;
-    if (outer.length < rows) outer.add_nulls(rows - outer.length);
+    if (outer.length < count) outer.add_nulls(count - outer.length);
 }
 
 inline bool Column::takes(Kind found) {
@@ -202,6 +212,8 @@ Table::Name& Table::name_of(const Entry& entry) {
     Column& column = columns.emplace_back();
     column.name = entry.key;
     column.sequence = entry.sequence;
+    column.scattered = !entry.sequence && (plan_.named.count(entry.key) > 0) == plan_.scatters_named;
+    whole_columns += !column.scattered;
     if (planned != kinds.end()) column.kind = planned->second;
     found->second.column = &column;
     return found->second;
@@ -266,6 +278,7 @@ void Table::add(Span record) {
 
 void Table::expect(size_t factor) {
     for (Column& column : columns) {
+        if (column.scattered) continue;  // The first rows say little of how many will have it.
         column.lists.data.expect(factor);
         column.lists.string_offsets.expect(factor);
         column.lists.level.offsets.expect(factor);
@@ -276,7 +289,7 @@ void Table::finish() {
     for (Column& column : columns) {
         column.pad(rows);
         column.steps.finish();
-        column.lists.level.finish();
+        column.scattered ? column.lists.level.drop_nulls(column.rows) : column.lists.level.finish();
     }
 }
 

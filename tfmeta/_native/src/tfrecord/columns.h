@@ -9,6 +9,7 @@
 #include <new>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -82,6 +83,8 @@ struct Level {
     void add_nulls(int64_t count);
     // Gives the null lists their offsets and bits, as Arrow has them.
     void finish();
+    // In the place of `finish`: leaves the null lists out, and gives the places that the others had.
+    void drop_nulls(Buffer<int64_t>& places);
 
   private:
     struct Gap {
@@ -119,16 +122,17 @@ struct Misfits {
 
 struct Column {
     std::string_view name;
-    bool sequence = false;
+    bool sequence = false, scattered = false;
     Kind kind = Kind::none;
-    Level steps;  // Used by feature lists only.
+    Level steps;           // Used by feature lists only.
+    Buffer<int64_t> rows;  // Of a scattered column: those that `lists` has.
     Lists lists;
     std::unique_ptr<Misfits> misfits[4];  // By kind.
 
     void add(int64_t row, const Entry& entry, const Parser& parser);
     void add_plain(int64_t row, Kind found, Span run);
     // Brings `lists` and `steps` up to this many rows.
-    void pad(int64_t rows);
+    void pad(int64_t count);
 
   private:
     bool takes(Kind found);
@@ -145,6 +149,8 @@ struct Column {
 struct Plan {
     std::unordered_map<std::string_view, Kind> kinds[2];
     bool keep_others = true;
+    std::unordered_set<std::string_view> named;  // The features of the context to scatter, or else those not to.
+    bool scatters_named = true;
 };
 
 // Columns stand in order of first appearance. Their names point into the records.
@@ -153,6 +159,7 @@ class Table {
     std::deque<Column> columns;
     Buffer<int64_t> malformed;
     int64_t rows = 0;
+    size_t whole_columns = 0;  // Those that are not scattered, and so take room in every row.
 
     Table(const Plan& plan, size_t max_columns) : plan_(plan), max_columns_(max_columns) {}
 

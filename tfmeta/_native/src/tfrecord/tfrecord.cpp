@@ -96,19 +96,24 @@ size_t count_intact(Input<uint8_t> data, Input<int64_t> offsets) {
     return record;
 }
 
+std::string_view kept_in(std::deque<std::string>& names, nb::handle name) {
+    Py_ssize_t size;
+    const char* text = PyUnicode_AsUTF8AndSize(name.ptr(), &size);
+    if (text == nullptr) throw nb::python_error();
+    return names.emplace_back(text, static_cast<size_t>(size));
+}
+
 // The plan points into `names`.
-Plan make_plan(const nb::dict& kinds, bool keep_others, std::deque<std::string>& names) {
+Plan make_plan(const nb::dict& kinds, bool keep_others, nb::handle named, bool scatters_named,
+               std::deque<std::string>& names) {
     Plan plan;
     plan.keep_others = keep_others;
+    plan.scatters_named = scatters_named;
+    for (const nb::handle name : named) plan.named.insert(kept_in(names, name));
     for (auto [key, value] : kinds) {
         const auto kind = nb::cast<unsigned>(value);
         if (kind > 3) throw std::invalid_argument("a kind is a number from 0 to 3");
-        Py_ssize_t size;
-        const nb::object name = key[1];
-        const char* text = PyUnicode_AsUTF8AndSize(name.ptr(), &size);
-        if (text == nullptr) throw nb::python_error();
-        names.emplace_back(text, static_cast<size_t>(size));
-        plan.kinds[nb::cast<bool>(key[0])][names.back()] = static_cast<Kind>(kind);
+        plan.kinds[nb::cast<bool>(key[0])][kept_in(names, key[1])] = static_cast<Kind>(kind);
     }
     return plan;
 }
@@ -133,7 +138,8 @@ nb::tuple export_column(Column& column) {
         }
     }
     const nb::object steps = column.sequence ? nb::object(export_level(column.steps)) : nb::none();
-    return nb::make_tuple(to_str(column.name), steps, export_lists(column.lists, column.kind), misfits);
+    const nb::object rows = column.scattered ? to_buffer(column.rows) : nb::none();
+    return nb::make_tuple(to_str(column.name), steps, export_lists(column.lists, column.kind), misfits, rows);
 }
 
 constexpr size_t sample_rows = 128;
@@ -147,17 +153,17 @@ size_t whole_over_sample(const Input<int64_t>& offsets, size_t most_rows) {
 }
 
 nb::tuple decode_examples(Input<uint8_t> data, Input<int64_t> offsets, nb::dict kinds, bool keep_others,
-                          size_t max_columns, size_t max_cells) {
+                          size_t max_columns, size_t max_cells, nb::handle named, bool scatters_named) {
     std::deque<std::string> names;
-    const Plan plan = make_plan(kinds, keep_others, names);
+    const Plan plan = make_plan(kinds, keep_others, named, scatters_named, names);
     Table table(plan, max_columns);
     {
         nb::gil_scoped_release released;
         for (size_t record = 0; record + 1 < offsets.size(); ++record) {
             table.add(payload_of(data, offsets, record));
-            if (table.overflows() || (record + 1) * table.columns.size() >= max_cells) break;
+            if (table.overflows() || (record + 1) * table.whole_columns >= max_cells) break;
             if (record + 1 == sample_rows)
-                table.expect(whole_over_sample(offsets, max_cells / (table.columns.size() + 1)));
+                table.expect(whole_over_sample(offsets, max_cells / (table.whole_columns + 1)));
         }
         table.finish();
     }

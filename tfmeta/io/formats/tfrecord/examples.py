@@ -8,7 +8,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from tfmeta._native.tfrecord import KIND_NAMES, Decoded, Examples, Key, decode_examples, first_rows
+from tfmeta._native.tfrecord import (
+    KIND_NAMES,
+    NO_SCATTERING,
+    Decoded,
+    Examples,
+    Key,
+    Scattering,
+    decode_examples,
+    first_rows,
+    in_all_rows,
+)
 from tfmeta.columns import Indices, Kind, LogicalType, to_numpy
 from tfmeta.errors import ReadError
 from tfmeta.io.batch import Batch, Block, ParseFailure
@@ -28,6 +38,8 @@ _BATCH_CELLS = 1 << 23
 _KIND_TYPES = (None, Kind.BYTES, Kind.FLOAT, Kind.INT)
 # With this many more names than the schema has, all the file's names are counted before going on.
 _STRAY_NAMES = 2000
+# A file's keys are sparse if so many names are in its sample, but in none of its very first records.
+_LATE_NAMES, _FIRST_RECORDS, _SAMPLE_RECORDS = 64, 8, 128
 _TOO_MANY_NAMES = (
     f"by here the file has more than {MAX_COLUMNS:,} feature names, which is the limit on columns; "
     "put such names in the values of one feature"
@@ -38,10 +50,25 @@ _NOT_AN_EXAMPLE = "bytes that are not a well-formed tf.Example or tf.SequenceExa
 def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Block]:
     reader, earlier = _ExampleDecoder(request), threading.Event()
     earlier.set()
-    for run in runs(file) if extent.stop is None else [run_at(file, extent)]:
+    for run in runs(file, wants_long=reader.scatters) if extent.stop is None else [run_at(file, extent)]:
         done = threading.Event()
-        yield partial(reader.batches, run, earlier, done)
+        yield partial(
+            reader.batches, run, _scattering(request) if reader.scatters(run) else NO_SCATTERING, earlier, done
+        )
         earlier = done
+
+
+def _scattering(request: ReadRequest) -> Scattering:
+    """The columns that the job can take scattered, and that are handed on as they are stored."""
+    assert request.scatterable is not None
+    taken = {
+        name
+        for name, own in request.types.items()
+        if request.scatterable(name) and not (own.logical or own.children or own.is_spelled)
+    }
+    if request.scatterable(None):
+        return Scattering({SEQUENCE_COLUMN, *(request.types.keys() - taken)}, takes_names=False)
+    return Scattering(taken - {SEQUENCE_COLUMN})
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,18 +105,31 @@ class _ExampleDecoder:
         self._seen: dict[Key, int] = {}
         self._failure: str | None = None
         self._names_allowed = min(len(self._declared) + _STRAY_NAMES, MAX_COLUMNS)
+        self._scatters = False if request.scatterable is None else None
 
-    def batches(self, run: RecordRun, earlier: threading.Event, done: threading.Event) -> Iterator[Batch]:
+    def scatters(self, run: RecordRun) -> bool:
+        """Whether the job takes scattered columns, and the keys are sparse. The first run that it is shown decides."""
+        if self._scatters is None:
+            rows = first_rows(run.data, run.offsets[: _SAMPLE_RECORDS + 1], MAX_COLUMNS).values()
+            self._scatters = sum(row >= _FIRST_RECORDS for row in rows) >= _LATE_NAMES
+        return self._scatters
+
+    def batches(
+        self, run: RecordRun, scattering: Scattering, earlier: threading.Event, done: threading.Event
+    ) -> Iterator[Batch]:
         try:
             run.verify()
             while len(run):
                 if len(run) * max(len(self._seen), len(self._declared)) > _BATCH_CELLS:
                     earlier.wait()  # Such a batch is too large for every waiting thread to hold one.
-                examples = self._decode(run, self._declared)
+                examples = self._decode(run, self._declared, scattering)
                 earlier.wait()
                 if self._failure is not None:  # Spare the work, which nobody will see.
                     raise ReadError(self._failure)
-                examples = self._settled(run, examples)
+                examples = self._settled(run, examples, scattering)
+                if _cells_with_misfits(examples) > _BATCH_CELLS:
+                    scattering = NO_SCATTERING
+                    continue
                 whole, run = run.part(0, examples.rows), run.part(examples.rows, len(run))
                 batch = self._batch(whole, examples)
                 if not len(run):
@@ -103,10 +143,10 @@ class _ExampleDecoder:
         finally:
             done.set()
 
-    def _decode(self, run: RecordRun, kinds: dict[Key, int]) -> Examples:
-        return decode_examples(run.data, run.offsets, kinds, self._keep_others, MAX_COLUMNS, _BATCH_CELLS)
+    def _decode(self, run: RecordRun, kinds: dict[Key, int], scattering: Scattering) -> Examples:
+        return decode_examples(run.data, run.offsets, kinds, self._keep_others, MAX_COLUMNS, _BATCH_CELLS, scattering)
 
-    def _settled(self, run: RecordRun, examples: Examples) -> Examples:
+    def _settled(self, run: RecordRun, examples: Examples, scattering: Scattering) -> Examples:
         """The examples, decoded again if a feature's kind is not the one that it had earlier in the file."""
         if examples.columns is None:
             run.refuse(examples.rows - 1, _TOO_MANY_NAMES)
@@ -118,13 +158,19 @@ class _ExampleDecoder:
         if len(self._seen) > self._names_allowed:
             _count_names(run.file)
             self._names_allowed = MAX_COLUMNS
-        return self._decode(run, self._declared | overruled) if overruled else examples
+        return self._decode(run, self._declared | overruled, scattering) if overruled else examples
 
     def _batch(self, run: RecordRun, examples: Examples) -> Batch:
         assert examples.columns is not None
         assert examples.malformed is not None
         keys = sorted(examples.columns)  # Their order in a record is whatever the writer's hash table made it.
-        columns = {name: examples.columns[is_list, name].array for is_list, name in keys if not is_list}
+        context = {name: examples.columns[is_list, name] for is_list, name in keys if not is_list}
+        scattered = {
+            name: (own.rows, own.array)
+            for name, own in context.items()
+            if own.rows is not None and own.kind and not own.misfits
+        }
+        columns = {name: in_all_rows(own, len(run)) for name, own in context.items() if name not in scattered}
         lists = {name: examples.columns[is_list, name].array for is_list, name in keys if is_list}
         self._has_lists |= bool(lists)
         if self._has_lists:
@@ -137,7 +183,7 @@ class _ExampleDecoder:
             failures.append(ParseFailure((), examples.malformed, run.payloads(examples.malformed), _NOT_AN_EXAMPLE))
         data = pa.RecordBatch.from_struct_array(_struct(columns, len(run)))
         size = int(run.offsets[-1] - run.offsets[0])
-        batch = Batch(data, run.file.name, run.first_row, tuple(failures), _Records(run), size)
+        batch = Batch(data, run.file.name, run.first_row, tuple(failures), _Records(run), size, scattered=scattered)
         return converted(batch, self._logical, for_examples) if self._logical else batch
 
     def _failures(self, key: Key, column: Decoded) -> Iterator[ParseFailure]:
@@ -146,6 +192,12 @@ class _ExampleDecoder:
             why = "the schema asks for" if self._declared.get(key) else "the file first had"
             cause = f"{_described(kind)} where {why} {_described(column.kind)}"
             yield ParseFailure((SEQUENCE_COLUMN, name) if is_list else (name,), rows, _shown(lists), cause)
+
+
+def _cells_with_misfits(examples: Examples) -> int:
+    """The size of the scattered columns that have parse failures, and so must get their nulls after all."""
+    assert examples.columns is not None
+    return examples.rows * sum(own.rows is not None and bool(own.misfits) for own in examples.columns.values())
 
 
 def _count_names(file: InputFile) -> None:

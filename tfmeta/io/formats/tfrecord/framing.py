@@ -1,6 +1,6 @@
 """The container: records between lengths and checksums."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NoReturn
 
@@ -77,16 +77,25 @@ def records(file: InputFile) -> Iterator[bytes]:
         yield from run.payloads(np.arange(len(run))).to_pylist()
 
 
-def runs(file: InputFile) -> Iterator[RecordRun]:
-    """The file in runs of a few megabytes. A cut file or a damaged length is a ReadError."""
+def runs(file: InputFile, wants_long: Callable[[RecordRun], bool] = lambda run: False) -> Iterator[RecordRun]:
+    """The file in runs of a few megabytes. A cut file or a damaged length is a ReadError.
+
+    `wants_long` is shown the first run. If it says so, all runs are as long as may be.
+    """
     row = byte = 0
     rest, size = np.empty(0, np.uint8), _RUN_BYTES
+    least, is_first = _RUN_BYTES, True
     if not file.compression:
         size = min(size, file.size + 1)
     with file.stream() as stream:
         while True:
             data = _extended(rest, stream, size)
             run, ended = RecordRun(file, data, record_offsets(data), row, byte), len(data) < size
+            if is_first and len(run):
+                is_first = False
+                if wants_long(run) and not ended and size < _LONGEST_RUN_BYTES:
+                    rest, size, least = data, _LONGEST_RUN_BYTES, _LONGEST_RUN_BYTES
+                    continue
             used = int(run.offsets[-1])
             if len(run):
                 yield run
@@ -96,7 +105,7 @@ def runs(file: InputFile) -> Iterator[RecordRun]:
             needed = _next_frame_bytes(run, ended)
             usual = _RUN_ROWS * used // len(run) if len(run) else 0
             # A claimed length is trusted only as far as the data has borne it out.
-            size = max(min(max(usual, _RUN_BYTES), _LONGEST_RUN_BYTES), min(needed, 4 * len(rest)))
+            size = max(min(max(usual, least), _LONGEST_RUN_BYTES), min(needed, 4 * len(rest)))
 
 
 def _extended(rest: Bytes, stream: BinaryIO, size: int) -> Bytes:

@@ -32,6 +32,12 @@ inline int lowest_bit(uint64_t bits) {
 #endif
 }
 
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
 #ifdef TFMETA_X86_FEATURES
 template <typename Work>
 __attribute__((target("avx2"), flatten)) auto with_avx2(Work work) {

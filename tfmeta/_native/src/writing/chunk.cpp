@@ -79,6 +79,21 @@ int64_t plain_size(At word_at, int64_t first, int64_t stop) {
     return size;
 }
 
+// A coder fills a dictionary and writes the values' codes. It returns false once the dictionary is full.
+template <typename At>
+auto by_hashing(At entry_at) {
+    return [=](auto& dictionary, int64_t count, uint32_t* out) { return dictionary.put_codes(entry_at, count, out); };
+}
+
+// Most words differ in their first eight bytes, and then no call is needed.
+bool precedes(std::string_view word, std::string_view other) {
+    if (word.size() < 8 || other.size() < 8) return word < other;
+    const uint64_t differences = eight_bytes(word.data()) ^ eight_bytes(other.data());
+    if (differences == 0) return word < other;
+    const auto first = static_cast<size_t>(lowest_bit(differences) / 8);
+    return static_cast<uint8_t>(word[first]) < static_cast<uint8_t>(other[first]);
+}
+
 // Calls `action` with a function from a slot to its string. False for another type.
 template <typename Action>
 bool with_words(std::string_view format, const ArrowArray& array, Action action) {
@@ -119,8 +134,7 @@ class Chunk {
         if (format == "g") return numbers<double, double>(kDouble);
         return with_words(format, leaf_, [&](auto word_in) {
             const auto word_at = [=, slots = levels_.slots](int64_t at) { return word_in(slots[at]); };
-            const auto code_at = [=](auto& dictionary, int64_t at) { return dictionary.code_of(word_at(at)); };
-            return strings(word_at, code_at, std::min(count_ / 2 + 16, kMostWords));
+            return strings(word_at, by_hashing(word_at), std::min(count_ / 2 + 16, kMostWords));
         });
     }
 
@@ -154,8 +168,8 @@ class Chunk {
         }
         statistics.extremes = extremes_of(numbers, count_);
         const auto bits_at = [=](int64_t at) { return same_bits<Bits<Number>>(numbers[at]); };
-        const auto code_at = [=](auto& dictionary, int64_t at) { return dictionary.code_of(bits_at(at)); };
-        if (const auto dictionary = dictionary_of(bits_at, code_at, std::min(count_ / 4 + 16, kMostNumbers))) {
+        const int64_t limit = std::min(count_ / 4 + 16, kMostNumbers);
+        if (const auto dictionary = dictionary_of(bits_at, by_hashing(bits_at), limit)) {
             const auto size = static_cast<int64_t>(dictionary->entries().size());
             take_(true, size, reinterpret_cast<const uint8_t*>(dictionary->entries().data()), size * kSize);
             put_codes(size);
@@ -183,19 +197,23 @@ class Chunk {
         constexpr uint32_t kUnseen = Dictionary<std::string_view>::kFull;
         std::vector<uint32_t> renumbered(size_t{highest} + 1, kUnseen);
         return with_words(levels_.leaf_schema->dictionary->format, words, [&](auto word_in) {
-            const auto code_at = [=, known = renumbered.data()](auto& dictionary, int64_t at) {
-                uint32_t& code = known[codes[at]];
-                return code != kUnseen ? code : code = dictionary.code_of(word_in(codes[at]));
+            const auto renumber = [=, known = renumbered.data()](auto& dictionary, int64_t count, uint32_t* out) {
+                for (int64_t at = 0; at < count; ++at) {
+                    uint32_t& code = known[codes[at]];
+                    if (code == kUnseen && (code = dictionary.code_of(word_in(codes[at]))) == kUnseen) return false;
+                    out[at] = code;
+                }
+                return true;
             };
             const int64_t limit = std::min({count_ / 2 + 16, kMostWords, int64_t{highest} + 1});
-            return strings([=](int64_t at) { return word_in(codes[at]); }, code_at, limit);
+            return strings([=](int64_t at) { return word_in(codes[at]); }, renumber, limit);
         });
     }
 
-    template <typename At, typename CodeAt>
-    bool strings(At word_at, CodeAt code_at, int64_t limit) {
+    template <typename At, typename Coder>
+    bool strings(At word_at, Coder coder, int64_t limit) {
         if (type_ != kByteArray) return false;
-        if (const auto dictionary = dictionary_of(word_at, code_at, limit)) {
+        if (const auto dictionary = dictionary_of(word_at, coder, limit)) {
             const auto entry_at = [&](int64_t at) { return dictionary->entries()[static_cast<size_t>(at)]; };
             const auto entries = static_cast<int64_t>(dictionary->entries().size());
             if (const int64_t size = plain_size(entry_at, 0, entries); size <= kLargestDictionary) {
@@ -221,19 +239,18 @@ class Chunk {
     void note_extremes(At word_at, int64_t count) {
         if (count == 0) return;
         std::string_view least = word_at(0), most = least;
-        for (int64_t at = 1; at < count; ++at) least = std::min(least, word_at(at)), most = std::max(most, word_at(at));
+        for (int64_t at = 1; at < count; ++at) {
+            least = std::min(least, word_at(at), precedes), most = std::max(most, word_at(at), precedes);
+        }
         if (std::max(least.size(), most.size()) <= kLongestExtreme) statistics.extremes.emplace(least, most);
     }
 
     // If the values have at most `limit` entries: those, and every value's code in its room.
-    template <typename At, typename CodeAt, typename Entries = Dictionary<std::invoke_result_t<At, int64_t>>>
-    std::optional<Entries> dictionary_of(At entry_at, CodeAt code_at, int64_t limit) {
+    template <typename At, typename Coder, typename Entries = Dictionary<std::invoke_result_t<At, int64_t>>>
+    std::optional<Entries> dictionary_of(At entry_at, Coder coder, int64_t limit) {
         if (count_ == 0 || seldom_repeats(entry_at, count_, limit)) return {};
         Entries dictionary(limit);
-        uint32_t* const codes = rooms_.codes_.for_items(count_);
-        for (int64_t at = 0, count = count_; at < count; ++at) {
-            if ((codes[at] = code_at(dictionary, at)) == Entries::kFull) return {};
-        }
+        if (!coder(dictionary, count_, rooms_.codes_.for_items(count_))) return {};
         return dictionary;
     }
 

@@ -20,9 +20,11 @@ FLAGS += ["-D_GLIBCXX_ASSERTIONS", "-fno-strict-aliasing", "-fvisibility=hidden"
 def build() -> Path:
     """The path of the module. Only what has changed is compiled again."""
     import nanobind
+    import numpy as np
 
     runtime = Path(nanobind.source_dir())
     folders = [nanobind.include_dir(), runtime.parent / "ext/robin_map/include", sysconfig.get_path("include")]
+    folders.append(np.get_include())
     command = [COMPILER, *FLAGS, *(f"-I{folder}" for folder in [SOURCES, *folders])]
     BUILD.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

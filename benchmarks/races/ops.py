@@ -162,7 +162,7 @@ RACES = [
         "sparse_dense_add",
         [
             Side("tfmeta", our_sparse_dense_add, repeats=30),
-            Side("TensorFlow", tensorflow_sparse_dense_add, "tfx-bsl", floor=1.5, repeats=30),
+            Side("TensorFlow", tensorflow_sparse_dense_add, "tfx-bsl", floor=1.5, goal=1.5, repeats=30),
         ],
         tolerance=1e-9,
     ),
@@ -179,7 +179,7 @@ RACES = [
         "embedding_bag",
         [
             Side("tfmeta", our_embedding_bag, repeats=300),
-            Side("torch", torch_embedding_bag, "numeric", floor=0.8, repeats=300),
+            Side("torch", torch_embedding_bag, "numeric", floor=0.8, goal=1.5, repeats=300),
         ],
         tolerance=1e-6,
     ),

@@ -112,7 +112,7 @@ RACES = [
         f"convert-{rows}",
         [
             Side("tfmeta", partial(with_tfmeta, rows), repeats=40),
-            Side("tfx-bsl", partial(with_tfx_bsl, rows), "tfx-bsl", floor=floor, goal=10, repeats=40),
+            Side("tfx-bsl", partial(with_tfx_bsl, rows), "tfx-bsl", floor=floor, goal=20, repeats=40),
         ],
         partial(prepare, rows),
     )

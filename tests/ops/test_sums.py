@@ -96,6 +96,22 @@ def test_large_sums_on_several_threads(shape, left, right, monkeypatch):
     np.testing.assert_array_equal(total.values, dense[kept])
 
 
+@pytest.mark.parametrize("disorder", ["shuffled", "one-swap", "outside"])
+def test_threads_add_entries_in_any_order_to_a_dense_array(disorder, monkeypatch):
+    monkeypatch.setenv("TFMETA_THREADS", "3")
+    cells = np.arange(0, 1_000_000, 50).repeat(2)
+    cells[[100, -100]] = cells[[-100, 100]]
+    if disorder == "shuffled":
+        np.random.default_rng(0).shuffle(cells)
+    x, dense = SparseTensor(cells[:, None], np.ones(len(cells), "f4"), [1_000_000]), np.ones(1_000_000, "f4")
+    if disorder == "outside":
+        x.indices[20_000] = 1_000_000
+        with pytest.raises(OpError, match="entry 20000 of x"):
+            ops.sparse_dense_add(x, dense)
+    else:
+        np.testing.assert_array_equal(ops.sparse_dense_add(x, dense), 1 + np.bincount(cells, minlength=len(dense)))
+
+
 @pytest.mark.parametrize("entry", [0, 4094, 4095, 4096, 8191, 19_998])
 def test_two_neighbours_out_of_order_are_noticed_anywhere(entry):
     x, y = large(np.arange(20_000) * 2, (200, 200), 1), large(np.arange(20_000) * 2 + 1, (200, 200), 2)

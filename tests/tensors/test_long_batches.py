@@ -53,3 +53,34 @@ def test_rows_of_every_length_get_their_indices(representation):
 def test_one_bad_index_among_many_is_found(place, misfit):
     with pytest.raises(tfmeta.DataError, match=f"row {place}:"):
         converted(SPARSE, [misfit if row == place else [1, 9, 30] for row in range(ROWS)])
+
+
+def test_threads_build_the_same_tensors_and_name_the_same_row(monkeypatch):
+    monkeypatch.setenv("TFMETA_THREADS", "3")
+    rows = [list(range(row * 7 % 13)) for row in range(5000)]
+    pairs = [None if row % 9 == 0 else [row, -row] for row in range(5000)]
+    texts = {
+        "dense": DENSE.replace('"x"', '"pairs"'),
+        "sparse": SPARSE,
+        "varlen": 'varlen_sparse_tensor { column_name: "x" }',
+    }
+    wanted = {name: text_format.Parse(text, tfmeta.proto.TensorRepresentation()) for name, text in texts.items()}
+    batch = pa.record_batch({"x": rows, "pairs": pairs})
+    converter = tfmeta.TensorConverter(batch.schema, wanted)
+    tensors = converter.convert(batch)
+    indices = [[row, place] for row, places in enumerate(rows) for place in places]
+    assert list(tensors) == list(texts)
+    assert tensors["sparse"].indices.tolist() == tensors["varlen"].indices.tolist() == indices
+    assert tensors["dense"].tolist() == [pair or [-1, -1] for pair in pairs]
+    rows[4321] = [60]
+    with pytest.raises(tfmeta.DataError, match="row 4321:"):
+        converter.convert(pa.record_batch({"x": rows, "pairs": pairs}))
+
+
+def test_only_arrays_that_are_not_arrows_can_be_made_writable():
+    tensor = converted('varlen_sparse_tensor { column_name: "x" }', [[1, 2], [3]])
+    tensor.indices.setflags(write=False)
+    tensor.indices.setflags(write=True)
+    assert tensor.indices.flags.writeable
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        tensor.values.setflags(write=True)

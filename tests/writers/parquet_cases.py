@@ -63,7 +63,8 @@ def random_column(random, name, rows):
     return pa.field(name, make(item), is_nullable), array[2:]
 
 
-def check_random_columns(random, rows):
+def _random_file(random, rows):
+    """A file of two row groups, its schema, and the rows of each group."""
     fields, arrays = zip(*(random_column(random, name, rows) for name in ("a", "b.c", "é", "d")), strict=True)
     batch, schema = pa.record_batch(list(arrays), [field.name for field in fields]), pa.schema(fields)
     numbers = np.random.default_rng(random.getrandbits(32))
@@ -73,8 +74,13 @@ def check_random_columns(random, rows):
     sink.append(encoder.encode_rows(batch, some))
     sink.append(encoder.encode([batch[:1], batch[1:]]))
     sink.finish()
+    return file, schema, [batch.take(some), batch]
+
+
+def check_random_columns(random, rows):
+    file, schema, groups = _random_file(random, rows)
     ours = pq.ParquetFile(file, page_checksum_verification=True)
-    for number, wanted in enumerate([batch.take(some), batch]):
+    for number, wanted in enumerate(groups):
         for position, field in enumerate(schema):
             found = ours.reader.read_row_group(number, [position]).column(0).combine_chunks()
             expected = wanted.column(position).cast(field.type)

@@ -10,8 +10,12 @@ from tfmeta._native.exporting import exported
 
 
 class PlainTensor(NamedTuple):
-    """`columns` are places in the converter's: of the values, then of any indices. `fields` lead to the values."""
+    """`columns` are places in the converter's: of the values, then of any indices. `fields` lead to the values.
 
+    Unless the tensor is dense, it is a `holder` that has its parts in these `attributes`, and is never initialized.
+    """
+
+    name: str
     kind: Literal["dense", "varlen", "sparse", "ragged"]
     dtype: np.dtype[Any]
     columns: list[int]
@@ -22,21 +26,25 @@ class PlainTensor(NamedTuple):
     fill: bytes | None = None
     already_sorted: bool = False
     narrow_splits: bool = False
+    holder: type | None = None
+    attributes: tuple[str, ...] = ()
 
 
 class PlainConverter:
     """Declines a tensor whose columns are not laid out plainly, or hold a row that breaks a precondition."""
 
     def __init__(self, tensors: list[PlainTensor], columns: list[str]) -> None:
-        self._count = len(tensors)
+        self._names = [tensor.name for tensor in tensors]
         self._native: Any = None if core is None else core.PlainConverter(tensors, columns)
 
-    def convert(self, batch: pa.RecordBatch) -> list[Any]:
-        """For each tensor, its array, the tuple of its parts, or None if it is declined."""
+    def convert(self, batch: pa.RecordBatch, threads: int) -> tuple[dict[str, Any], list[str]]:
+        """Every tensor by name, and the names of those that are declined, and so are None."""
         capsules = None if self._native is None else exported(batch)
-        return [None] * self._count if capsules is None else self._native.convert(*capsules)
+        if capsules is None:
+            return dict.fromkeys(self._names), list(self._names)
+        return self._native.convert(*capsules, threads)  # type: ignore[no-any-return]
 
     def clears(self, batch: pa.RecordBatch) -> list[bool]:
         """For each tensor, whether it would be converted."""
         capsules = None if self._native is None else exported(batch)
-        return [False] * self._count if capsules is None else self._native.clears(*capsules)
+        return [False] * len(self._names) if capsules is None else self._native.clears(*capsules)

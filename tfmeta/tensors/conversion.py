@@ -42,9 +42,11 @@ class Conversion:
         for builder in map(self.builders.__getitem__, self._shortcut.in_doubt(columns.batch)):
             yield from ((builder, precondition) for precondition in builder.read(columns)[1])
 
-    def convert(self, batch: pa.RecordBatch, first_row: int = 0, *, insist: bool = False) -> dict[str, Tensor]:
+    def convert(
+        self, batch: pa.RecordBatch, first_row: int = 0, *, insist: bool = False, threads: int = 1
+    ) -> dict[str, Tensor]:
         """The batch's tensors, or a DataError for its first unfit row. With `insist`, every column must exist."""
-        tensors, declined = self._shortcut.convert(batch)
+        tensors, declined = self._shortcut.convert(batch, threads)
         if not declined:
             return tensors
         builders, columns = [self.builders[name] for name in declined], Columns(batch)

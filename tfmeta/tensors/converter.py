@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from tfmeta.columns import ColumnType, Kind
+from tfmeta.concurrency import thread_count
 from tfmeta.errors import SchemaError, UsageError
 from tfmeta.paths import FeaturePath, dotted
 from tfmeta.proto import TensorRepresentation
@@ -16,6 +17,8 @@ from tfmeta.tensors.forms import column_types, form_at
 from tfmeta.tensors.plans import DensePlan, MisfitError, Plan, plan_of
 from tfmeta.tensors.spec import Tensor, TensorSpec
 from tfmeta.wording import suggestion
+
+_ROWS_WORTH_THREADS = 4096
 
 
 class TensorConverter:
@@ -49,21 +52,25 @@ class TensorConverter:
         """
         conversion = self._conversion
         if isinstance(record_batch, pa.RecordBatch):
-            conversion.check_size(record_batch.num_rows, self._max_bytes)
-            return conversion.convert(record_batch, insist=True)
+            conversion.check_size(rows := record_batch.num_rows, self._max_bytes)
+            return conversion.convert(record_batch, insist=True, threads=_threads_for(rows))
         if not hasattr(record_batch, "__arrow_c_stream__") or isinstance(record_batch, pa.ChunkedArray):
             raise UsageError(f"convert takes a RecordBatch or a Table, not {type(record_batch).__name__}")
         table = record_batch if isinstance(record_batch, pa.Table) else pa.table(record_batch)
         conversion.check_size(table.num_rows, self._max_bytes)
         parts, row = [], 0
         for batch in table.to_batches() or [_without_rows(table)]:
-            parts.append(conversion.convert(batch, row, insist=True))
+            parts.append(conversion.convert(batch, row, insist=True, threads=_threads_for(batch.num_rows)))
             row += batch.num_rows
         return conversion.join(parts)
 
     def __repr__(self) -> str:
         specs = ", ".join(f"{name!r}: {spec}" for name, spec in self._conversion.specs.items())
         return f"TensorConverter({specs})"
+
+
+def _threads_for(rows: int) -> int:
+    return thread_count() if rows >= _ROWS_WORTH_THREADS else 1
 
 
 def _without_rows(empty: pa.Table) -> pa.RecordBatch:

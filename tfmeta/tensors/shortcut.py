@@ -1,6 +1,6 @@
 """The quick way through a batch. It builds what the builders would, and leaves to them whatever is not plain."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,36 +11,30 @@ from tfmeta.columns.shapes import shapes_clash
 from tfmeta.tensors.builder import Builder
 from tfmeta.tensors.forms import column_types
 from tfmeta.tensors.plans import DensePlan, RaggedPlan, SparsePlan
-from tfmeta.tensors.uneven import unchecked_ragged, unchecked_sparse
-
-_MAKERS: dict[str, Callable[..., Any]] = {"sparse": unchecked_sparse, "ragged": unchecked_ragged}
+from tfmeta.tensors.uneven import RaggedTensor, SparseTensor
 
 
 class Shortcut:
     def __init__(self, builders: Sequence[Builder], columns: list[str]) -> None:
         positions = {name: position for position, name in enumerate(columns)}
         self._columns = columns
-        self._makers = [(builder.name, _MAKERS.get(builder.spec.kind)) for builder in builders]
+        self._names = [builder.name for builder in builders]
         self._plain = PlainConverter([_describe(builder, positions) for builder in builders], columns)
         self._shaped = [builder for builder in builders if len(builder.plan.inner_shape) > 1]
 
-    def convert(self, batch: pa.RecordBatch) -> tuple[dict[str, Any], list[str]]:
+    def convert(self, batch: pa.RecordBatch, threads: int) -> tuple[dict[str, Any], list[str]]:
         """Every tensor by name, and the names of those that are left to their builders."""
-        tensors, declined = {}, []
-        misshapen = self._misshapen(batch) if self._shaped else ()
-        for (name, make), parts in zip(self._makers, self._plain.convert(self._narrowed(batch)), strict=True):
-            if parts is None or name in misshapen:
-                declined.append(name)
-            tensors[name] = parts if make is None or parts is None else make(*parts)
+        tensors, declined = self._plain.convert(self._narrowed(batch), threads)
+        if self._shaped:
+            doubted = {*declined, *self._misshapen(batch)}
+            declined = [name for name in self._names if name in doubted]
         return tensors, declined
 
     def in_doubt(self, batch: pa.RecordBatch) -> list[str]:
         """The tensors whose preconditions some row may break."""
         cleared = self._plain.clears(self._narrowed(batch))
         misshapen = self._misshapen(batch)
-        return [
-            name for (name, _), is_clear in zip(self._makers, cleared, strict=True) if not is_clear or name in misshapen
-        ]
+        return [name for name, is_clear in zip(self._names, cleared, strict=True) if not is_clear or name in misshapen]
 
     def _misshapen(self, batch: pa.RecordBatch) -> list[str]:
         """The tensors whose column states another shape. Native code sees only how many values a row has."""
@@ -65,7 +59,9 @@ class Shortcut:
 def _describe(builder: Builder, positions: Mapping[str, int]) -> PlainTensor:
     plan, dtype = builder.plan, builder.spec.dtype
     columns = [positions[path[0]] for path in plan.paths]
-    tensor = PlainTensor("varlen", dtype, columns, list(plan.paths[0][1:]), builder.form.depth, builder.form.unit or "")
+    fields, form = list(plan.paths[0][1:]), builder.form
+    tensor = PlainTensor(builder.name, "varlen", dtype, columns, fields, form.depth, form.unit or "")
+    tensor = tensor._replace(holder=SparseTensor, attributes=("indices", "values", "dense_shape"))
     if isinstance(plan, DensePlan):
         fill = plan.default if plan.default is None or dtype.kind == "O" else np.array(plan.default, dtype).tobytes()
         return tensor._replace(kind="dense", depth=1, shape=plan.shape, fill=fill)
@@ -74,5 +70,6 @@ def _describe(builder: Builder, positions: Mapping[str, int]) -> PlainTensor:
     if isinstance(plan, RaggedPlan):
         if plan.partitions or plan.inner_shape:
             return tensor._replace(columns=[])  # With nothing to read, it is always declined.
+        tensor = tensor._replace(holder=RaggedTensor, attributes=("flat_values", "nested_row_splits"))
         return tensor._replace(kind="ragged", narrow_splits=plan.splits_dtype == np.int32)
     return tensor

@@ -13,14 +13,13 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/cpu.h"
 #include "ops/threads.h"
 
 #if defined(__GNUC__)
 #define TFMETA_INLINE inline __attribute__((always_inline))
-#define TFMETA_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define TFMETA_INLINE inline
-#define TFMETA_PREFETCH(address) static_cast<void>(address)
 #endif
 
 namespace tfmeta::ops {

@@ -9,7 +9,7 @@ namespace tfmeta::ops {
 namespace {
 
 // Further ahead, the prefetches outnumber the misses that a core can have pending, and it runs slower.
-constexpr size_t kIdsAhead = 20;
+constexpr size_t kIdsAhead = 32;
 constexpr size_t kFewestBagsClaimed = 8, kCacheLine = 64, kBlockBytes = 256;
 
 enum class Pool { sum, weighted_sum, max };
@@ -87,7 +87,12 @@ bool pool_all(const Bags<T>& bags, size_t count, size_t threads) {
         for (size_t first; sound && (first = next) < count;) {
             const size_t last = std::min(first + std::max((count - first) / (4 * threads), kFewestBagsClaimed), count);
             if (!next.compare_exchange_strong(first, last)) continue;
-            if (!on_wide_vectors([=] { return pool_bags<pool>(bags, first, last); })) sound = false;
+            const auto work = [=] { return pool_bags<pool>(bags, first, last); };
+            if constexpr (pool == Pool::weighted_sum) {  // Its products must round alike on every CPU.
+                if (!on_wide_vectors(work)) sound = false;
+            } else {
+                if (!on_widest_vectors(work)) sound = false;
+            }
         }
     });
     return sound;

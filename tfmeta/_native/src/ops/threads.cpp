@@ -16,6 +16,8 @@ namespace tfmeta::ops {
 namespace {
 
 constexpr std::chrono::milliseconds kLinger{200};
+// Waking a thread takes about this long, so one that is given a task sooner has lost nothing by staying awake.
+constexpr std::chrono::microseconds kAwake{50};
 
 class Helpers {
   public:
@@ -24,6 +26,7 @@ class Helpers {
         if (sleeping_ > tasks_.size()) {
             tasks_.push_back(task);
             lock.unlock();
+            ++posted_;
             wake_.notify_one();
         } else {
             lock.unlock();
@@ -40,6 +43,7 @@ class Helpers {
     std::function<void()> next_task() {
         std::unique_lock lock(mutex_);
         ++sleeping_;
+        if (tasks_.empty()) stay_awake(lock);
         const bool came = wake_.wait_for(lock, kLinger, [this] { return !tasks_.empty(); });
         --sleeping_;
         if (!came) return {};
@@ -48,6 +52,15 @@ class Helpers {
         return task;
     }
 
+    void stay_awake(std::unique_lock<std::mutex>& lock) {
+        const size_t seen = posted_;
+        lock.unlock();
+        const auto end = std::chrono::steady_clock::now() + kAwake;
+        while (posted_ == seen && std::chrono::steady_clock::now() < end) continue;
+        lock.lock();
+    }
+
+    std::atomic<size_t> posted_{0};
     std::mutex mutex_;
     std::condition_variable wake_;
     std::vector<std::function<void()>> tasks_;

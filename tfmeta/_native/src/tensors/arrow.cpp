@@ -1,5 +1,6 @@
 #include "tensors/arrow.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -155,6 +156,17 @@ int64_t Span::null_count() const {
     int64_t nulls = 0;
     for_each_null(*this, [&](int64_t) { ++nulls; });
     return nulls;
+}
+
+void fetch_offsets(const Span& column) {
+    constexpr int64_t most_bytes = 4096, cache_line = 64;
+    const std::string_view format = column.schema->format;
+    const int64_t width = format == "+l" ? 4 : format == "+L" ? 8 : 0;
+    if (width == 0) return;
+    const uintptr_t first = reinterpret_cast<uintptr_t>(column.array->buffers[1]) + column.first * width;
+    for (int64_t byte = 0; byte <= std::min(column.count * width, most_bytes); byte += cache_line) {
+        TFMETA_PREFETCH(reinterpret_cast<const void*>(first + byte));
+    }
 }
 
 Type type_of(const ArrowSchema& schema) {

@@ -54,6 +54,9 @@ struct Feature {
     bool flat;
 };
 
+// Asks for the first offsets of a column of lists. A short batch would otherwise wait for each column's in turn.
+void fetch_offsets(const Span& column);
+
 Type type_of(const ArrowSchema& schema);
 
 // Nothing where the path holds anything unusual: other layouts, null structs or values, values behind a null list.

@@ -14,7 +14,7 @@ namespace {
 
 // Rows are written in whole blocks of entries, which spares short rows a mispredicted branch each.
 // The next row covers the excess, and the buffer has room for that of the last.
-constexpr int64_t block = 24;
+constexpr int64_t block = 24, long_block = 2 * block;
 
 // The row and position of one entry, and of the next. Left to find the vectors by itself, GCC makes slower code.
 #ifdef __GNUC__
@@ -58,7 +58,7 @@ bool lay_out_dense(const Plan& plan, Layout& layout) {
     if (!plan.fill) return false;
     layout.selection = {false, std::vector<int64_t>(rows), size};
     // A null row is empty. So if every row is empty or full, and only as many are empty as are null, all is well.
-    return on_wide_vectors([=, starts = layout.selection.starts.data(), flat = layout.feature.flat] {
+    return on_widest_vectors([=, starts = layout.selection.starts.data(), flat = layout.feature.flat] {
         int64_t wrong = 0, empty = 0;
         for (int64_t row = 0; row < rows; ++row) {
             const int64_t length = splits[row + 1] - splits[row];
@@ -72,6 +72,7 @@ bool lay_out_dense(const Plan& plan, Layout& layout) {
 }
 
 // The (row, position) of each entry. Gives the length of the longest row.
+template <int64_t size>
 int64_t write_positions(const int64_t* splits, int64_t rows, int64_t* indices) {
     constexpr TwoEntries next_row = {1, 0, 1, 0}, next_two = {0, 2, 0, 2};
     TwoEntries first = {0, 0, 0, 1};
@@ -82,7 +83,7 @@ int64_t write_positions(const int64_t* splits, int64_t rows, int64_t* indices) {
         longest = std::max(longest, splits[1] - splits[0]);
         TwoEntries entries = first;
         do {
-            for (int64_t step = 0; step < block; step += 2, out += 4, entries += next_two) {
+            for (int64_t step = 0; step < size; step += 2, out += 4, entries += next_two) {
                 std::memcpy(out, &entries, sizeof entries);
             }
         } while (out < stop);
@@ -93,8 +94,12 @@ int64_t write_positions(const int64_t* splits, int64_t rows, int64_t* indices) {
 void lay_out_varlen(Layout& layout) {
     const Level& level = layout.feature.levels[0];
     const int64_t rows = level.lists.count;
-    layout.indices = allocate<int64_t>(2 * (level.items() + block));
-    const auto write = [&] { return write_positions(level.splits(), rows, layout.indices.get()); };
+    layout.indices = allocate<int64_t>(2 * (level.items() + long_block));
+    const auto write = [&] {
+        const bool are_long = level.items() > rows * (2 * block / 3);  // Many would then overflow a block.
+        if (are_long) return write_positions<long_block>(level.splits(), rows, layout.indices.get());
+        return write_positions<block>(level.splits(), rows, layout.indices.get());
+    };
     layout.dense_shape = {rows, on_wide_vectors(write)};
 }
 
@@ -193,7 +198,7 @@ bool lay_out_sparse(const Plan& plan, const Columns& columns, Purpose purpose, L
             constexpr std::integral_constant<int64_t, 2> two;
             int64_t* out = layout.indices.get();
             scan = rank == 2
-                       ? on_wide_vectors([&] { return write_axis(indices, rows.get(), entries, end, 1, two, out); })
+                       ? on_widest_vectors([&] { return write_axis(indices, rows.get(), entries, end, 1, two, out); })
                        : write_axis(indices, rows.get(), entries, end, axis, rank, out);
         };
         if (!given || !with_integers(given->values, copy) || scan.outside) return false;

@@ -36,6 +36,7 @@ struct Layout {
     Selection selection;
     Buffer<int64_t> indices;
     std::vector<int64_t> dense_shape;
+    Buffer<char> numbers = nullptr;  // The selected values, where they had to be copied.
 };
 
 // Those that the plans read. One that the batch lacks, or has twice, is empty.

@@ -4,8 +4,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <exception>
+#include <stdexcept>
 #include <unordered_map>
 
+#include "ops/threads.h"
 #include "tensors/values.h"
 
 namespace nb = nanobind;
@@ -30,8 +33,22 @@ nb::object splits_array(const Plan& plan, const Level& level, nb::handle owner) 
                           : copied<int64_t>(level.splits(), count);
 }
 
-// A dense tensor's array, or the tuple of a sparse or ragged tensor's parts. None if the values are unsound.
-nb::object parts_of(const Plan& plan, Layout& layout, nb::handle owner) {
+// A tensor's name and, unless it is dense, its class and the attributes of that which hold its parts.
+struct Result {
+    nb::object name, holder;
+    nb::tuple attributes;
+
+    nb::object holding(std::initializer_list<nb::handle> parts) const {
+        const nb::object tensor = nb::steal(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(holder.ptr()), 0));
+        if (!tensor.is_valid()) throw nb::python_error();
+        size_t place = 0;
+        for (const nb::handle part : parts) nb::setattr(tensor, attributes[place++], part);
+        return tensor;
+    }
+};
+
+// None if the values are unsound.
+nb::object tensor_of(const Plan& plan, const Result& result, Layout& layout, nb::handle owner) {
     const std::vector<Level>& levels = layout.feature.levels;
     Shape shape{static_cast<size_t>(plan.kind == Kind::dense ? levels[0].lists.count : levels.back().items())};
     if (plan.kind == Kind::dense) shape.insert(shape.end(), plan.shape.begin(), plan.shape.end());
@@ -41,11 +58,11 @@ nb::object parts_of(const Plan& plan, Layout& layout, nb::handle owner) {
     if (plan.kind == Kind::ragged) {
         nb::list splits;
         for (const Level& level : levels) splits.append(splits_array(plan, level, owner));
-        return nb::make_tuple(values, nb::steal(PyList_AsTuple(splits.ptr())));
+        return result.holding({values, nb::tuple(splits)});
     }
     const size_t rank = layout.dense_shape.size();
     const nb::object indices = owned_array(std::move(layout.indices), {shape[0], rank}, {'i', 8});
-    return nb::make_tuple(indices, values, copied<int64_t>(layout.dense_shape.data(), rank));
+    return result.holding({indices, values, copied<int64_t>(layout.dense_shape.data(), rank)});
 }
 
 Kind kind_named(const std::string& name) {
@@ -76,41 +93,87 @@ Plan plan_of(nb::handle tensor) {
     return plan;
 }
 
+Result result_of(nb::handle tensor) {
+    Result result{tensor.attr("name"), tensor.attr("holder"), nb::tuple(tensor.attr("attributes"))};
+    const Kind kind = kind_named(nb::cast<std::string>(tensor.attr("kind")));
+    const size_t parts = kind == Kind::dense ? 0 : kind == Kind::ragged ? 2 : 3;
+    if (parts > 0 && (!PyType_Check(result.holder.ptr()) || result.attributes.size() != parts)) {
+        throw std::invalid_argument("a tensor's class does not suit its kind");
+    }
+    return result;
+}
+
 class PlainConverter {
   public:
     PlainConverter(const nb::list& tensors, const std::vector<std::string>& columns) {
         for (const std::string& name : columns) places_.emplace(name, places_.size());
-        for (const nb::handle tensor : tensors) plans_.push_back(plan_of(tensor));
+        for (const nb::handle tensor : tensors) {
+            plans_.push_back(plan_of(tensor));
+            results_.push_back(result_of(tensor));
+            order_.push_back(order_.size());
+        }
+        const auto has_indices = [&](size_t index) {
+            return plans_[index].kind == Kind::varlen || plans_[index].kind == Kind::sparse;
+        };
+        with_indices_ = std::stable_partition(order_.begin(), order_.end(), has_indices) - order_.begin();
     }
 
-    nb::list convert(nb::handle schema_capsule, nb::handle array_capsule) const {
-        auto layouts = lay_out_all(schema_capsule, array_capsule);
-        nb::list tensors;
+    nb::tuple convert(nb::handle schema_capsule, nb::handle array_capsule, size_t threads) const {
+        auto layouts = lay_out_all(schema_capsule, array_capsule, Purpose::build, threads);
+        nb::dict tensors;
+        nb::list declined;
         for (size_t index = 0; index < plans_.size(); ++index) {
-            tensors.append(layouts[index] ? parts_of(plans_[index], *layouts[index], array_capsule) : nb::none());
+            const Result& result = results_[index];
+            const nb::object tensor =
+                layouts[index] ? tensor_of(plans_[index], result, *layouts[index], array_capsule) : nb::none();
+            if (tensor.is_none()) declined.append(result.name);
+            tensors[result.name] = tensor;
         }
-        return tensors;
+        return nb::make_tuple(tensors, declined);
     }
 
     nb::list clears(nb::handle schema_capsule, nb::handle array_capsule) const {
         nb::list cleared;
-        for (const auto& layout : lay_out_all(schema_capsule, array_capsule, Purpose::check))
+        for (const auto& layout : lay_out_all(schema_capsule, array_capsule, Purpose::check, 1))
             cleared.append(layout.has_value());
         return cleared;
     }
 
   private:
     std::vector<std::optional<Layout>> lay_out_all(nb::handle schema_capsule, nb::handle array_capsule,
-                                                   Purpose purpose = Purpose::build) const {
+                                                   Purpose purpose, size_t threads) const {
         const auto& schema = unwrap<ArrowSchema>(schema_capsule, "arrow_schema");
         const auto& batch = unwrap<ArrowArray>(array_capsule, "arrow_array");
         const Columns columns = columns_of(schema, batch);
         std::optional<nb::gil_scoped_release> released;
         if (batch.length >= rows_worth_a_release) released.emplace();
-        std::vector<std::optional<Layout>> layouts;
-        layouts.reserve(plans_.size());
-        for (const Plan& plan : plans_) layouts.push_back(lay_out(plan, columns, purpose));
+        std::vector<std::optional<Layout>> layouts(plans_.size());
+        const auto lay_out_one = [&](size_t index) {
+            layouts[index] = lay_out(plans_[index], columns, purpose);
+            if (layouts[index] && purpose == Purpose::build) gather_numbers(plans_[index], *layouts[index]);
+        };
+        if (released && threads > 1 && with_indices_ > 1) {
+            side_by_side(std::min(threads, with_indices_), lay_out_one);
+        } else {
+            for (size_t index = 0; index < plans_.size(); ++index) lay_out_one(index);
+        }
         return layouts;
+    }
+
+    template <typename Work>
+    void side_by_side(size_t threads, Work work) const {
+        std::atomic<size_t> next{0};
+        std::vector<std::exception_ptr> errors(threads);
+        ops::in_parallel(threads, [&](size_t thread) {
+            try {
+                for (size_t turn; (turn = next++) < order_.size();) work(order_[turn]);
+            } catch (const std::exception&) {
+                errors[thread] = std::current_exception();
+            }
+        });
+        for (const std::exception_ptr& error : errors) {
+            if (error) std::rethrow_exception(error);
+        }
     }
 
     Columns columns_of(const ArrowSchema& schema, const ArrowArray& batch) const {
@@ -123,13 +186,18 @@ class PlainConverter {
             const bool usable = !seen[found->second] && batch.offset == 0 && array->length == batch.length;
             seen[found->second] = true;
             columns[found->second].reset();
-            if (usable) columns[found->second] = Span{schema.children[child], array, array->offset, array->length};
+            if (!usable) continue;
+            columns[found->second] = Span{schema.children[child], array, array->offset, array->length};
+            fetch_offsets(*columns[found->second]);
         }
         return columns;
     }
 
     std::unordered_map<std::string, size_t> places_;
     std::vector<Plan> plans_;
+    std::vector<Result> results_;
+    std::vector<size_t> order_;  // Writing indices is most of the work, so the tensors that have them come first.
+    size_t with_indices_;
 };
 
 }  // namespace

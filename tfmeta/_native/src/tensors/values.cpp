@@ -1,7 +1,5 @@
 #include "tensors/values.h"
 
-#include <nanobind/ndarray.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -9,15 +7,6 @@ namespace nb = nanobind;
 
 namespace tfmeta::tensors {
 namespace {
-
-nb::dlpack::dtype dlpack_type(Type type) {
-    using Code = nb::dlpack::dtype_code;
-    const Code code = type.kind == 'i'   ? Code::Int
-                      : type.kind == 'u' ? Code::UInt
-                      : type.kind == 'f' ? Code::Float
-                                         : Code::Bool;
-    return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * type.width), 1};
-}
 
 int64_t selected_count(const Layout& layout) {
     const Selection& selection = layout.selection;
@@ -42,7 +31,7 @@ void for_each_selected(const Layout& layout, Put put) {
 }
 
 template <typename Item>
-nb::object gathered(const Plan& plan, const Layout& layout, const Shape& shape) {
+Buffer<char> gathered(const Plan& plan, const Layout& layout) {
     const Span& values = layout.feature.values;
     Item fill{};
     if (plan.fill) std::memcpy(&fill, plan.fill->data(), std::min(sizeof fill, plan.fill->size()));
@@ -58,7 +47,7 @@ nb::object gathered(const Plan& plan, const Layout& layout, const Shape& shape) 
         for_each_selected(
             layout, [=](int64_t place, int64_t slot) { out[place] = *(slot < 0 ? &fill : items + first + slot); });
     }
-    return owned_array(std::move(gathered), shape, plan.type);
+    return Buffer<char>(reinterpret_cast<char*>(gathered.release()));
 }
 
 // The strings of an array, each made into a bytes object when it is asked for.
@@ -136,38 +125,22 @@ nb::object strings(const Plan& plan, const Layout& layout, const Shape& shape) {
 
 }  // namespace
 
-template <typename Item>
-nb::object owned_array(Buffer<Item> data, const Shape& shape, Type type) {
-    const nb::capsule owner(data.get(), give_back);
-    return nb::cast(
-        nb::ndarray<nb::numpy>(data.release(), shape.size(), shape.data(), owner, nullptr, dlpack_type(type)));
+void gather_numbers(const Plan& plan, Layout& layout) {
+    const bool can_borrow = layout.selection.all && plan.type.kind != 'b' && layout.feature.values.count > 0;
+    if (plan.type.kind == 'O' || can_borrow) return;
+    const int width = plan.type.width;
+    layout.numbers = width == 1   ? gathered<uint8_t>(plan, layout)
+                     : width == 2 ? gathered<uint16_t>(plan, layout)
+                     : width == 4 ? gathered<uint32_t>(plan, layout)
+                                  : gathered<uint64_t>(plan, layout);
 }
 
-template nb::object owned_array(Buffer<int32_t>, const Shape&, Type);
-template nb::object owned_array(Buffer<int64_t>, const Shape&, Type);
-
-nb::object borrowed_array(const void* data, const Shape& shape, Type type, nb::handle owner) {
-    return nb::cast(
-        nb::ndarray<nb::numpy, nb::ro>(data, shape.size(), shape.data(), owner, nullptr, dlpack_type(type)));
-}
-
-nb::object values_array(const Plan& plan, const Layout& layout, const Shape& shape, nb::handle owner) {
+nb::object values_array(const Plan& plan, Layout& layout, const Shape& shape, nb::handle owner) {
     const Span& values = layout.feature.values;
     if (plan.type.kind == 'O') return strings(plan, layout, shape);
-    if (layout.selection.all && plan.type.kind != 'b' && values.count > 0) {
-        const char* first = static_cast<const char*>(values.array->buffers[1]) + values.first * plan.type.width;
-        return borrowed_array(first, shape, plan.type, owner);
-    }
-    switch (plan.type.width) {
-        case 1:
-            return gathered<uint8_t>(plan, layout, shape);
-        case 2:
-            return gathered<uint16_t>(plan, layout, shape);
-        case 4:
-            return gathered<uint32_t>(plan, layout, shape);
-        default:
-            return gathered<uint64_t>(plan, layout, shape);
-    }
+    if (layout.numbers) return owned_array(std::move(layout.numbers), shape, plan.type);
+    const char* first = static_cast<const char*>(values.array->buffers[1]) + values.first * plan.type.width;
+    return borrowed_array(first, shape, plan.type, owner);
 }
 
 }  // namespace tfmeta::tensors

@@ -44,7 +44,9 @@ class Dictionary {
             const int64_t length = std::min(kRun, count - first);
             uint64_t keys[kRun];
             for (int64_t at = 0; at < length; ++at) keys[at] = key_of(entry_at(first + at));
-            for (int64_t at = 0; at < length && width_ > kFirstWidth; ++at) prefetch(&slots_[home_of(keys[at])]);
+            for (int64_t at = 0; at < length && width_ > kFirstWidth; ++at) {
+                TFMETA_PREFETCH(&slots_[home_of(keys[at])]);
+            }
             for (int64_t at = 0; at < length; ++at) {
                 if ((codes[first + at] = code_of(entry_at(first + at), keys[at])) == kFull) return false;
             }

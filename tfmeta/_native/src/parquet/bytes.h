@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
 namespace tfmeta::parquet {
@@ -56,10 +57,7 @@ class Buffer {
 
     // Room for `size` bytes. What the buffer held is lost.
     uint8_t* room(int64_t size) {
-#ifdef __SANITIZE_ADDRESS__
-        capacity_ = -1;  // Spare room would hide an overrun.
-#endif
-        if (size > capacity_) {
+        if (!fits(size)) {
             data_.reset();
             capacity_ = -1;
             data_.reset(new uint8_t[static_cast<size_t>(size + kSlack)]);
@@ -68,11 +66,26 @@ class Buffer {
         return data_.get();
     }
 
+    // Room for `size` bytes, which starts with those that are `kept` of what the buffer held.
+    uint8_t* room_after(Bytes kept, int64_t size) {
+        Buffer old;
+        if (!fits(size)) std::swap(old, *this);
+        uint8_t* const start = room(size);
+        if (kept.size() > 0) std::memmove(start, kept.at, static_cast<size_t>(kept.size()));
+        return start;
+    }
+
     void release_above(int64_t size) {
         if (capacity_ > size) *this = {};
     }
 
   private:
+#ifdef __SANITIZE_ADDRESS__
+    bool fits(int64_t) const { return false; }  // Spare room would hide an overrun.
+#else
+    bool fits(int64_t size) const { return size <= capacity_; }
+#endif
+
     std::unique_ptr<uint8_t[]> data_;
     int64_t capacity_ = -1;
 };

@@ -149,12 +149,15 @@ bool is_old_arrow(Bytes writer) {
 }  // namespace
 
 Bytes File::read(int64_t offset, int64_t count, Buffer& into) const {
-    require(offset >= 0 && count >= 0 && offset <= size && count <= size - offset);
+    require(count >= 0 && count <= size);
     uint8_t* const bytes = into.room(count);
-    if (content != nullptr) {
-        std::memcpy(bytes, content + offset, static_cast<size_t>(count));
-        return {bytes, bytes + count};
-    }
+    read_into(offset, count, bytes);
+    return {bytes, bytes + count};
+}
+
+void File::read_into(int64_t offset, int64_t count, uint8_t* bytes) const {
+    require(offset >= 0 && count >= 0 && offset <= size && count <= size - offset);
+    if (content != nullptr) return void(std::memcpy(bytes, content + offset, static_cast<size_t>(count)));
 #ifdef _WIN32
     throw Declined{};  // It has no pread.
 #else
@@ -163,7 +166,6 @@ Bytes File::read(int64_t offset, int64_t count, Buffer& into) const {
         require(got > 0);
         done += got;
     }
-    return {bytes, bytes + count};
 #endif
 }
 

@@ -17,6 +17,7 @@ struct File {
     int64_t size;
 
     Bytes read(int64_t offset, int64_t count, Buffer& into) const;
+    void read_into(int64_t offset, int64_t count, uint8_t* bytes) const;
 };
 
 // One of Parquet's columns. A definition level of `item_level` or more is an item of its innermost list.

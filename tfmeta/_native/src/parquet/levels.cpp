@@ -49,21 +49,6 @@ void read_bits(Bytes input, int64_t count, uint64_t* bitmap) {
     require(input.size() >= 0);
 }
 
-// Which of 64 levels are at least `level`.
-uint64_t reaching(const uint8_t* levels, int level) {
-    uint64_t bits = 0;
-#ifdef TFMETA_X86_FEATURES
-    const __m128i lower = _mm_set1_epi8(static_cast<char>(level - 1));
-    for (int part = 0; part < 4; ++part) {
-        const __m128i some = _mm_loadu_si128(reinterpret_cast<const __m128i*>(levels) + part);
-        bits |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpgt_epi8(some, lower))) << 16 * part;
-    }
-#else
-    for (int place = 0; place < 64; ++place) bits |= uint64_t{levels[place] >= level} << place;
-#endif
-    return bits;
-}
-
 }  // namespace
 
 Levels::Levels(Bytes input, int highest, int64_t count, Buffer& into) : highest_(highest), count_(count) {
@@ -82,7 +67,7 @@ Levels::Levels(Bytes input, int highest, int64_t count, Buffer& into) : highest_
     for (int level = 1; level <= highest + 1; ++level) {
         uint64_t* const bitmap = bitmaps_ + level * size;
         const uint8_t* const bytes = bytes_;
-        for (int64_t word = 0; word < size; ++word) bitmap[word] = reaching(bytes + 64 * word, level);
+        for (int64_t word = 0; word < size; ++word) bitmap[word] = bytes_reaching(bytes + 64 * word, level);
     }
     const uint64_t* too_high = at_least(highest + 1);
     require(std::all_of(too_high, too_high + size, [](uint64_t bits) { return bits == 0; }));

@@ -1,13 +1,10 @@
 // The levels of one kind in a page, as bitmaps: which of them are at least 1, which at least 2, and so on.
 #pragma once
 
-#include <bitset>
-
+#include "common/bits.h"
 #include "parquet/runs.h"
 
 namespace tfmeta::parquet {
-
-inline int64_t ones_in(uint64_t bits) { return static_cast<int64_t>(std::bitset<64>(bits).count()); }
 
 // The bits of a word that come before a place.
 inline uint64_t before(int64_t place) { return (uint64_t{1} << (place & 63)) - 1; }
@@ -42,10 +39,14 @@ class Ranks {
     // Of the set bit that has `ones` before it, which must be there.
     int64_t place_of(int64_t ones) {
         for (; passed_ + ones_in(bits_[word_]) <= ones; ++word_) passed_ += ones_in(bits_[word_]);
-        uint64_t bits = bits_[word_];
-        if (bits == ~uint64_t{0}) return 64 * word_ + ones - passed_;
-        for (int64_t skipped = passed_; skipped < ones; ++skipped) bits &= bits - 1;
-        return 64 * word_ + lowest_bit(bits);
+        const uint64_t bits = bits_[word_];
+        int64_t place = ones - passed_;
+        if (bits != ~uint64_t{0}) {
+            place = 0;
+            for (int64_t step = 32; step > 0; step /= 2)
+                place += step & -int64_t{ones_in(bits & before(place + step)) <= ones - passed_};
+        }
+        return 64 * word_ + place;
     }
 
   private:

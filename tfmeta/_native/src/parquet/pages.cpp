@@ -13,7 +13,7 @@ namespace {
 
 enum PageType { kDataPage = 0, kDictionaryPage = 2, kDataPageV2 = 3 };
 constexpr int64_t kLargestHeader = 1 << 14;
-constexpr int64_t kWindow = 1 << 18;  // Small enough to stay in the cache beside the page that it becomes.
+constexpr int64_t kAhead = 1 << 15;  // Read beyond what is wanted, so that small pages share a call.
 constexpr int64_t kLargestPage = 1 << 26;
 constexpr int64_t kMostLevels = 1 << 24;
 
@@ -73,12 +73,15 @@ Pages::Pages(const File& file, const Leaf& leaf, const Chunk& chunk, const Codec
     require(chunk.is_plain && chunk.size > 0 && chunk.size <= file.size);
 }
 
-// Makes the window hold `wanted` bytes, or all that are left. What it held of them is read again.
+// Makes the window hold `wanted` bytes, or all that are left.
 void Pages::fill(int64_t wanted) {
-    if (window_.size() >= wanted || unread_ == 0) return;
-    position_ -= window_.size(), unread_ += window_.size();
-    window_ = file_.read(position_, std::min(unread_, std::max(wanted + kLargestHeader, kWindow)), workspace_.stored);
-    position_ += window_.size(), unread_ -= window_.size();
+    const int64_t kept = window_.size();
+    if (kept >= wanted || unread_ == 0) return;
+    const int64_t more = std::min(unread_, wanted - kept + kAhead);
+    uint8_t* const start = workspace_.stored.room_after(window_, kept + more);
+    file_.read_into(position_, more, start + kept);
+    window_ = {start, start + kept + more};
+    position_ += more, unread_ -= more;
 }
 
 Bytes Pages::decompressed(Bytes input, int64_t size, Buffer& into) const {
@@ -117,7 +120,9 @@ Page Pages::next() {
         page.values = header.is_compressed ? decompressed(stored, size, workspace_.page) : stored;
         return page;
     }
-    page.values = decompressed(stored, header.size, page.is_dictionary ? workspace_.dictionary : workspace_.page);
+    const bool is_at_hand = codec_ == kUncompressed && !page.is_dictionary && stored.size() == header.size;
+    Buffer& into = page.is_dictionary ? workspace_.dictionary : workspace_.page;
+    page.values = is_at_hand ? stored : decompressed(stored, header.size, into);
     if (page.is_dictionary) return page;
     const auto levels = [&](int64_t encoding) {
         require(encoding == kRuns);

@@ -10,26 +10,19 @@ std::string_view view(const uint8_t* at, int64_t size) {
     return {reinterpret_cast<const char*>(at), static_cast<size_t>(size)};
 }
 
-void take_strings(Bytes& values, int64_t count, std::string_view* strings) {
-    Bytes rest = values;
-    for (int64_t i = 0; i < count; ++i) {
-        const Bytes word = rest.prefixed();
-        strings[i] = view(word.at, word.size());
-    }
-    values = rest;
+std::string_view take_string(Bytes& values) {
+    const Bytes word = values.prefixed();
+    return view(word.at, word.size());
 }
 
-// False unless all have one length, as ids often do. Then no string has to wait for the length of the one before.
-bool take_even_strings(Bytes& values, int64_t count, std::string_view* strings) {
-    const int64_t length = Bytes(values).little_endian(4), step = length + 4;
-    if (count * step > values.size()) return false;
-    const uint8_t* at = values.at;
-    for (int64_t i = 0; i < count; ++i, at += step) {
-        if (load<uint32_t>(at) != length) return false;
-        strings[i] = view(at + 4, length);
-    }
-    values.at = at;
-    return true;
+// The length of `count` strings that all have the same, as ids often do. Then none has to wait for the one before.
+std::optional<int64_t> even_length(Bytes values, int64_t count) {
+    const uint32_t length = Bytes(values).little_endian(4);
+    const int64_t step = int64_t{length} + 4;
+    if (count * step > values.size() || load<uint32_t>(values.at + (count - 1) * step) != length) return {};
+    uint32_t differences = 0;
+    for (int64_t i = 0; i < count; ++i) differences |= load<uint32_t>(values.at + i * step) ^ length;
+    return differences == 0 ? std::optional<int64_t>(length) : std::nullopt;
 }
 
 // Calls `found(hit, number)` for each place that is wanted among runs of numbers.
@@ -72,7 +65,7 @@ bool with_number_type(Reading reading, Use use) {
 // Calls `note(place, bytes)` for each hit. All strings go into `kept`, if it is given.
 template <typename Note>
 void ValueScreen::screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note) {
-    const int64_t width = width_of(reading_);
+    const int64_t width = width_;
     if (width == 0) return screen_strings(values, count, kept, note);
     const uint8_t* const numbers = values.take(count * width).at;
     const auto note_number = [=](int64_t place) { return note(place, view(numbers + place * width, width)); };
@@ -88,9 +81,18 @@ void ValueScreen::screen_strings(Bytes values, int64_t count, std::vector<std::s
     for (int64_t first = 0; first < count; first += kStringsInARun) {
         const int64_t length = std::min(kStringsInARun, count - first);
         const uint8_t* const start = string_runs_.emplace_back(values.at);
-        if (!take_even_strings(values, length, run)) take_strings(values, length, run);
+        const std::optional<int64_t> even = even_length(values, length);
+        if (even) {
+            values.at += length * (*even + 4);
+        } else {
+            for (int64_t i = 0; i < length; ++i) run[i] = take_string(values);
+        }
         // Short ASCII strings have lengths that look like ASCII too, so one pass clears them all.
-        if (reading_ == Reading::kText && !is_ascii(start, values.at)) {
+        const bool may_be_garbled =
+            reading_ == Reading::kText && !on_wide_vectors([start, end = values.at] { return is_ascii(start, end); });
+        if (!may_be_garbled && kept == nullptr && screen_.words == nullptr) continue;
+        for (int64_t i = 0; even && i < length; ++i) run[i] = view(start + i * (*even + 4) + 4, *even);
+        if (may_be_garbled) {
             for (int64_t i = 0; i < length; ++i) {
                 const auto* word = reinterpret_cast<const uint8_t*>(run[i].data());
                 require(is_utf8(word, word + run[i].size()));
@@ -108,6 +110,7 @@ void ValueScreen::take_dictionary(const Page& page) {
     require(!strangers_ && (page.encoding == kPlain || page.encoding == kPlainDictionary));
     strangers_.emplace(page.count);
     numbers_ = page.values.at;
+    if (keeps_words_ && width_ == 0 && page.count <= page.values.size()) words_.reserve(static_cast<size_t>(page.count));
     screen_plain(page.values, page.count, keeps_words_ ? &words_ : nullptr, [this](int64_t code, std::string_view) {
         strangers_->add(code);
         return true;
@@ -116,12 +119,12 @@ void ValueScreen::take_dictionary(const Page& page) {
 
 std::string_view ValueScreen::entry(uint32_t code) const {
     require(code < strangers_->entries());
-    const int64_t width = width_of(reading_);
-    return width == 0 ? words_[code] : view(numbers_ + code * width, width);
+    return width_ == 0 ? words_[code] : view(numbers_ + code * width_, width_);
 }
 
 bool ValueScreen::note(int64_t place, std::string_view bytes) {
-    hits_.push_back({place, bytes});
+    Hit& hit = hits_.emplace_back();
+    hit.place = place, hit.bytes = bytes;
     return static_cast<int64_t>(hits_.size()) <= room_;
 }
 
@@ -177,14 +180,14 @@ void ValueScreen::pick_strings(Bytes values, std::vector<Hit>& wanted) const {
     for (Hit& hit : wanted) {
         if (const int64_t run = hit.place / kStringsInARun; run * kStringsInARun > next)
             next = run * kStringsInARun, values.at = string_runs_[static_cast<size_t>(run)];
-        for (; next <= hit.place; ++next) take_strings(values, 1, &hit.bytes);
+        for (; next <= hit.place; ++next) hit.bytes = take_string(values);
     }
 }
 
 void ValueScreen::pick(const Page& page, std::vector<Hit>& wanted) const {
     if (wanted.empty()) return;
     Bytes values = page.values;
-    const int64_t width = width_of(reading_);
+    const int64_t width = width_;
     const auto found_boolean = [](Hit& hit, uint32_t bit) { hit.bytes = {bit ? "\1" : "\0", 1}; };
     if (reading_ == Reading::kBoolean && page.encoding == kPlain) {
         for (Hit& hit : wanted) found_boolean(hit, values.at[hit.place / 8] >> hit.place % 8 & 1);

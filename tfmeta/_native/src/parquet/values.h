@@ -13,6 +13,24 @@ namespace tfmeta::parquet {
 // What Arrow makes of a leaf's values.
 enum class Reading { kBoolean, kInt32, kUint32, kInt64, kUint64, kFloat, kDouble, kBinary, kText };
 
+// The bytes of one value, or 0 for strings.
+inline int64_t width_of(Reading reading) {
+    switch (reading) {
+        case Reading::kBoolean:
+            return 1;
+        case Reading::kInt32:
+        case Reading::kUint32:
+        case Reading::kFloat:
+            return 4;
+        case Reading::kInt64:
+        case Reading::kUint64:
+        case Reading::kDouble:
+            return 8;
+        default:
+            return 0;
+    }
+}
+
 // A value that the screen does not clear: its place among the page's values, and its bytes.
 struct Hit {
     int64_t place;
@@ -23,7 +41,7 @@ class ValueScreen {
   public:
     // It serves one chunk. Only one that `may_pick` can give values other than its hits.
     ValueScreen(const Screen& screen, Reading reading, bool may_pick)
-        : screen_(screen), reading_(reading), keeps_words_(may_pick || screen.words != nullptr) {}
+        : screen_(screen), reading_(reading), width_(width_of(reading)), keeps_words_(may_pick || screen.words) {}
 
     void take_dictionary(const Page& page);
 
@@ -48,6 +66,7 @@ class ValueScreen {
 
     const Screen& screen_;
     Reading reading_;
+    int64_t width_;
     bool keeps_words_;
     std::optional<Strangers> strangers_;  // There once a dictionary is.
     const uint8_t* numbers_ = nullptr;
@@ -56,23 +75,5 @@ class ValueScreen {
     std::vector<Hit> hits_;
     int64_t room_ = 0;
 };
-
-// The bytes of one value, or 0 for strings.
-inline int64_t width_of(Reading reading) {
-    switch (reading) {
-        case Reading::kBoolean:
-            return 1;
-        case Reading::kInt32:
-        case Reading::kUint32:
-        case Reading::kFloat:
-            return 4;
-        case Reading::kInt64:
-        case Reading::kUint64:
-        case Reading::kDouble:
-            return 8;
-        default:
-            return 0;
-    }
-}
 
 }  // namespace tfmeta::parquet

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "common/arrow_c.h"
-#include "common/cpu.h"
+#include "common/bits.h"
 #include "prefilter/words.h"
 
 namespace tfmeta {
@@ -73,18 +73,25 @@ T load(const void* values, int64_t slot = 0) {
 template <typename T, typename Test, typename Note>
 bool each_bad(const void* values, int64_t first, int64_t last, Test is_bad, Note note) {
     return on_wide_vectors([=] {
-        constexpr int64_t kRun = 64;
-        int64_t start = first;
-        for (; start + kRun <= last; start += kRun) {
-            int hits = 0;
-            for (int64_t i = 0; i < kRun; ++i) hits |= is_bad(load<T>(values, start + i));
-            if (!hits) continue;
-            uint8_t marks[kRun];
-            for (int64_t i = 0; i < kRun; ++i) marks[i] = is_bad(load<T>(values, start + i));
-            uint64_t bits = 0;  // The product gathers the low bits of eight bytes in its top one.
-            for (int64_t i = 0; i < kRun / 8; ++i) bits |= load<uint64_t>(marks, i) * 0x0102040810204080 >> 56 << 8 * i;
-            for (; bits != 0; bits &= bits - 1)
-                if (!note(start + lowest_bit(bits))) return false;
+        constexpr int64_t kRun = 64, kBatch = 128, kAtOnce = 6;
+        int64_t start = first, slots[kBatch + kRun + kAtOnce], found = 0;
+        while (start + kRun <= last) {
+            for (; start + kRun <= last && found < kBatch; start += kRun) {
+                int hits = 0;
+                for (int64_t i = 0; i < kRun; ++i) hits |= is_bad(load<T>(values, start + i));
+                if (!hits) continue;
+                uint8_t marks[kRun];
+                for (int64_t i = 0; i < kRun; ++i) marks[i] = is_bad(load<T>(values, start + i));
+                // No CPU can guess how many there are, so a few are written down whether they are there or not.
+                uint64_t bits = bytes_reaching(marks, 1);
+                int64_t* next = slots + found;
+                for (found += ones_in(bits); bits != 0;)
+                    for (int64_t i = 0; i < kAtOnce; ++i, bits &= bits - 1)
+                        *next++ = start + lowest_bit(bits | uint64_t{1} << 63);
+            }
+            for (int64_t i = 0; i < found; ++i)
+                if (!note(slots[i])) return false;
+            found = 0;
         }
         for (; start < last; ++start)
             if (is_bad(load<T>(values, start)) && !note(start)) return false;

@@ -45,7 +45,7 @@ class WordSet {
     bool look_up(int64_t start, int64_t stop, WordAt word_at, Visit visit) const {
         for (; form_ && start < stop; ++start)
             if (!visit(start, form_->fits(word_at(start)))) return false;
-        constexpr int64_t kRun = 32;  // A large table misses the cache, so a run's slots are fetched side by side.
+        constexpr int64_t kRun = 128;  // A large table misses the cache, so a run's slots are fetched side by side.
         Key keys[kRun];
         for (; start < stop; start += kRun) {
             const int64_t count = std::min(kRun, stop - start);

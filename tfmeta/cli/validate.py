@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -102,6 +103,8 @@ def command(
 
     Exit status: 0, the data fits; 1, it does not; 2, the job could not be done.
     """
+    # Validation multiplies no matrices, and numpy would start a thread for that on every core as it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     outputs = {"the good rows": settings["good"], "the bad rows": settings["bad"], "the page": html}
     controls = [settings[name] for name in ("previous", "serving", "previous_version")]
     references = (settings["references"] or {}).values()

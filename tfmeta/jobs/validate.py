@@ -14,7 +14,6 @@ from tfmeta.findings import Anomaly, Finding, Measurement, Unchecked
 from tfmeta.io.batch import Batch
 from tfmeta.io.request import expected_types
 from tfmeta.io.sources.opening import Source
-from tfmeta.jobs.ids import with_late_ids
 from tfmeta.jobs.keys import keys_judged_last, with_key_marks
 from tfmeta.jobs.together import Together
 from tfmeta.paths import FeaturePath
@@ -209,6 +208,8 @@ def examine(
         findings = judge(rules, evidence, source.rereadable)
         current = statistics.facts(states["statistics"]) if "statistics" in jobs else None
     if settings.id_columns:
+        from tfmeta.jobs.ids import with_late_ids
+
         findings = with_late_ids(findings, source, settings.id_columns, settings.engine)
     return Examination(evidence.rows, findings, current, bad_rows, states, sorted_rows)
 

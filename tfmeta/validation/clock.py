@@ -1,17 +1,29 @@
 """The moment that time constraints count from, in nanoseconds since 1970."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
+from typing import TYPE_CHECKING, TypeGuard
 
 from tfmeta.columns.instants import iso_time_text, parse_iso_time
 from tfmeta.errors import UsageError
 from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.validation.compiled import FeaturePlan, Rules
-from tfmeta.validation.rules.time_limits import TimeBounds
+from tfmeta.validation.rule import Rule
+
+if TYPE_CHECKING:
+    from tfmeta.validation.rules.time_limits import TimeBounds
 
 NowLike = date | str | None
+
+_TIME_BOUNDS = "time_constraints"  # The name of that rule, whose module most schemas do not need.
+
+
+def _bounds_times(rule: Rule) -> TypeGuard[TimeBounds]:
+    return rule.name == _TIME_BOUNDS
 
 
 def parse_now(now: NowLike) -> int | None:
@@ -26,12 +38,12 @@ def parse_now(now: NowLike) -> int | None:
 
 def clock_rules(rules: Rules) -> list[TimeBounds]:
     """The rules whose verdict depends on the moment."""
-    return [rule for rule in rules.feature_rules if isinstance(rule, TimeBounds) and rule.limits.uses_now]
+    return [rule for rule in rules.feature_rules if _bounds_times(rule) and rule.limits.uses_now]
 
 
 def now_used(rules: Rules, anomalies: Iterable[Anomaly], unchecked: Iterable[Unchecked]) -> str | None:
     """The moment in ISO 8601, unless every rule that depends on it went unchecked."""
-    idle = {found.feature for found in unchecked if found.constraint == TimeBounds.name}
+    idle = {found.feature for found in unchecked if found.constraint == _TIME_BOUNDS}
     idle -= {anomaly.feature for anomaly in anomalies if anomaly.rule in ("max_ahead", "max_age")}
     return next((iso_time_text(rule.now) for rule in clock_rules(rules) if rule.feature not in idle), None)
 
@@ -47,7 +59,7 @@ def as_of(rules: Rules, now: int | None) -> Rules:
 def _plans_as_of(plans: Mapping[str, FeaturePlan | None], now: int) -> dict[str, FeaturePlan | None]:
     moved = dict(plans)
     for name, plan in plans.items():
-        if plan is not None and (plan.children or any(isinstance(rule, TimeBounds) for rule in plan.rules)):
-            rules = tuple(replace(rule, now=now) if isinstance(rule, TimeBounds) else rule for rule in plan.rules)
+        if plan is not None and (plan.children or any(_bounds_times(rule) for rule in plan.rules)):
+            rules = tuple(replace(rule, now=now) if _bounds_times(rule) else rule for rule in plan.rules)
             moved[name] = replace(plan, rules=rules, children=_plans_as_of(plan.children, now))
     return moved

@@ -7,7 +7,7 @@ from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.schema.domains import ImageValues, LanguageValues, TimeValues
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, Rule, RuleContext
-from tfmeta.validation.rules import kinds, numbers, presence, row_count, sizes, strings, time_limits, units
+from tfmeta.validation.rules import kinds, numbers, presence, row_count, sizes, strings, units
 
 FeatureBuilder = Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]
 
@@ -74,7 +74,7 @@ FEATURE_RULES: list[FeatureBuilder] = [
     _on_demand("language", lambda feature: isinstance(feature.domain, LanguageValues)),
     _on_demand("images", lambda feature: isinstance(feature.domain, ImageValues)),
     _on_demand("string_limits", lambda feature: feature.string_constraints is not None),
-    time_limits.build,
+    _on_demand("time_limits", lambda feature: feature.time_constraints is not None),
     _on_demand("statistic_limits", lambda feature: bool(feature.statistic_constraints)),
     _on_demand("uniques", lambda feature: feature.unique_constraints is not None),
 ]

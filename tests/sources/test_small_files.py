@@ -41,6 +41,8 @@ def checked(data, schema, **options):
 @given(seeds, st.sampled_from([{}, {"max_bad": 0.1}, {"id_columns": ["c0"]}, {"group": ""}]))
 def test_the_report_is_that_of_single_files(folder, seed, options):
     _, schema = random_folder(random.Random(seed), folder)
+    if seed % 3 == 0:  # A rule in SQL sees the files one by one.
+        schema.rule.add(name="filled", sql="c0 IS NOT NULL")
     assert verdict(folder, schema, one_by_one=False, **options) == verdict(folder, schema, one_by_one=True, **options)
 
 
@@ -117,10 +119,11 @@ def test_values_that_cannot_be_recast_keep_their_places(tmp_path):
     assert places(checked(tmp_path, SMALL_X)) == [(names[5], 1)]
 
 
-def test_keys_name_their_own_files(tmp_path):
+@pytest.mark.parametrize("options", [{}, {"max_bad": 0.5}])
+def test_keys_name_their_own_files(tmp_path, options):
     names = write(tmp_path, [xs(2 * number, 2 * number + 1) for number in range(9)] + [xs(50, 7)])
     schema = schema_of('feature { name: "x" type: INT } unique_key { name: "id" column: "x" }')
-    assert (names[9], 1) in places(checked(tmp_path, schema))
+    assert (names[9], 1) in places(checked(tmp_path, schema, **options))
 
 
 def test_other_formats_under_parquets_name_and_files_without_one(tmp_path):

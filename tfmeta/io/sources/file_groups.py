@@ -49,7 +49,7 @@ def grouped_shards(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterato
 
 def goes_in_a_group(request: ReadRequest, whole: FileSplit) -> bool:
     """Whether it is a small local file that may be Parquet. Hive and Trino give their files no extension."""
-    if type(whole) is not FileSplit or not whole.one_of_many or whole.conditions or whole.file.is_remote:
+    if not whole.one_of_many or whole.drops_rows or whole.file.is_remote:
         return False
     if request.options.format:
         return BY_NAME[request.options.format] is PARQUET

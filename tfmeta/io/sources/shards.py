@@ -1,10 +1,10 @@
 """A file, or a part of one, as a split."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,11 @@ from tfmeta.io.sources.where import PartitionColumn, PartitionFilter
 from tfmeta.io.split import Split
 from tfmeta.io.subsets import subset
 from tfmeta.storage.filetypes import Format
+
+if TYPE_CHECKING:
+    from tfmeta.io.formats.parquet import RowGroupReader
+
+Completion = Callable[[Batch], Batch]
 
 SMALL_FILE_BYTES = 1 << 20
 SHARD_BYTES = 256 << 20
@@ -92,6 +97,27 @@ class FileSplit(Split):
     def completed(self, batch: Batch) -> Batch:
         """A batch as the file has it, turned into a batch of the data."""
         return with_partitions(batch, self.partitions) if self.partitions else batch
+
+    @property
+    def family(self) -> Hashable:
+        """Files of one family are read in the same way."""
+        return None
+
+    def added_values(self) -> Mapping[str, pa.Array] | None:
+        """Its value of each column that may be added to its own, as an array of one. None if one cannot be read."""
+        if any(partition.unreadable is not None for partition in self.partitions):
+            return None
+        return {partition.name: partition.value for partition in self.partitions}
+
+    def may_hold(self, rows: int) -> bool:
+        """False if it is known to store another number of rows."""
+        return True
+
+    def open_as_is(self, file: InputFile, request: ReadRequest) -> "tuple[RowGroupReader, Completion] | None":
+        """The job's own reader for a Parquet file like this one, and what completes its batches, if that will do."""
+        from tfmeta.io.formats.parquet import open_groups
+
+        return open_groups(file, request), self.completed
 
     def _opened(self) -> InputFile:
         is_small_and_whole = self.file.size <= SMALL_FILE_BYTES and self.extent.stop is None

@@ -33,3 +33,13 @@ class Prefiltered(Batch):
 
     def lacks(self, column: str) -> bool:
         return bool(self.file_schema.get_field_index(column) < 0)
+
+
+def suspects_between(suspects: Suspects, start: int, stop: int) -> Suspects:
+    """The suspects in a range of rows, numbered from its start."""
+    kept = {}
+    for path, (rows, values) in suspects.items():
+        first, last = rows.searchsorted((start, stop)).tolist()
+        if first < last:
+            kept[path] = rows[first:last] - start, values.slice(first, last - first)
+    return kept

@@ -21,7 +21,7 @@ from tfmeta.io.recast import Features, recast_types
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.sizing import MAX_ROWS, batch_bytes
 from tfmeta.paths import FeaturePath
-from tfmeta.validation.prefilter.batch import Prefiltered, Suspects
+from tfmeta.validation.prefilter.batch import Prefiltered, suspects_between
 from tfmeta.validation.prefilter.excerpts import array_of, path_of
 from tfmeta.validation.prefilter.screens import PageScreens
 
@@ -94,15 +94,15 @@ class PagePrefilter(RowGroupReader):
                 _, groups = self.footer.strip(left, groups)
         return self._blocks_after(groups, [screened])
 
-    def first_filled(self, groups: Sequence[Group], feature: FeaturePath) -> Group:
-        """The first of the groups with a value of a feature that has some, and was cleared over all of them."""
+    def first_filled(self, groups: Sequence[Group], feature: FeaturePath) -> int:
+        """Where the first group with a value of a feature starts. It has some, and was cleared over all groups."""
         column, index = [self.footer.layout.names.index(feature[0])], self._pages.screener.feature_index(feature)
 
         def is_filled(group: Group) -> bool:
             counts = self._pages.sift([(group.index, group.rows)], column, _SUSPECTS_IN_ALL).feature_counts
             return bool(counts[counts[:, 1] == index, 3].any())
 
-        return next(filter(is_filled, groups))
+        return next(filter(is_filled, groups)).first_row
 
     def _batches(self, stretch: Sequence[Group]) -> Iterator[Batch]:
         for block in self._blocks_after(stretch, [self._screen(stretch, self._pages.columns)]):
@@ -141,7 +141,7 @@ class PagePrefilter(RowGroupReader):
                     file_times=self._times,
                     # The first batch has the counts of the whole stretch.
                     feature_counts=feature_counts[:, 1:] * (1, 0, 0) if first else feature_counts[:, 1:],
-                    suspects=suspects if length == rows else _between(suspects, first, first + length),
+                    suspects=suspects if length == rows else suspects_between(suspects, first, first + length),
                 )
 
         def without_columns(first: int, length: int) -> Iterator[Batch]:
@@ -179,13 +179,3 @@ def _stretches(groups: Iterator[Group]) -> Iterator[list[Group]]:
         stretch.append(group)
         rows, size = rows + group.rows, size + group.stored
     yield stretch
-
-
-def _between(suspects: Suspects, start: int, stop: int) -> Suspects:
-    """The suspects in a range of rows, numbered from its start."""
-    kept = {}
-    for path, (rows, values) in suspects.items():
-        first, last = rows.searchsorted((start, stop)).tolist()
-        if first < last:
-            kept[path] = rows[first:last] - start, values.slice(first, last - first)
-    return kept

@@ -25,15 +25,16 @@ def prefiltered(source: Source, screens: PageScreens, rules: Iterable[Rule], *, 
     if screens.screener.compiled is None:
         return source
     opener = partial(_open, screens, source.request.types, may_stop)
-    joins_files = os.name == "posix" and not may_stop and all(rule.joins_files for rule in rules)
-    request = replace(source.request, row_group_reader=opener, file_group_reader=_read_group if joins_files else None)
+    read_group = partial(_read_group, all(rule.joins_files for rule in rules))
+    groups_files = os.name == "posix" and not may_stop
+    request = replace(source.request, row_group_reader=opener, file_group_reader=read_group if groups_files else None)
     return source.with_request(request if may_stop else replace(request, scatterable=screens.scatterable.__contains__))
 
 
-def _read_group(wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Batch]:
+def _read_group(joins_rows: bool, wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Batch]:
     from tfmeta.validation.prefilter.small_files import read_group  # Only once there are many files.
 
-    return read_group(wholes, request)
+    return read_group(wholes, request, joins_rows=joins_rows)
 
 
 def _open(screens: PageScreens, features: Features, may_stop: bool, file: InputFile, request: ReadRequest) -> Any:

@@ -1,6 +1,6 @@
 """A table's data file, read as the table has it: with the table's columns, and without its deleted rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from tfmeta.io.request import Expected, ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 from tfmeta.io.sources.inventory import Inventory
 from tfmeta.io.sources.partitions import Partition, with_partitions
-from tfmeta.io.sources.shards import FileSplit
+from tfmeta.io.sources.shards import Completion, FileSplit
 from tfmeta.io.sources.tables.columns import TableColumn, projected
 from tfmeta.io.sources.tables.layout import Match, TableLayout
 from tfmeta.io.sources.tables.string_keys import strings_among, typed_column, typed_schema, with_typed_keys
@@ -31,6 +31,11 @@ def _is_int96(footer: Footer, name: str) -> bool:
     """As Spark stores times. The prefilter leaves those to Arrow, so they can still be cast."""
     span = footer.layout.spans[footer.layout.names.index(name)]
     return all(footer.metadata.schema.column(leaf).physical_type == "INT96" for leaf in span)
+
+
+def _is_as_table(match: Match, footer: Footer) -> bool:
+    """Whether the job's own reader will do."""
+    return match.has_same_names and all(_is_int96(footer, each.name) for each in match.to_cast)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,16 +79,30 @@ class TableSplit(FileSplit):
     def inference_tasks(self, request: ReadRequest) -> Iterator[Callable[[], Any]]:
         return iter(())
 
+    @property
+    def family(self) -> Hashable:
+        return self.layout
+
+    def added_values(self) -> Mapping[str, pa.Array] | None:
+        return None if self.partitions or self.string_keys else self.constants
+
+    def may_hold(self, rows: int) -> bool:
+        return self.stored_rows in (None, rows)
+
+    def open_as_is(self, file: InputFile, request: ReadRequest) -> tuple[parquet.RowGroupReader, Completion] | None:
+        reader = parquet.open_groups(file, self.layout.untyped(request))
+        match = self.layout.match(reader.footer.schema, request, file.name)
+        return (reader, partial(self._completed, match)) if _is_as_table(match, reader.footer) else None
+
     def stored_blocks(self, file: InputFile, request: ReadRequest) -> Iterator[Block]:
         reader = parquet.open_groups(file, self.layout.untyped(request))
-        if self.stored_rows not in (None, rows := reader.footer.metadata.num_rows):
+        if not self.may_hold(rows := reader.footer.metadata.num_rows):
             raise ReadError(
                 f"{file.name}: the file holds {rows:,} rows, but its table's log counts {self.stored_rows:,}; "
                 "something other than the table's library has changed it"
             )
         match = self.layout.match(reader.footer.schema, request, file.name)
-        is_as_table = match.has_same_names and all(_is_int96(reader.footer, each.name) for each in match.to_cast)
-        if is_as_table and self.deleted is None and self.layout.row_filter is None:  # The job's own reader will do.
+        if _is_as_table(match, reader.footer) and self.deleted is None and self.layout.row_filter is None:
             finish = partial(self._completed, match)
         else:
             reader = parquet.open_groups(file, match.request)

@@ -1,4 +1,4 @@
-"""The screen of Parquet's pages against Arrow's reader, on sound files and on damaged ones."""
+"""The screen of Parquet's pages and our decoder against Arrow's reader, on sound files and on damaged ones."""
 
 import tempfile
 import time
@@ -9,15 +9,16 @@ from random import Random
 from typing import Any
 
 from fuzz import small_files
-from tests.sources import nested_cases
+from tests.sources import decoder_cases, nested_cases
 from tests.sources.parquet_cases import damaged, outcome, random_file
 
 
 def run(seconds: float, seed: int) -> int:
-    share = seconds / 3
+    share = seconds / 4
     flat = _single_files(share, seed, random_file, _both_ways)
     nested = _single_files(share, seed, nested_cases.random_file, _screened_or_not)
-    return flat + nested + small_files.run(share, seed)
+    decoded = _single_files(share, seed, random_file, _by_each_decoder)
+    return flat + nested + decoded + small_files.run(share, seed)
 
 
 def _both_ways(path: Path, schema: Any) -> list[Any]:
@@ -26,6 +27,11 @@ def _both_ways(path: Path, schema: Any) -> list[Any]:
 
 def _screened_or_not(path: Path, schema: Any) -> list[Any]:
     return [nested_cases.outcome(path, schema, is_screened=way) for way in (True, False)]
+
+
+def _by_each_decoder(path: Path, schema: Any) -> list[Any]:
+    rows = (13, 700, 1 << 18)[path.stat().st_size % 3]
+    return [decoder_cases.batches(path, rows, by_arrow=way) for way in (False, True)]
 
 
 def _single_files(seconds: float, seed: int, make_file: Callable[..., Any], outcomes: Callable[..., list[Any]]) -> int:
@@ -37,7 +43,7 @@ def _single_files(seconds: float, seed: int, make_file: Callable[..., Any], outc
         path.with_suffix(".pb").write_bytes(schema.SerializeToString())
         for attempt in range(40):
             path.write_bytes(damaged(content, random) if attempt else content)
-            screened, decoded = outcomes(path, schema)
-            assert screened == decoded, f"{path}, with its schema beside it:\n{screened}\n{decoded}"
+            ours, arrows = outcomes(path, schema)
+            assert ours == arrows, f"{path}, with its schema beside it:\n{ours}\n{arrows}"
             tried += 1
     return tried

@@ -70,9 +70,9 @@ class PageScreener:
         self.screener = screener
         self._file = file  # The native side has only its descriptor, or its address.
         if isinstance(file, LocalFile):
-            self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, _unzstd, _crc32)
+            self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, unzstd, crc32)
         else:
-            self._compiled = core.PageScreener(-1, file.address, file.size, _unzstd, _crc32)
+            self._compiled = core.PageScreener(-1, file.address, file.size, unzstd, crc32)
         self.columns: list[int] = self._compiled.aim(
             screener.compiled, schema.names, schema.__arrow_c_schema__(), leaves
         )
@@ -87,7 +87,7 @@ class PageScreener:
         return ClearedPages(np.frombuffer(feature_counts, np.int64).reshape(-1, 4), excerpts)
 
 
-def _unzstd(address: int, stored_size: int, size: int) -> Any:
+def unzstd(address: int, stored_size: int, size: int) -> Any:
     """Of Arrow's other codecs, none says whether a page came out too short."""
     try:
         return pa.decompress(pa.foreign_buffer(address, stored_size), size, "zstd")
@@ -95,5 +95,5 @@ def _unzstd(address: int, stored_size: int, size: int) -> Any:
         return None
 
 
-def _crc32(address: int, size: int) -> int:
+def crc32(address: int, size: int) -> int:
     return zlib.crc32(pa.foreign_buffer(address, size))

@@ -63,6 +63,8 @@ def assemble(parts: Mapping[str, Array], kind: str, ragged_rank: int, *, checked
 
 def concatenate(tensors: Sequence[Tensor], spec: TensorSpec) -> Tensor:
     """The rows of several batches as one."""
+    if spec.kind == "dense":
+        return np.concatenate(tensors)  # type: ignore[arg-type]
     dismantler = Dismantler()
     batches = [dismantler.parts(tensor) for tensor in tensors]
     parts = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -1,7 +1,7 @@
 """Checked rows as tensors, and tensors cut into batches."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from tfmeta.jobs.materialize.feed import Feed, rows_for
 from tfmeta.tensors import RaggedTensor, SparseTensor, Tensor, TensorSpec, unchecked_ragged, unchecked_sparse
 from tfmeta.tensors.arrow import column_of, tensor_of
 from tfmeta.tensors.conversion import Conversion
+from tfmeta.tensors.parts import equal_batches
 from tfmeta.tensors.plans import VarlenPlan
 
 MASK = "tfmeta_mask"
@@ -54,10 +55,10 @@ class BatchMaker:
         for start in range(0, valid.num_rows, step):
             yield min(step, valid.num_rows - start), self.conversion.convert(valid.slice(start, step))
 
-    def finished(self, batch: dict[str, Any]) -> dict[str, Any]:
-        for name in self._varlen:
-            batch[name] = batch[name].to_sparse()
-        return batch
+    def finished(self, batches: Iterable[dict[str, Any]]) -> Iterable[dict[str, Any]]:
+        if not self._varlen:
+            return batches
+        return [batch | {name: batch[name].to_sparse() for name in self._varlen} for batch in batches]
 
     def padded(self, batch: Tensors, rows: int, real_rows: int, size: int) -> Tensors:
         """A batch of `rows` rows, repeated until it has `size`, with a mask over the first `real_rows`."""
@@ -73,10 +74,20 @@ def _taken(tensor: Tensor, spec: TensorSpec, rows: Indices) -> Tensor:
     return tensor_of(column_of(tensor, large=True).take(to_arrow(rows)), spec)
 
 
-def cut(tensors: Mapping[str, Tensor], edges: Sequence[int]) -> list[Tensors]:
+def cut(tensors: Mapping[str, Tensor], edges: Sequence[int]) -> Iterable[Tensors]:
     """The rows between each two edges. They share the tensors' memory, but none of it with each other."""
     if not tensors:
         return [{} for _ in edges[1:]]
+    arrays = {name: tensor for name, tensor in tensors.items() if isinstance(tensor, np.ndarray)}
+    if len(arrays) < len(tensors) or len(edges) <= 2:
+        return _cut_each(tensors, edges)
+    first, size = edges[0], edges[1] - edges[0]
+    count = sum(1 for _ in takewhile(lambda span: span[1] - span[0] == size, pairwise(edges)))
+    equal = equal_batches({name: array[first:] for name, array in arrays.items()}, count, size)
+    return chain(equal, _cut_each(tensors, edges[count:]))
+
+
+def _cut_each(tensors: Mapping[str, Tensor], edges: Sequence[int]) -> list[Tensors]:
     pieces = [_cut_tensor(tensor, edges) for tensor in tensors.values()]
     return [dict(zip(tensors, batch, strict=True)) for batch in zip(*pieces, strict=True)]
 

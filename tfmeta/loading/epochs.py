@@ -1,7 +1,8 @@
 """Any batches of any epoch of any rank, as a function of those three. The Loader and torch's dataset both use it."""
 
+import itertools
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -123,13 +124,13 @@ class Epochs:
         made = self._finished_runs(reader, share, epoch, numbers, threads)
         with closing(reader), closing(read_ahead(made, reader.stopping)) as runs:
             for run in runs:
-                yield from map(self._batching.handed_over, run)
+                yield from self._batching.handed_over(run)
         if share.rank.world_size == 1 and len(numbers) == share.batches and reader.columns_seen:
             self._feed.announce_absent(reader.columns_seen)
 
     def _finished_runs(
         self, reader: RowReader, share: Share, epoch: int, numbers: range, threads: int
-    ) -> Generator[list[Tensors], None, None]:
+    ) -> Generator[Iterable[Tensors], None, None]:
         """The batches in runs, since handing one from thread to thread costs more than making it."""
         maker, size, number = self._maker, share.batch_size, numbers.start
         # Only a padded batch can be left without a row of its own.
@@ -138,19 +139,19 @@ class Epochs:
             with closing(self._runs(reader, share, epoch, filled, threads)) as runs:
                 for run in runs:
                     if share.last == "pad":
-                        lengths = [min(share.rows - own * size, size) for own in range(number, number + len(run))]
-                        run = [maker.padded(batch, rows, rows, size) for batch, rows in zip(run, lengths, strict=True)]
-                    number += len(run)
-                    yield list(map(maker.finished, run))
+                        lengths = (min(share.rows - own * size, size) for own in itertools.count(number))
+                        run = [maker.padded(batch, rows, rows, size) for batch, rows in zip(run, lengths, strict=False)]
+                        number += len(run)
+                    yield maker.finished(run)
         if filled.stop < numbers.stop:
             ((first_row, invalid),) = map(maker.checked, reader.batches(reader.read_of(0)))
             if invalid is not None and invalid[0]:
                 raise reader.fault_in(0)
-            yield [maker.finished(maker.padded(maker.conversion.convert(first_row), 1, 0, size))]
+            yield maker.finished([maker.padded(maker.conversion.convert(first_row), 1, 0, size)])
 
     def _runs(
         self, reader: RowReader, share: Share, epoch: int, numbers: range, threads: int
-    ) -> Generator[list[Tensors], None, None]:
+    ) -> Generator[Iterable[Tensors], None, None]:
         if not self.ordering.shuffle:
             step_bytes = max(self.ordering.buffer_bytes // PIECES_IN_A_WINDOW, _LEAST_STEP_BYTES)
             yield from OrderedPass(reader, share, threads, step_bytes).batches(numbers)

@@ -1,9 +1,9 @@
 """A pass in the data's own order. It needs no buffer."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +30,7 @@ class OrderedPass:
     threads: int
     step_bytes: int
 
-    def batches(self, numbers: range) -> Generator[list[Tensors], None, None]:
+    def batches(self, numbers: range) -> Generator[Iterable[Tensors], None, None]:
         """A few at a time. All before the one with an invalid row come out, and then its error."""
         share, number = self.share, numbers.start
         place, end = share.edge(numbers.start), share.edge(numbers.stop)
@@ -39,13 +39,12 @@ class OrderedPass:
             for rows, tensors in converted:
                 reach = range(number, min(number + rows // share.batch_size + 2, numbers.stop))
                 ends = [edge - place for edge in share.edges(reach)[1:] if edge <= place + rows]
-                *whole, rest = cut(tensors, [0, *ends, rows])
-                if whole:
-                    whole[0], waiting = self.reader.maker.conversion.join([*waiting, whole[0]]), []
-                if rows > max(ends, default=0):
-                    waiting.append(rest)
-                yield whole
-                place, number = place + rows, number + len(whole)
+                if ends:
+                    first, waiting = self.reader.maker.conversion.join([*waiting, *cut(tensors, [0, ends[0]])]), []
+                    yield chain([first], cut(tensors, ends))
+                if rows > (done := max(ends, default=0)):
+                    waiting += cut(tensors, [done, rows])
+                place, number = place + rows, number + len(ends)
 
     def _converted(self, wanted: range) -> Generator[tuple[int, Tensors], None, None]:
         """The wanted rows in runs of any length, each with its number of rows."""
@@ -78,9 +77,11 @@ class OrderedPass:
                     first, kept = catalog.kept_among(place, data.num_rows)
                     if (place := place + data.num_rows) > stored.stop:
                         break
-                    rows = np.flatnonzero(kept)[max(wanted.start - first, 0) : wanted.stop - first]
-                    own_data = data if len(rows) == data.num_rows else rows_for(reader.maker.conversion, data, rows)
-                    yield own_data, None if invalid is None else invalid[rows]
+                    if kept.all() and wanted.start <= first and first + len(kept) <= wanted.stop:
+                        yield data, invalid
+                    else:
+                        rows = np.flatnonzero(kept)[max(wanted.start - first, 0) : wanted.stop - first]
+                        yield rows_for(reader.maker.conversion, data, rows), None if invalid is None else invalid[rows]
                     if first + np.count_nonzero(kept) >= wanted.stop or reader.stopping.is_set():
                         return
                 if place != stored.stop:

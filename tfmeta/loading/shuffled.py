@@ -1,7 +1,7 @@
 """A shuffled pass, as one line of tasks: those that fill a window's buffer, and those that gather batches from it."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
@@ -25,7 +25,7 @@ _LEAST_READ_BYTES = 4 << 20
 _GATHERS_IN_A_WINDOW = 64
 
 # A task gives some batches or none, and the error of an invalid row if the next batch has one.
-_Outcome = tuple[list[Tensors], Error | None]
+_Outcome = tuple[Iterable[Tensors] | None, Error | None]
 _Task = Callable[[], _Outcome]
 
 
@@ -67,7 +67,7 @@ class _HeldWindow:
             first = int(is_invalid.argmax())
             fault = self._reader.fault_in(self._row_at(int(places[first])))
             edges = [edge for edge in edges if edge <= first]
-        return cut(self.buffer.gather(places[: edges[-1]]), edges) if edges[-1] else [], fault
+        return cut(self.buffer.gather(places[: edges[-1]]), edges) if edges[-1] else None, fault
 
     def _row_at(self, place: int) -> int:
         for piece in self.window.pieces:
@@ -83,7 +83,7 @@ def _announcing(work: Callable[[], None], done: threading.Event) -> _Outcome:
         work()
     finally:
         done.set()
-    return [], None
+    return None, None
 
 
 class ShuffledPass:
@@ -97,13 +97,13 @@ class ShuffledPass:
         self._reader, self._share, self._size, self.buffer = reader, share, size, buffer
         self._filling: RowBuffer | None = None
 
-    def batches(self, windows: list[Window], numbers: range, threads: int) -> Generator[list[Tensors], None, None]:
+    def batches(self, windows: list[Window], numbers: range, threads: int) -> Generator[Iterable[Tensors], None, None]:
         """A few at a time. All before the one with an invalid row come out, and then its error."""
         with closing(ordered_map(lambda task: task(), self._tasks(windows, numbers), threads=threads)) as results:
             for batches, fault in results:
                 if self._reader.stopping.is_set():  # Reads may have ended early.
                     return
-                if batches:
+                if batches is not None:
                     self.buffer = self._filling
                     yield batches
                 if fault is not None:

@@ -14,6 +14,7 @@ from tfmeta.tensors import TensorSpec
 from tfmeta.tensors.arrays import positive
 from tfmeta.tensors.conversion import Conversion
 from tfmeta.tensors.jax_arrays import all_to_jax, load_jax
+from tfmeta.tensors.parts import equal_batches
 from tfmeta.tensors.pytorch import all_to_torch, load_torch
 from tfmeta.tensors.spec import is_plain, record_bytes
 
@@ -41,10 +42,8 @@ class Batching:
         elif self.to == "jax":
             load_jax()
 
-    def handed_over(self, tensors: dict[str, Any]) -> dict[str, Any]:
-        if self.to == "numpy":
-            return tensors
-        return all_to_torch(tensors) if self.to == "torch" else all_to_jax(tensors)
+    def handed_over(self, batches: Iterable[dict[str, Any]]) -> Iterable[dict[str, Any]]:
+        return batches if self.to == "numpy" else map(all_to_torch if self.to == "torch" else all_to_jax, batches)
 
     def batches(self, rows: Iterable[pa.RecordBatch], conversion: Conversion) -> Iterator[dict[str, Any]]:
         size = int(self.batch_size)
@@ -52,7 +51,7 @@ class Batching:
             if count >= size or not self.drop_last:
                 conversion.check_size(min(count, size), self.max_bytes)
                 tensors = conversion.join([conversion.convert(data) for data in slices])
-                yield from map(self.handed_over, _cut(tensors, count // size) if count > size else [tensors])
+                yield from self.handed_over(equal_batches(tensors, count // size, size) if count > size else [tensors])
 
 
 def _batches_at_once(conversion: Conversion, size: int) -> int:
@@ -60,12 +59,6 @@ def _batches_at_once(conversion: Conversion, size: int) -> int:
     if not conversion.specs or not all(map(is_plain, conversion.specs.values())):
         return 1
     return max(_BYTES_AT_ONCE // max(size * record_bytes(conversion.specs), 1), 1)
-
-
-def _cut(arrays: dict[str, Any], count: int) -> list[dict[str, Any]]:
-    """Into so many batches of one size."""
-    pieces = [array.reshape(count, len(array) // count, *array.shape[1:]) for array in arrays.values()]
-    return [dict(zip(arrays, batch, strict=True)) for batch in zip(*pieces, strict=True)]
 
 
 def _regrouped(batches: Iterable[pa.RecordBatch], size: int, most: int) -> Iterator[tuple[int, list[pa.RecordBatch]]]:

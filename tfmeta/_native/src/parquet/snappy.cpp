@@ -6,6 +6,10 @@
 
 #include "common/cpu.h"
 
+#ifdef TFMETA_X86_FEATURES
+#include <immintrin.h>
+#endif
+
 namespace tfmeta::parquet {
 namespace {
 
@@ -45,6 +49,39 @@ void find_steps(const uint8_t* input, int64_t count, uint8_t* __restrict steps) 
     });
 }
 
+#ifdef TFMETA_X86_FEATURES
+__attribute__((target("avx2"))) void shuffle_strides(const uint8_t* steps, int64_t count, uint8_t* strides) {
+    const __m256i before =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(-1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14));
+    for (int64_t i = 0; i < count; i += 32) {
+        const __m256i own = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(steps + i));
+        const __m256i near = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(steps + i + 1));
+        const __m256i far = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(steps + i + 17));
+        // The next tag's place among those two, which is below 32 after a short element. Its fifth bit chooses.
+        const __m256i place = _mm256_add_epi8(before, own), is_far = _mm256_slli_epi16(place, 3);
+        const __m256i next =
+            _mm256_blendv_epi8(_mm256_shuffle_epi8(near, place), _mm256_shuffle_epi8(far, place), is_far);
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(strides + i), _mm256_add_epi8(own, next));
+    }
+}
+#endif
+
+// Likewise for two short elements at once, if the CPU has the vectors for it. It reads 17 steps past a whole stretch.
+bool find_strides([[maybe_unused]] const uint8_t* steps, [[maybe_unused]] int64_t count,
+                  [[maybe_unused]] uint8_t* strides) {
+#ifdef TFMETA_X86_FEATURES
+    if (__builtin_cpu_supports("avx2")) return shuffle_strides(steps, count, strides), true;
+#endif
+    return false;
+}
+
+int64_t distance_at(const uint8_t* element) {
+    const Tag& tag = kTags[*element];
+    uint32_t following;
+    std::memcpy(&following, element + 1, 4);
+    return tag.distance + (following & tag.mask);
+}
+
 void move_short(uint8_t* to, const uint8_t* from) {
     uint8_t bytes[kShort];
     std::memcpy(bytes, from, kShort);
@@ -70,23 +107,33 @@ const uint8_t* without_a_branch(bool is_first, const uint8_t* first, const uint8
 
 void unsnap(Bytes input, uint8_t* const output, const int64_t size) {
     require(static_cast<int64_t>(input.varint(32)) == size);
-    uint8_t steps[kStretch];
+    uint8_t steps[kStretch + kShort + 1] = {}, strides[kStretch];
     int64_t done = 0;
     while (input.size() > 0) {
         const uint8_t* const start = input.at;
         const int64_t stretch = std::min(kStretch, input.size());
         find_steps(start, stretch, steps);
-        int64_t at = 0;
-        while (at < stretch) {  // An element of up to 64 bytes may run into the slack, and fails below.
-            require(done < size);
+        const bool has_strides = find_strides(steps, stretch, strides);
+        const auto took_short = [&](int64_t at) {
             const Tag& tag = kTags[start[at]];
-            uint32_t following;
-            std::memcpy(&following, start + at + 1, 4);
-            const int64_t length = tag.length, distance = tag.distance + (following & tag.mask);
-            if (distance >= tag.least && distance <= done) {
-                move_short(output + done, without_a_branch(distance == 0, start + at + 1, output + done - distance));
-                done += length, at += steps[at];
-            } else if (const int element = start[at] & 3; element != kLiteral) {
+            const int64_t length = tag.length, distance = distance_at(start + at);
+            if (distance < tag.least || distance > done) return false;
+            move_short(output + done, without_a_branch(distance == 0, start + at + 1, output + done - distance));
+            done += length;
+            return true;
+        };
+        int64_t at = 0;
+        while (at < stretch) {  // One element, or two short ones, may run 64 bytes into the slack, and fail below.
+            require(done < size);
+            if (took_short(at)) {
+                const int64_t second = at + steps[at];
+                if (!has_strides || second >= stretch || !took_short(second)) {
+                    at = second;
+                } else {
+                    at += strides[at];
+                }
+            } else if (const int64_t length = kTags[start[at]].length, element = start[at] & 3; element != kLiteral) {
+                const int64_t distance = distance_at(start + at);
                 require(distance > 0 && distance <= done);
                 repeat(output + done, distance, length);
                 done += length, at += element == kFarCopy ? 5 : element + 1;

@@ -10,6 +10,7 @@ from benchmarks.race import Race, Side, Work
 
 NUMBER_ROWS, NUMBER_FILES, GROUP_ROWS = 1_000_000, 4, 8192
 LARGE_ROWS = 4_000_000
+BATCH_SIZES, STRETCH_ROWS = (512, 4096), 1 << 16
 INTEGERS, FLOATS = [f"i{number}" for number in range(8)], [f"f{number}" for number in range(8)]
 ROW_BYTES = 8 * len(INTEGERS) + 4 * len(FLOATS)
 NUMBERS = "".join(
@@ -141,31 +142,40 @@ def numbers_with_tfmeta(folder, rows=NUMBER_ROWS, **options):
     return first_epochs(tfmeta.Loader(numbers_path(folder, rows), schema_of(NUMBERS), **options))
 
 
-def numbers_with_polars(folder, batch_size, shuffle, as_arrays):
+def numbers_materialized(folder, batch_size):
+    import tfmeta
+
+    schema = schema_of(NUMBERS)
+    return epoch(lambda: tfmeta.materialize(numbers_path(folder, NUMBER_ROWS), schema, batch_size=batch_size))
+
+
+def numbers_with_polars(folder, batch_size, shuffle, is_streamed=False):
+    """Converting long stretches and slicing the arrays is faster than converting each batch, or whole columns."""
     import polars as pl
 
+    def stretches():
+        files = numbers_path(folder, NUMBER_ROWS) / "*.parquet"
+        if is_streamed:
+            return pl.scan_parquet(files).collect_batches(chunk_size=STRETCH_ROWS)
+        frame = pl.read_parquet(files)
+        return (frame.sample(fraction=1, shuffle=True, seed=0) if shuffle else frame).iter_slices(STRETCH_ROWS)
+
     def batches():
-        frame = pl.read_parquet(numbers_path(folder, NUMBER_ROWS) / "*.parquet")
-        frame = frame.sample(fraction=1, shuffle=True, seed=0) if shuffle else frame
-        if as_arrays:
-            return sliced({column.name: column.to_numpy() for column in frame}, len(frame), batch_size)
-        return ({column.name: column.to_numpy() for column in rows} for rows in frame.iter_slices(batch_size))
+        for rows in stretches():
+            yield from sliced({column.name: column.to_numpy() for column in rows}, len(rows), batch_size)
 
     return epoch(batches)
 
 
-def numbers_race(batch_size, shuffle):
-    options = {"batch_size": batch_size, "shuffle": shuffle}
-    return Race(
-        f"loader-numbers-{batch_size}-{'shuffled' if shuffle else 'in-order'}",
-        [
-            Side("tfmeta", partial(numbers_with_tfmeta, **options)),
-            Side("polars, by batch", partial(numbers_with_polars, **options, as_arrays=False), floor=1),
-            Side("polars, by whole columns", partial(numbers_with_polars, **options, as_arrays=True), floor=1),
-        ],
-        partial(prepare_numbers, NUMBER_ROWS),
-        tolerance=1e-9,
-    )
+def numbers_race(name, ours, batch_size, shuffle):
+    polars = partial(numbers_with_polars, batch_size=batch_size, shuffle=shuffle)
+    sides = [
+        Side("tfmeta", partial(ours, batch_size=batch_size), repeats=15),
+        Side("polars", polars, floor=1, repeats=15),
+    ]
+    if not shuffle:
+        sides.append(Side("polars, streaming", partial(polars, is_streamed=True), floor=1, repeats=15))
+    return Race(f"loader-numbers-{batch_size}-{name}", sides, partial(prepare_numbers, NUMBER_ROWS), tolerance=1e-9)
 
 
 ten_buffers = partial(numbers_with_tfmeta, rows=LARGE_ROWS, buffer_bytes=LARGE_ROWS * ROW_BYTES // 10)
@@ -182,7 +192,12 @@ RACES = [
         prepare_clicks,
         tolerance=1e-5,
     ),
-    *(numbers_race(batch_size, shuffle) for shuffle in (True, False) for batch_size in (512, 4096)),
+    *(numbers_race("shuffled", numbers_with_tfmeta, size, shuffle=True) for size in BATCH_SIZES),
+    *(
+        numbers_race("in-order", partial(numbers_with_tfmeta, shuffle=False), size, shuffle=False)
+        for size in BATCH_SIZES
+    ),
+    *(numbers_race("materialize", numbers_materialized, size, shuffle=False) for size in BATCH_SIZES),
     Race(
         "loader-ten-buffers",
         [

@@ -60,6 +60,7 @@ class Folder:
     schema: Callable[[], Any]
     faults: Callable[[], list[Any]]
     files_a_day: int | None = None
+    compression: str = "snappy"
 
     def prepare(self, folder: Path) -> None:
         import pyarrow.parquet as pq
@@ -70,7 +71,7 @@ class Folder:
         for number, part in enumerate(self.parts()):
             place = unfinished / f"day={number // self.files_a_day}" if self.files_a_day else unfinished
             place.mkdir(parents=True, exist_ok=True)
-            pq.write_table(part, place / f"part-{number:05}.parquet")
+            pq.write_table(part, place / f"part-{number:05}.parquet", compression=self.compression)
         unfinished.rename(folder / self.name)
 
     def ours(self, folder: Path) -> Work:
@@ -99,5 +100,6 @@ FOLDERS = [
     Folder("small-files-table", partial(table_parts, 0.0), table_schema, table_faults),
     Folder("small-files-integers", integer_parts, shapes.five_integers, shapes.integer_faults),
     Folder("small-files-by-day-1%-bad", partial(table_parts, 0.01), daily_schema, daily_faults, files_a_day=10),
+    Folder("small-files-zstd", partial(table_parts, 0.0), table_schema, table_faults, compression="zstd"),
 ]
 RACES = [folder.race() for folder in FOLDERS]

@@ -141,3 +141,19 @@ def test_progress_and_workers(tmp_path):
     assert seen[-1] == (sum(path.stat().st_size for path in tmp_path.iterdir()),) * 2
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         assert tfmeta.validate(tmp_path, SMALL_X, engine=pool).to_json() == report.to_json()
+
+
+def test_small_zstandard_pages_are_decompressed_together(tmp_path, monkeypatch):
+    names = write(tmp_path, [xs(*range(number, number + 9)) for number in range(93)], compression="zstd")
+    calls, decompress = [], pa.decompress
+    monkeypatch.setattr(pa, "decompress", lambda *given, **more: calls.append(None) or decompress(*given, **more))
+    assert places(tfmeta.validate(tmp_path, SMALL_X)) == [(names[92], 8)]
+    assert len(calls) < 20
+
+
+def test_pages_whose_wrong_sizes_add_up_are_refused(tmp_path):
+    content = parquet_bytes(xs(*[0] * 5), compression="zstd", use_dictionary=False, write_statistics=False)
+    for number, error in enumerate([0, 0, 1, -1, 0, 0, 0, 0]):
+        put(tmp_path / f"{number}.parquet", content[:7] + bytes([content[7] + 2 * error]) + content[8:])
+    with pytest.raises(tfmeta.ReadError, match=r"2\.parquet: row group 0"):
+        tfmeta.validate(tmp_path, SMALL_X)

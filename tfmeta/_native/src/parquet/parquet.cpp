@@ -8,6 +8,7 @@
 #include "common/arrow_c.h"
 #include "parquet/column.h"
 #include "parquet/python_codecs.h"
+#include "parquet/small_pages.h"
 
 namespace nb = nanobind;
 
@@ -35,6 +36,8 @@ class PageScreener {
     // The file is `content`, or else the `size` bytes of an open `descriptor`. The caller keeps both alive.
     PageScreener(int descriptor, std::uintptr_t content, int64_t size, nb::callable unzstd, nb::callable crc32)
         : file_{descriptor, reinterpret_cast<const uint8_t*>(content), size}, codecs_(unzstd, crc32) {
+        std::optional<nb::gil_scoped_release> unlocked;
+        if (size >= kBytesWorthTheGil) unlocked.emplace();
         try {
             footer_ = read_footer(file_);
         } catch (const Declined&) {  // With no leaves, it takes on no column.
@@ -99,11 +102,15 @@ class PageScreener {
 
     std::vector<ScreenedFeature> screened(const Target& target, const std::vector<std::pair<size_t, int64_t>>& groups,
                                           int64_t room, Workspace& workspace) const {
-        ColumnScreen screen(target, room);
+        BatchedCodecs codecs(codecs_);
         for (const auto& [number, rows] : groups) {
             require(number < footer_.groups.size() && footer_.groups[number].rows == rows);
-            screen.take_group(file_, footer_.groups[number], codecs_, workspace);
+            for (const LeafTarget& own : target.leaves)
+                codecs.gather(file_, own.leaf, footer_.groups[number].chunks.at(own.number), workspace);
         }
+        codecs.decompress();
+        ColumnScreen screen(target, room);
+        for (const auto& group : groups) screen.take_group(file_, footer_.groups[group.first], codecs, workspace);
         return screen.features();
     }
 

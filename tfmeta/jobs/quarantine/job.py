@@ -36,11 +36,10 @@ _PART_ROWS = 1 << 15
 
 @dataclass(frozen=True)
 class Quarantine:
-    """Its state is one ledger for each output. `stored` is the Arrow schema that the input declares."""
+    """Its state is one ledger for each output."""
 
     rules: Rules
     spools: tuple[Spool, ...]
-    stored: pa.Schema
     guard_cells: bool
 
     def empty(self) -> list[Ledger]:
@@ -63,7 +62,7 @@ class Quarantine:
         """Write the outputs. Neither gets its name until both are whole."""
         with ExitStack() as outputs:
             for spool, ledger in zip(self.spools, state, strict=True):
-                outputs.enter_context(spool.written(ledger, self.stored, self.guard_cells))
+                outputs.enter_context(spool.written(ledger, self.guard_cells))
 
     def _put_by(self, batch: Batch, marks: Sequence[Violation], is_bad: Mask, spool: Spool) -> Ledger:
         rows = np.flatnonzero(is_bad == spool.holds_bad_rows)
@@ -71,7 +70,7 @@ class Quarantine:
             batch = replace(batch, data=self._without_strangers(batch, rows))
         ledger = Ledger.of(batch)
         written = as_written(batch, spool.target, spool.expected) if len(rows) else batch
-        if spool.put_row_group(ledger, written, rows, self.stored):
+        if spool.put_row_group(ledger, written, rows):
             return ledger
         step = _PART_ROWS if batch.original is None else max(len(rows), 1)  # Text and TFRecord batches are small.
         for start in range(0, len(rows), step):
@@ -115,6 +114,8 @@ def open_quarantine(
     targets = {is_bad: target_of(output) for is_bad, output in outputs.items()}
     storage.refuse_overwriting(outputs.values(), [file.location for file in source.files])
     row_rules, expected = rules.row_by_row(), expected_types(rules.schema)
+    stored = next(iter(source.stored_schemas()), None)
+    stored = pa.schema([]) if stored is None else stored
     is_local = engines.is_local(engine, source)
     with ExitStack() as folders:
         spools = []
@@ -123,6 +124,5 @@ def open_quarantine(
             beside = os.path.join(tempfile.gettempdir(), "tfmeta") if spare_the_store else output
             folder = folders.enter_context(storage.scratch_folder(beside))
             draft = folders.enter_context(closing(Draft((folder / "draft").path, output.name))) if is_local else None
-            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected, draft))
-        stored = next(iter(source.stored_schemas()), None)
-        yield Quarantine(rules, tuple(spools), pa.schema([]) if stored is None else stored, guard_cells)
+            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected, stored, draft))
+        yield Quarantine(rules, tuple(spools), guard_cells)

@@ -18,7 +18,7 @@ from tfmeta.io.subsets import rows_at
 from tfmeta.io.unify import item_type
 from tfmeta.io.writers import Target, csv, jsonl
 from tfmeta.io.writers.output import records_of, refusals
-from tfmeta.io.writers.types import fitted, holds, portable_type, storage_type
+from tfmeta.io.writers.types import fitted, holds, plain_type, portable_type, storage_type
 from tfmeta.jobs.quarantine.logical_values import for_text, for_tfrecord
 from tfmeta.jobs.quarantine.sorting import REASONS_TYPE
 from tfmeta.storage.filetypes import JSONL, TFRECORD
@@ -113,6 +113,18 @@ def part_of(
     if lost.any():
         notes |= _raw(batch, rows, lost, target)
     return OutputPart(body, pa.RecordBatch.from_arrays(list(notes.values()), schema=NOTES))
+
+
+def without_idle_words(body: pa.RecordBatch, stored: pa.Schema) -> pa.RecordBatch:
+    """A few rows keep their batch's whole dictionaries. Those that the output will not have are spelled out."""
+    uncoded = {field.name for field in stored if not holds(field.type, pa.types.is_dictionary)}
+    for position, (field, array) in enumerate(zip(body.schema, body.columns, strict=True)):
+        values = array.values if isinstance(array, pa.ListArray | pa.LargeListArray) else array
+        is_idle = isinstance(values, pa.DictionaryArray) and len(values.dictionary) > len(values)
+        if is_idle and field.name in uncoded:
+            plain = plain_type(field.type)
+            body = body.set_column(position, field.with_type(plain), fitted(array, plain, field.name))
+    return body
 
 
 def first_row_of(data: pa.RecordBatch, expected: Mapping[str, Expected]) -> pa.RecordBatch:

@@ -4,6 +4,8 @@ Nearly always it does have those, and their bytes are only copied. Otherwise the
 """
 
 import io
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 import pyarrow as pa
 
@@ -13,6 +15,9 @@ from tfmeta.io.sizing import size_of
 from tfmeta.io.writers.parquet import ParquetSink, RowGroup, RowGroupEncoder
 from tfmeta.io.writers.types import as_parquet_stores, holds, plain_type
 
+Made = TypeVar("Made")
+
+_MOST_SCHEMAS = 8
 _FEWEST_ROWS, _FEWEST_BYTES = 1 << 15, 6 << 20
 _KEPT_TYPES = (
     pa.types.is_primitive,
@@ -22,6 +27,21 @@ _KEPT_TYPES = (
     pa.types.is_large_list,
     pa.types.is_map,
 )
+
+
+class BySchema(Generic[Made]):
+    """What was made for the latest schemas, so that each batch need not make it again."""
+
+    def __init__(self) -> None:
+        self._made: dict[bytes, Made] = {}
+
+    def of(self, schema: pa.Schema, make: Callable[[pa.Schema], Made]) -> Made:
+        key = schema.serialize().to_pybytes()
+        if (made := self._made.get(key)) is None:
+            if len(self._made) >= _MOST_SCHEMAS:
+                self._made.clear()
+            made = self._made[key] = make(schema)
+        return made
 
 
 def makes_a_row_group(data: pa.RecordBatch, rows: int) -> bool:

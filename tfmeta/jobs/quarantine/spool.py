@@ -30,8 +30,8 @@ from tfmeta.jobs.quarantine import rechecking
 from tfmeta.jobs.quarantine.draft import Draft
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
-from tfmeta.jobs.quarantine.parts import NOTES, OutputPart, extended, first_row_of, part_of
-from tfmeta.jobs.quarantine.row_groups import as_file, makes_a_row_group, read_back
+from tfmeta.jobs.quarantine.parts import NOTES, OutputPart, extended, first_row_of, part_of, without_idle_words
+from tfmeta.jobs.quarantine.row_groups import BySchema, as_file, makes_a_row_group, read_back
 from tfmeta.jobs.quarantine.sorting import added_prefix
 from tfmeta.paths import dotted
 from tfmeta.storage.filetypes import PARQUET, TSV
@@ -39,12 +39,14 @@ from tfmeta.validation import Rules
 from tfmeta.wording import listed
 
 _ALWAYS_ON_BAD_ROWS = ("reasons", "file", "row", "line", "raw")
-_MOST_ENCODERS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Spool:
-    """One output, and the folder in which its parts wait. Only a job in one process has a `draft`."""
+    """One output, and the folder in which its parts wait.
+
+    `stored` is the Arrow schema that the input declares. Only a job in one process has a `draft`.
+    """
 
     output: storage.Location
     target: Target
@@ -52,10 +54,12 @@ class Spool:
     holds_bad_rows: bool
     rules: Rules
     expected: Mapping[str, Expected]
+    stored: pa.Schema
     draft: Draft | None = None
-    _encoders: dict[bytes, RowGroupEncoder] = dataclasses.field(default_factory=dict, compare=False)
+    _fields: BySchema[pa.Schema] = dataclasses.field(default_factory=BySchema)
+    _encoders: BySchema[RowGroupEncoder] = dataclasses.field(default_factory=BySchema)
 
-    def put_row_group(self, ledger: Ledger, written: Batch, rows: Indices, stored: pa.Schema) -> bool:
+    def put_row_group(self, ledger: Ledger, written: Batch, rows: Indices) -> bool:
         """Store these rows as a finished row group, if they can be one. `ledger` is still that of the batch alone."""
         data = written.data
         if self.target.format is not PARQUET or self.holds_bad_rows or written.failures:
@@ -63,8 +67,8 @@ class Spool:
         if not set(folder_keys(self.output.name)).isdisjoint(ledger.columns) or not makes_a_row_group(data, len(rows)):
             return False
         try:
-            fields = self._body_schema(ledger, stored)[0]
-            encoder = self._encoder(fields)
+            fields = self._fields.of(data.schema, lambda _: self._body_schema(ledger)[0])
+            encoder = self._encoders.of(fields, RowGroupEncoder)
             group = encoder.encode_rows(data, rows)
         except (Unwritable, pa.ArrowException):  # Other fields may hold them. If none do, the end will say so.
             return False
@@ -73,12 +77,6 @@ class Spool:
             self._store(name, as_file(encoder, group))
         ledger.parts.append(LedgerEntry(name, len(rows), group.size, fields=fields))
         return True
-
-    def _encoder(self, fields: pa.Schema) -> RowGroupEncoder:
-        key = fields.serialize().to_pybytes()
-        if len(self._encoders) > _MOST_ENCODERS:
-            self._encoders.clear()
-        return self._encoders.get(key) or self._encoders.setdefault(key, RowGroupEncoder(fields))
 
     def put(self, ledger: Ledger, batch: Batch, written: Batch, rows: Indices, reasons: pa.Array | None) -> None:
         """Store these rows of the batch as one part, and list it in the batch's ledger. Bad rows have `reasons`.
@@ -92,6 +90,8 @@ class Spool:
         left_out = sorted(set(names).difference(kept_columns(names, implied))) if is_of_records and implied else []
         values = first_row_of(rows_at(written.data.select(left_out), rows[:1]), self.expected) if left_out else None
         part = part_of(written, rows, self.target, reasons, self.expected, left_out)
+        if self.target.is_columnar:
+            part = part._replace(body=without_idle_words(part.body, self.stored))
         self._store(name := _fresh_name(), part.packed())
         ledger.parts.append(LedgerEntry(name, len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
@@ -109,7 +109,7 @@ class Spool:
             raise WriteError(f"{self.output.name}: cannot be written: {storage.cause_of(error)}{hint}") from None
 
     @contextmanager
-    def written(self, ledger: Ledger, stored: pa.Schema, guard_cells: bool) -> Iterator[None]:
+    def written(self, ledger: Ledger, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
         self._refuse_mixed_units(ledger)
         if self.draft is not None:
@@ -117,14 +117,14 @@ class Spool:
         implied = frozenset(folder_keys(self.output.name)).intersection(*(entry.implied for entry in ledger.parts))
         ledger = replace(ledger, columns=dict.fromkeys(kept_columns(ledger.columns, implied)))
         with refusals(self.target):
-            body, notices = self._body_schema(ledger, stored)
+            body, notices = self._body_schema(ledger)
         prefix = added_prefix(ledger.columns)
         wanted = ledger.notes.union(_ALWAYS_ON_BAD_ROWS if self.holds_bad_rows else ())
         notes = [name for name in NOTES.names if name in wanted]
         added = [NOTES.field(name).with_name(prefix + name) for name in notes]
         schema = pa.schema([*body, *added])
-        if (schema.names, schema.types) == (stored.names, stored.types):  # Metadata may describe the columns.
-            schema = schema.with_metadata(stored.metadata or {})
+        if (schema.names, schema.types) == (self.stored.names, self.stored.types):  # Metadata may describe the columns.
+            schema = schema.with_metadata(self.stored.metadata or {})
         guarded = set(schema.names if guard_cells else [field.name for field in added])
 
         def is_ready(entry: LedgerEntry) -> bool:
@@ -192,7 +192,7 @@ class Spool:
 
     def _read_back(self, entry: LedgerEntry, fields: pa.Schema, names: list[str]) -> pa.RecordBatch:
         """Some columns of a part that is a row group."""
-        encoder = self._encoder(fields)
+        encoder = self._encoders.of(fields, RowGroupEncoder)
         leaves = encoder.leaves_of(set(names))
         table = self.draft and self.draft.read(entry.name, leaves)
         if table is None:
@@ -234,11 +234,11 @@ class Spool:
         were_copied = ledger.formats == {self.target.record_format}
         return not were_copied or any(len(ledger.types[name]) > 1 for name in ledger.columns)
 
-    def _body_schema(self, ledger: Ledger, stored: pa.Schema) -> tuple[pa.Schema, list[str]]:
+    def _body_schema(self, ledger: Ledger) -> tuple[pa.Schema, list[str]]:
         """The columns of the data, and notices of those that could not keep their type."""
         if not self.target.is_columnar:
             return pa.schema([(name, pa.large_binary()) for name in ledger.columns]), []
-        declared = {column.name: column for column in stored}
+        declared = {column.name: column for column in self.stored}
         choices = [self._chooser(name, ledger, declared.get(name)).choose() for name in ledger.columns]
         fields = [column.with_nullable(column.name not in ledger.never_null) for column, _ in choices]
         return pa.schema(fields), [notice for _, notice in choices if notice is not None]

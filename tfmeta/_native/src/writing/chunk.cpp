@@ -79,12 +79,6 @@ int64_t plain_size(At word_at, int64_t first, int64_t stop) {
     return size;
 }
 
-// A coder fills a dictionary and writes the values' codes. It returns false once the dictionary is full.
-template <typename At>
-auto by_hashing(At entry_at) {
-    return [=](auto& dictionary, int64_t count, uint32_t* out) { return dictionary.put_codes(entry_at, count, out); };
-}
-
 // Most words differ in their first eight bytes, and then no call is needed.
 bool precedes(std::string_view word, std::string_view other) {
     if (word.size() < 8 || other.size() < 8) return word < other;
@@ -134,7 +128,7 @@ class Chunk {
         if (format == "g") return numbers<double, double>(kDouble);
         return with_words(format, leaf_, [&](auto word_in) {
             const auto word_at = [=, slots = levels_.slots](int64_t at) { return word_in(slots[at]); };
-            return strings(word_at, by_hashing(word_at), std::min(count_ / 2 + 16, kMostWords));
+            return strings(word_at, hashed(word_at, std::min(count_ / 2 + 16, kMostWords)));
         });
     }
 
@@ -169,7 +163,7 @@ class Chunk {
         statistics.extremes = extremes_of(numbers, count_);
         const auto bits_at = [=](int64_t at) { return same_bits<Bits<Number>>(numbers[at]); };
         const int64_t limit = std::min(count_ / 4 + 16, kMostNumbers);
-        if (const auto dictionary = dictionary_of(bits_at, by_hashing(bits_at), limit)) {
+        if (const auto dictionary = hashed(bits_at, limit)) {
             const auto size = static_cast<int64_t>(dictionary->entries().size());
             take_(true, size, reinterpret_cast<const uint8_t*>(dictionary->entries().data()), size * kSize);
             put_codes(size);
@@ -194,26 +188,27 @@ class Chunk {
             highest = std::max(highest, codes[at] = given[slots[at]]);
         }
         if (highest >= words.length) return false;
-        constexpr uint32_t kUnseen = Dictionary<std::string_view>::kFull;
-        std::vector<uint32_t> renumbered(size_t{highest} + 1, kUnseen);
+        std::vector<uint32_t> renumbered(size_t{highest} + 1), used(size_t{highest} + 2);
+        for (int64_t at = 0, count = count_; at < count; ++at) renumbered[codes[at]] = 1;
+        int64_t used_count = 0;
+        for (uint32_t code = 0; code <= highest; ++code) used[used_count] = code, used_count += renumbered[code];
         return with_words(levels_.leaf_schema->dictionary->format, words, [&](auto word_in) {
-            const auto renumber = [=, known = renumbered.data()](auto& dictionary, int64_t count, uint32_t* out) {
-                for (int64_t at = 0; at < count; ++at) {
-                    uint32_t& code = known[codes[at]];
-                    if (code == kUnseen && (code = dictionary.code_of(word_in(codes[at]))) == kUnseen) return false;
-                    out[at] = code;
-                }
+            const auto renumber = [&](auto& dictionary, int64_t count, uint32_t* out) {
+                if (!dictionary.put_codes([&](int64_t at) { return word_in(used[at]); }, used_count, out)) return false;
+                for (int64_t at = 0; at < used_count; ++at) renumbered[used[at]] = out[at];
+                std::transform(codes, codes + count, out, [&](uint32_t code) { return renumbered[code]; });
                 return true;
             };
-            const int64_t limit = std::min({count_ / 2 + 16, kMostWords, int64_t{highest} + 1});
-            return strings([=](int64_t at) { return word_in(codes[at]); }, renumber, limit);
+            const int64_t limit = std::min({count_ / 2 + 16, kMostWords, used_count});
+            const auto word_at = [=](int64_t at) { return word_in(codes[at]); };
+            return strings(word_at, dictionary_of<std::string_view>(renumber, limit));
         });
     }
 
-    template <typename At, typename Coder>
-    bool strings(At word_at, Coder coder, int64_t limit) {
+    template <typename At>
+    bool strings(At word_at, const std::optional<Dictionary<std::string_view>>& dictionary) {
         if (type_ != kByteArray) return false;
-        if (const auto dictionary = dictionary_of(word_at, coder, limit)) {
+        if (dictionary) {
             const auto entry_at = [&](int64_t at) { return dictionary->entries()[static_cast<size_t>(at)]; };
             const auto entries = static_cast<int64_t>(dictionary->entries().size());
             if (const int64_t size = plain_size(entry_at, 0, entries); size <= kLargestDictionary) {
@@ -246,12 +241,22 @@ class Chunk {
     }
 
     // If the values have at most `limit` entries: those, and every value's code in its room.
-    template <typename At, typename Coder, typename Entries = Dictionary<std::invoke_result_t<At, int64_t>>>
-    std::optional<Entries> dictionary_of(At entry_at, Coder coder, int64_t limit) {
-        if (count_ == 0 || seldom_repeats(entry_at, count_, limit)) return {};
-        Entries dictionary(limit);
+    // `coder` fills the one and writes the other, and returns false once the dictionary is full.
+    template <typename Entry, typename Coder>
+    std::optional<Dictionary<Entry>> dictionary_of(Coder coder, int64_t limit) {
+        if (count_ == 0) return {};
+        Dictionary<Entry> dictionary(limit);
         if (!coder(dictionary, count_, rooms_.codes_.for_items(count_))) return {};
         return dictionary;
+    }
+
+    template <typename At, typename Entry = std::invoke_result_t<At, int64_t>>
+    std::optional<Dictionary<Entry>> hashed(At entry_at, int64_t limit) {
+        if (seldom_repeats(entry_at, count_, limit)) return {};
+        const auto coder = [=](Dictionary<Entry>& dictionary, int64_t count, uint32_t* out) {
+            return dictionary.put_codes(entry_at, count, out);
+        };
+        return dictionary_of<Entry>(coder, limit);
     }
 
     void put_codes(int64_t entries) {

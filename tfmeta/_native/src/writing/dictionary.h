@@ -84,7 +84,7 @@ class Dictionary {
     }
 
     void grow() {
-        const std::vector<Slot> before = std::exchange(slots_, std::vector<Slot>(size_t{1} << (width_ += 2)));
+        const std::vector<Slot> before = std::exchange(slots_, std::vector<Slot>(size_t{1} << ++width_));
         for (const Slot& slot : before) {
             if (slot.code == kFull) continue;
             size_t place = home_of(slot.key);

@@ -157,6 +157,13 @@ def test_random_shards_come_through(tmp_path_factory, source, extension):
         check_random_shards(tmp_path_factory.mktemp("any"), f"{source} {extension} {seed}", source, extension)
 
 
+@pytest.mark.parametrize("source", ["memory", "parquet"])
+def test_random_shards_come_through_as_row_groups_of_their_own(tmp_path_factory, monkeypatch, source):
+    monkeypatch.setattr("tfmeta.jobs.quarantine.row_groups._FEWEST_ROWS", 1)
+    for seed in range(settings().max_examples // 6):
+        check_random_shards(tmp_path_factory.mktemp("any"), f"{source} {seed}", source, "parquet")
+
+
 def good_of(tmp_path, arrays, feature, extension="parquet"):
     """The path of the good file of one shard for each array."""
     schema, good = schema_of(f'feature {{ name: "v" {feature} }}'), tmp_path / f"good.{extension}"

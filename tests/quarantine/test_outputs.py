@@ -245,3 +245,10 @@ def test_a_file_without_values_does_not_turn_nested_lists_into_text(tmp_path, ho
     paths = [saved(tmp_path, f"{number}.jsonl", json.dumps(row)) for number, row in enumerate(rows)]
     tfmeta.validate(paths, schema_of('feature { name: "x" type: INT }'), good=tmp_path / "good.parquet")
     assert pq.read_table(tmp_path / "good.parquet").to_pylist() == rows
+
+
+def test_a_dictionary_of_views_may_have_no_word(tmp_path):
+    codes = pa.DictionaryArray.from_arrays(pa.array([None, None], pa.int32()), pa.array([], pa.string_view()))
+    schema = schema_of('feature { name: "v" type: BYTES presence { min_fraction: 1 } }')
+    tfmeta.validate(pa.table({"v": codes}), schema, bad=tmp_path / "bad.parquet")
+    assert pq.ParquetFile(tmp_path / "bad.parquet").read()["v"].to_pylist() == [None, None]

@@ -77,6 +77,14 @@ def test_a_later_shard_may_bring_nulls_to_a_required_column(tmp_path):
     assert found.equals(good_rows(pa.concat_tables([first, later])))
 
 
+def test_batches_may_differ_in_types_that_parquet_stores_alike(tmp_path):
+    layouts = pa.string_view(), pa.large_string()
+    first, later = (shard(v=pa.array(["a", "b"])).cast(pa.schema({"flag": pa.int64(), "v": own})) for own in layouts)
+    tfmeta.validate(iter([*first.to_batches(), *later.to_batches()]), SCHEMA, good=tmp_path / "good.parquet")
+    wanted = good_rows(later)["v"].to_pylist() * 2
+    assert pq.ParquetFile(tmp_path / "good.parquet").read()["v"].to_pylist() == wanted
+
+
 def test_a_damaged_later_file_leaves_the_old_output(tmp_path):
     good = sort(tmp_path, [shard(), shard()])
     before = good.read_bytes()

@@ -77,10 +77,9 @@ def test_threads_build_the_same_tensors_and_name_the_same_row(monkeypatch):
         converter.convert(pa.record_batch({"x": rows, "pairs": pairs}))
 
 
-def test_only_arrays_that_are_not_arrows_can_be_made_writable():
+def test_new_arrays_can_be_made_writable_again():
     tensor = converted('varlen_sparse_tensor { column_name: "x" }', [[1, 2], [3]])
     tensor.indices.setflags(write=False)
     tensor.indices.setflags(write=True)
     assert tensor.indices.flags.writeable
-    with pytest.raises(ValueError, match="WRITEABLE"):
-        tensor.values.setflags(write=True)
+    assert not tensor.values.flags.writeable

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tfmeta._native import core
 from tfmeta.io.writers import open_writer
 
 duckdb = pytest.importorskip("duckdb")
@@ -64,9 +65,9 @@ def test_filters_on_the_extremes_find_their_rows(tmp_path, values, least, greate
         )
 
 
+@pytest.mark.skipif(core is None, reason="Arrow's encoder stores the extremes of the other values")
 def test_a_nan_is_not_hidden_by_statistics(tmp_path):
     path = written(tmp_path, pa.table({"v": [1.0, math.nan, 2.0]}))
-    statistics = pq.read_metadata(path).row_group(0).column(0).statistics
-    assert not statistics.has_min_max or (statistics.min, statistics.max) == (1, 2)  # Arrow's encoder keeps them.
+    assert not pq.read_metadata(path).row_group(0).column(0).statistics.has_min_max
     assert pl.scan_parquet(path).filter(pl.col("v").is_nan()).collect().height == 1
     assert duckdb.execute("SELECT count(*) FROM read_parquet(?) WHERE isnan(v)", [str(path)]).fetchone() == (1,)

@@ -31,6 +31,7 @@ class Draft:
         self._held_bytes = 0
         self._has_stopped = False
         self._numbers: dict[str, int] = {}  # Of the row groups in the file, by their parts' names.
+        self._fields: pa.Schema | None = None
         self._file: BinaryIO | None = None
         self._sink: ParquetSink | None = None
 
@@ -48,19 +49,19 @@ class Draft:
 
     def advance(self, entries: Iterable[LedgerEntry]) -> None:
         """Write the parts that come next in the data."""
-        for name in (entry.name for entry in entries):
-            self._has_stopped = self._has_stopped or not self._is_next(name)
+        for entry in entries:
+            self._has_stopped = self._has_stopped or not self._can_take(entry)
             if self._has_stopped:
                 return
             with self._lock:
-                encoder, group = self._held.pop(name)
+                encoder, group = self._held.pop(entry.name)
                 self._held_bytes -= group.size
             with self._explaining():
                 self._write(encoder, group)
-            self._numbers[name] = len(self._numbers)
+            self._numbers[entry.name], self._fields = len(self._numbers), entry.fields
 
-    def _is_next(self, name: str) -> bool:
-        return name in self._held and (self._sink is None or self._sink.encoder.schema == self._held[name][0].schema)
+    def _can_take(self, entry: LedgerEntry) -> bool:
+        return entry.name in self._held and (self._fields is None or self._fields == entry.fields)
 
     def _write(self, encoder: RowGroupEncoder, group: RowGroup) -> None:
         if self._file is None or self._sink is None:

@@ -415,3 +415,12 @@ def test_a_reference_that_the_datas_read_options_garble_says_so(tmp_path):
     references = {"ref": save(tmp_path / "ref.csv", table(k=[1]))}
     with pytest.raises(tfmeta.UsageError, match=r"no column 'k'.*read with the data's options"):
         tfmeta.validate(table(k=[1]), keyed(foreign="k", k="INT"), references=references, read_options={"skip_rows": 1})
+
+
+def test_words_of_any_length_that_differ_in_one_byte_are_told_apart():
+    known = [filler * size for size in range(1, 36) for filler in (b"\0", b"\xff")]
+    near = [word[:place] + b"\x80" + word[place + 1 :] for word in known for place in range(len(word) + 1)]
+    data, schema = table(k=known + near), keyed(foreign="k", k="BYTES")
+    for reference, offending in ((known, near), (near, known), (known[::4], [*near, *set(known) - set(known[::4])])):
+        (found,) = tfmeta.validate(data, schema, references={"ref": table(k=reference)}).anomalies
+        assert found.count == len(offending)

@@ -15,7 +15,7 @@ from tfmeta.validation.keys.store import Chunk, KeyStore, bucket_groups
 from tfmeta.validation.keys.values import Keys, as_bytes
 
 _DENSE_SLOTS_FOR_EACH_KEY = 16
-_MOST_WORDS = 1 << 20  # A WordSet of these takes 64 MB.
+_MOST_WORDS = 1 << 20  # A WordSet of these takes 40 MB.
 
 
 class Offenders(NamedTuple):

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,27 +18,28 @@ namespace tfmeta {
 class WordSet {
   public:
     explicit WordSet(const std::vector<std::string_view>& words) {
-        size_t capacity = 16;
-        while (capacity < words.size() * (words.size() < 4096 ? 8 : 2)) capacity *= 2;
-        resize_in_large_pages(slots_, capacity);
+        if (words.size() >> 30) throw std::length_error("there are too many words for one table");
+        resize_in_large_pages(slots_, 16 + (words.size() < 4096 ? 8 * words.size() : 5 * words.size() / 2));
         for (size_t index = 0; index < words.size(); ++index) {
 #if defined(__GNUC__)
-            if (index + kAhead < words.size())
-                __builtin_prefetch(&slots_[key_of(words[index + kAhead]).hash & (capacity - 1)]);
+            if (index + kAhead < words.size()) __builtin_prefetch(&slots_[key_of(words[index + kAhead]).home]);
 #endif
             const std::string_view word = words[index];
             const Key key = key_of(word);
             Slot& slot = slots_[find(word, key)];
-            if (slot.size != kFree) continue;
-            slot = {key.head, key.tail, word.size(), text_.size()};
-            if (word.size() > kInline) text_.append(word);
+            if (slot.tail != kFree) continue;
+            slot = {key.head, key.tail};
+            if (key.tail != kLong) continue;
+            slot.tail |= text_.size();
+            const uint64_t size = word.size();
+            text_.append(reinterpret_cast<const char*>(&size), sizeof size).append(word);
         }
     }
 
     explicit WordSet(Form form) : form_(std::move(form)) {}
 
     bool contains(std::string_view word) const {
-        return form_ ? form_->fits(word) : slots_[find(word, key_of(word))].size != kFree;
+        return form_ ? form_->fits(word) : slots_[find(word, key_of(word))].tail != kFree;
     }
 
     // Calls `visit(slot, is_member)` for each slot in order, until it returns false.
@@ -52,26 +54,35 @@ class WordSet {
             for (int64_t i = 0; i < count; ++i) {
                 keys[i] = key_of(word_at(start + i));
 #if defined(__GNUC__)
-                __builtin_prefetch(&slots_[keys[i].hash & (slots_.size() - 1)]);
+                __builtin_prefetch(&slots_[keys[i].home]);
 #endif
             }
+#if defined(__GNUC__)
+            for (int64_t i = 0; text_.size() > kCachedText && i < count; ++i) {
+                const uint64_t place = slots_[keys[i].home].tail - kLong;
+                if (place < text_.size()) __builtin_prefetch(text_.data() + place);
+            }
+#endif
             for (int64_t i = 0; i < count; ++i)
-                if (!visit(start + i, slots_[find(word_at(start + i), keys[i])].size != kFree)) return false;
+                if (!visit(start + i, slots_[find(word_at(start + i), keys[i])].tail != kFree)) return false;
         }
         return true;
     }
 
   private:
-    static constexpr size_t kFree = SIZE_MAX;
     static constexpr size_t kAhead = 16;
-    static constexpr size_t kInline = 16;  // With its size, a key tells words of up to this length apart.
+    static constexpr size_t kCachedText = 1 << 18;
+    static constexpr size_t kInline = 15;
+    static constexpr uint64_t kFree = UINT64_MAX, kLong = uint64_t{0x80} << 56;
 
-    struct Key {
-        uint64_t head, tail, hash;
-    };
+    // A word of up to `kInline` bytes is all here, with its size as the top byte of the tail. A longer one has its hash
+    // as the head, and as the tail `kLong` plus the place in `text_` of its size, which its bytes follow.
     struct Slot {
-        uint64_t head = 0, tail = 0;
-        size_t size = kFree, start = 0;
+        uint64_t head = 0, tail = kFree;
+    };
+    // As in a slot, but with no place in `text_`. `home` is the first slot to try.
+    struct Key {
+        uint64_t head, tail, home;
     };
 
     template <typename Word>
@@ -86,35 +97,39 @@ class WordSet {
         return hash ^ (hash >> 32);
     }
 
-    static Key key_of(std::string_view word) {
+    Key key_of(std::string_view word) const {
         const char* at = word.data();
-        const size_t size = word.size();
-        Key key{0, 0, size};
-        if (size >= 8) {
-            key.head = load<uint64_t>(at);
-            key.tail = load<uint64_t>(at + size - 8);
-            for (size_t middle = 8; middle + 8 < size; middle += 8)
-                key.hash = mix(key.hash, load<uint64_t>(at + middle));
+        const uint64_t size = word.size();
+        uint64_t head = 0, tail = size << 56;
+        if (size > kInline) {
+            head = size, tail = kLong;
+            for (size_t start = 0; start + 8 < size; start += 8) head = mix(head, load<uint64_t>(at + start));
+            head = mix(head, load<uint64_t>(at + size - 8));
+        } else if (size >= 8) {
+            head = load<uint64_t>(at);
+            tail |= load<uint64_t>(at + size - 8) >> 8;
         } else if (size >= 4) {
-            key.head = load<uint32_t>(at);
-            key.tail = load<uint32_t>(at + size - 4);
+            head = load<uint32_t>(at);
+            tail |= load<uint32_t>(at + size - 4);
         } else if (size > 0) {
-            key.head = load<uint8_t>(at) | load<uint8_t>(at + size / 2) << 8 | load<uint8_t>(at + size - 1) << 16;
+            head = load<uint8_t>(at) | load<uint8_t>(at + size / 2) << 8 | load<uint8_t>(at + size - 1) << 16;
         }
-        key.hash = mix(mix(mix(key.hash, key.head), key.tail), 0);
-        return key;
+        return {head, tail, (mix(mix(mix(0, head), tail), 0) >> 32) * slots_.size() >> 32};
+    }
+
+    bool holds(const Slot& slot, std::string_view word, const Key& key) const {
+        if (slot.head != key.head) return false;
+        if (key.tail != kLong || slot.tail < kLong) return slot.tail == key.tail;
+        const char* const stored = text_.data() + (slot.tail - kLong);
+        return std::string_view(stored + sizeof(uint64_t), load<uint64_t>(stored)) == word;
     }
 
     // The word's slot, or the free one where it would go.
     size_t find(std::string_view word, const Key& key) const {
-        const size_t mask = slots_.size() - 1;
-        for (size_t place = key.hash & mask;; place = (place + 1) & mask) {
-            const Slot& slot = slots_[place];
-            if (slot.size == kFree) return place;
-            if (slot.size == word.size() && slot.head == key.head && slot.tail == key.tail &&
-                (word.size() <= kInline || std::memcmp(text_.data() + slot.start, word.data(), word.size()) == 0))
-                return place;
-        }
+        size_t place = key.home;
+        while (slots_[place].tail != kFree && !holds(slots_[place], word, key))
+            if (++place == slots_.size()) place = 0;
+        return place;
     }
 
     std::vector<Slot> slots_;

@@ -83,17 +83,18 @@ def ordered_stream(
         yield from chain.from_iterable(map(function, chain(first, items)))
         return
     running: deque[_Producer] = deque()
+    idle: list[_Producer] = []  # Starting a thread takes longer than many a task.
     try:
         for item in chain(_drained(first), items):
-            running.append(_Producer(function, item))
+            running.append(idle.pop() if idle else _Producer(function))
+            running[-1].begin(item)
             if len(running) > threads:
                 yield from running[0].results()
-                running.popleft()
-        while running:
-            yield from running[0].results()
-            running.popleft()
-    finally:
+                idle.append(running.popleft())
         for producer in running:
+            yield from producer.results()
+    finally:
+        for producer in (*running, *idle):
             producer.abandon()
 
 
@@ -121,19 +122,30 @@ def _drained(items: list[Item]) -> Iterator[Item]:
 
 
 class _Producer:
-    """One task of `ordered_stream`. Its thread is a daemon: a half-read stream must not keep Python from exiting."""
+    """A thread of `ordered_stream`. It is a daemon: a half-read stream must not keep Python from exiting."""
 
-    def __init__(self, function: Callable[[Any], Iterable[Any]], item: Any) -> None:
+    def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
+        self._function = function
+        self._items: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._queue: queue.Queue[Any] = queue.Queue(_RESULTS_AHEAD)
         self._abandoned = False
         self._error: BaseException | None = None
-        self.thread = threading.Thread(target=self._produce, args=(function, item), name="tfmeta", daemon=True)
+        self.thread = threading.Thread(target=self._serve, name="tfmeta", daemon=True)
         _producers.add(self)
         self.thread.start()
 
-    def _produce(self, function: Callable[[Any], Iterable[Any]], item: Any) -> None:
+    def begin(self, item: Any) -> None:
+        """Only once all results of the last item are taken."""
+        self._items.put(item)
+
+    def _serve(self) -> None:
+        while (item := self._items.get()) is not _END:
+            self._produce(item)
+            del item  # A block may hold megabytes.
+
+    def _produce(self, item: Any) -> None:
         try:
-            for result in function(item):
+            for result in self._function(item):
                 self._queue.put(result)
                 if self._abandoned:
                     return
@@ -149,6 +161,7 @@ class _Producer:
 
     def abandon(self) -> None:
         self._abandoned = True
+        self._items.put(_END)
         while not self._queue.empty():
             self._queue.get_nowait()
 

@@ -1,6 +1,7 @@
 import base64
 import json
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -247,8 +248,9 @@ def test_a_file_without_values_does_not_turn_nested_lists_into_text(tmp_path, ho
     assert pq.read_table(tmp_path / "good.parquet").to_pylist() == rows
 
 
-def test_a_dictionary_of_views_may_have_no_word(tmp_path):
-    codes = pa.DictionaryArray.from_arrays(pa.array([None, None], pa.int32()), pa.array([], pa.string_view()))
-    schema = schema_of('feature { name: "v" type: BYTES presence { min_fraction: 1 } }')
-    tfmeta.validate(pa.table({"v": codes}), schema, bad=tmp_path / "bad.parquet")
-    assert pq.ParquetFile(tmp_path / "bad.parquet").read()["v"].to_pylist() == [None, None]
+def test_batches_with_their_own_dictionaries_of_float16_keep_their_values(tmp_path):
+    halves = [pa.array(np.array(values, np.float16)) for values in ([-1.25, 0], [0.5, -1.25])]
+    batches = [pa.record_batch({"v": pa.DictionaryArray.from_arrays([0, 1], words)}) for words in halves]
+    schema = schema_of('feature { name: "v" type: FLOAT float_domain { max: 1 } }')
+    assert tfmeta.validate(iter(batches), schema, good=tmp_path / "good.parquet").ok
+    assert pq.ParquetFile(tmp_path / "good.parquet").read()["v"].to_pylist() == [-1.25, 0, 0.5, -1.25]

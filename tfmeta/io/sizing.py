@@ -86,12 +86,23 @@ def size_of(batch: pa.RecordBatch) -> int:
 
 def joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
     """Batches of one schema as a single one, where Arrow can do that."""
-    if len(batches) < 2:
+    if len(batches) < 2 or any(map(_has_coded_halves, batches[0].schema.types)):
         return batches
     try:
         return [pa.concat_batches(batches)]
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowCapacityError):
         return batches  # Their dictionaries hold nulls, or together outgrow the type of the codes.
+
+
+def _has_coded_halves(arrow_type: pa.DataType, is_coded: bool = False) -> bool:
+    """When Arrow joins dictionaries of float16, it takes their bits for integers."""
+    if isinstance(arrow_type, pa.DictionaryType):
+        return _has_coded_halves(arrow_type.value_type, True)
+    if isinstance(arrow_type, pa.BaseExtensionType):
+        return _has_coded_halves(arrow_type.storage_type, is_coded)
+    if not arrow_type.num_fields:
+        return is_coded and pa.types.is_float16(arrow_type)
+    return any(_has_coded_halves(arrow_type.field(index).type, is_coded) for index in range(arrow_type.num_fields))
 
 
 def decodable_rows(batch: pa.RecordBatch, positions: Iterable[int]) -> int:

@@ -140,7 +140,7 @@ class Spool:
             ]
             return _encoded(writer, parts, body)
 
-        beginning = self.draft and self.draft.beginning(list(takewhile(is_ready, ledger.parts)))
+        beginning = None if self.draft is None else self.draft.beginning(list(takewhile(is_ready, ledger.parts)))
         remaining = ledger.parts[len(beginning.described) if beginning else 0 :]
         with open_writer(
             self.output, schema, guarded=guarded, delimiter=ledger.delimiter, beginning=beginning
@@ -187,14 +187,14 @@ class Spool:
         return storage.read_bytes(self.folder / entry.name)
 
     def _row_group(self, entry: LedgerEntry) -> RowGroup:
-        held = self.draft and self.draft.held(entry.name)
+        held = None if self.draft is None else self.draft.held(entry.name)
         return held or only_row_group(pa.py_buffer(self._content(entry)))
 
     def _read_back(self, entry: LedgerEntry, fields: pa.Schema, names: list[str]) -> pa.RecordBatch:
         """Some columns of a part that is a row group."""
         encoder = self._encoders.of(fields, RowGroupEncoder)
         leaves = encoder.leaves_of(set(names))
-        table = self.draft and self.draft.read(entry.name, leaves)
+        table = None if self.draft is None else self.draft.read(entry.name, leaves)
         if table is None:
             table = read_back(as_file(encoder, self._row_group(entry)), leaves)
         return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)

@@ -1,7 +1,7 @@
 """Columns side by side, as the parts of a sparse or weighted feature must be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from tfmeta.columns.column import Column, Columns
 from tfmeta.paths import FeaturePath
 
 
-@dataclass(frozen=True, slots=True)
-class Aligned:
+class Aligned(NamedTuple):
     """For each path, where its column is `present` and its `lengths`; an absent column is null throughout.
 
     Siblings are compared entry by entry, as those of `anchor`. Other columns have only their rows in common.

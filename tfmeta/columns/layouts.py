@@ -1,7 +1,7 @@
 """Takes any Arrow layout apart into list levels and one flat array of values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,7 @@ from tfmeta.columns.buffers import Indices, Mask, nulls_of, splits_of, to_arrow,
 from tfmeta.columns.types import FOR_VIEWS, Kind, column_type, without_views
 
 
-@dataclass(frozen=True, slots=True)
-class Level:
+class Level(NamedTuple):
     """One level of lists. List `i` holds the items `splits[i]:splits[i + 1]` of the next level, or of the values.
 
     `splits` starts at 0 and ends at the number of those items. A null list holds none.

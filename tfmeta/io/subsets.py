@@ -1,7 +1,7 @@
 """Some rows of a batch, which keep the numbers that they have in their file."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +40,7 @@ def _failure_among(failure: ParseFailure, kept: Mask, rows: Indices) -> ParseFai
     return replace(failure, rows=rows.searchsorted(failure.rows[stays]), raw=failure.raw.filter(to_arrow(stays)))
 
 
-@dataclass(frozen=True, slots=True)
-class _SomeRecords:
+class _SomeRecords(NamedTuple):
     """The Original of a subset."""
 
     whole: Original

@@ -1,7 +1,7 @@
 """How the forms of a report show the schema's rules and keys: each under its own name, with its definition."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tfmeta.findings import Anomaly, Example, Unchecked
 from tfmeta.proto import Schema
@@ -11,8 +11,7 @@ _LONGEST_VALUE = 60
 _LONGEST_SQL = 4000
 
 
-@dataclass(frozen=True, slots=True)
-class RuleText:
+class RuleText(NamedTuple):
     """A rule or key, ready to print. `definition` has the lines of each field, such as "sql", in order."""
 
     title: str

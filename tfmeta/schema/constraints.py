@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from tfmeta.findings import Severity
 
@@ -47,8 +48,7 @@ class CompiledForeignKey(NamedConstraint):
     reference_columns: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class StringLimits:
+class StringLimits(NamedTuple):
     """An RE2 pattern for the whole value, and bounds on its code points."""
 
     pattern: str | None = None
@@ -56,8 +56,7 @@ class StringLimits:
     max_length: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TimeLimits:
+class TimeLimits(NamedTuple):
     """As the schema spells them: `min` and `max` in ISO 8601, and the others as durations such as "36h"."""
 
     min: str | None = None
@@ -70,8 +69,7 @@ class TimeLimits:
         return self.max_ahead is not None or self.max_age is not None
 
 
-@dataclass(frozen=True, slots=True)
-class DecimalLimits:
+class DecimalLimits(NamedTuple):
     """Bounds as the schema spells them, and the most digits that may follow the point."""
 
     min: str | None = None
@@ -84,8 +82,7 @@ def exact_number(text: str) -> Fraction | None:
     return Fraction(text) if re.fullmatch(_DECIMAL, text) else None
 
 
-@dataclass(frozen=True, slots=True)
-class StatisticLimits:
+class StatisticLimits(NamedTuple):
     """Bounds on one statistic of a feature's values. `statistic` is a name such as "MEAN", or None if none is set."""
 
     statistic: str | None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tfmeta.columns import Kind
 from tfmeta.findings import Anomaly
@@ -24,8 +24,7 @@ _KINDS_OF_DOMAIN = {
 _INVALID, _INVALID_DOMAIN = "INVALID_SCHEMA_SPECIFICATION", "INVALID_DOMAIN_SPECIFICATION"
 
 
-@dataclass(frozen=True, slots=True)
-class Contradiction:
+class Contradiction(NamedTuple):
     """A constraint that contradicts itself or its feature.
 
     `field` names what is at fault: a field of the feature, "domain" for any domain, "nan", or "" for the whole.

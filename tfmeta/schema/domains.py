@@ -5,7 +5,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -119,8 +119,7 @@ class ImageValues:
     max_image_byte_size: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class CoverageLimits:
+class CoverageLimits(NamedTuple):
     """How much of a text must be in its vocabulary."""
 
     min_coverage: float = 0.0
@@ -130,8 +129,7 @@ class CoverageLimits:
     oov_string_tokens: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class TokenLimits:
+class TokenLimits(NamedTuple):
     """How often one token may occur in a sequence, and in what share of the sequences."""
 
     token: str | int
@@ -141,8 +139,7 @@ class TokenLimits:
     max_fraction_of_sequences: float = 1.0
 
 
-@dataclass(frozen=True, slots=True)
-class SequenceLimits:
+class SequenceLimits(NamedTuple):
     """Bounds on the number of tokens in a sequence, not counting the excluded ones."""
 
     min_sequence_length: int = 0

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from tfmeta.columns import Kind, LogicalType
 from tfmeta.errors import SchemaError
@@ -42,16 +42,14 @@ class Bounds(Generic[Number]):
     max: Number | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class ListLength:
+class ListLength(NamedTuple):
     """Bounds on the length of the lists at one level."""
 
     min: int = 0
     max: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Comparator:
+class Comparator(NamedTuple):
     """Limits on a feature's distance from control data.
 
     Attributes:
@@ -65,8 +63,7 @@ class Comparator:
     uses_quantiles: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Composite:
+class Composite(NamedTuple):
     """A sparse or weighted feature: features that are null together, and equally long.
 
     `parts` are the values, and then the indices or the weights. `is_sorted` promises indices in row-major order.

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from tfmeta import proto
 from tfmeta.errors import Notice, UsageError
@@ -13,8 +14,7 @@ from tfmeta.validation.violations import CUSTOM, Cause
 from tfmeta.wording import suggestion
 
 
-@dataclass(frozen=True, slots=True)
-class Leniency:
+class Leniency(NamedTuple):
     """The findings that are warnings.
 
     Attributes:

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,8 +27,7 @@ _PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 _TRUTH = {"true": "1", "false": "0"}
 
 
-@dataclass(frozen=True, slots=True)
-class Partition:
+class Partition(NamedTuple):
     """One column's value for one file, as an array of one. It is null if `unreadable` text stood for it."""
 
     name: str

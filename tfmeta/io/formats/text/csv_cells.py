@@ -8,9 +8,9 @@ from itertools import islice
 from tfmeta.columns import Kind
 from tfmeta.columns.strings import matches
 from tfmeta.errors import ReadError
-from tfmeta.io.formats.text.csv_head import Head, sample
+from tfmeta.io.formats.text.csv_head import sample
 from tfmeta.io.formats.text.csv_quoting import ENOUGH_ROWS
-from tfmeta.io.formats.text.csv_syntax import Record, each_record
+from tfmeta.io.formats.text.csv_syntax import Head, Record, each_record
 from tfmeta.io.formats.text.json_tokens import JsonTokens, cell_tokens, items
 from tfmeta.io.formats.text.json_values import ARRAY, OBJECT, STRING
 from tfmeta.io.formats.text.lines import count_lines, strings_of

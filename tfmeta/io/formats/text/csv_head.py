@@ -4,14 +4,15 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from tfmeta.errors import Notice, ReadError
 from tfmeta.io.formats.text import pieces
 from tfmeta.io.formats.text.csv_quoting import ENOUGH_ROWS, backslash_votes, quoting_shown, stated_syntax
 from tfmeta.io.formats.text.csv_row_names import check_row_names, check_spaced_header
-from tfmeta.io.formats.text.csv_syntax import CsvSyntax, Record, each_record
+from tfmeta.io.formats.text.csv_syntax import NO_HEAD, CsvSyntax, Head, Record, each_record
 from tfmeta.io.formats.text.lines import NOT_UTF8, count_lines, first_line_end, is_valid_utf8, last_line_end
 from tfmeta.io.formats.text.names import folded
 from tfmeta.io.formats.text.pieces import TextFeed
@@ -26,29 +27,7 @@ _DELIMITER_HINT = rb'"?sep=([^"\r\n\x80-\xff])"?(\r\n?|\n)'  # Excel's way of na
 _DELIMITERS = (b",", b";", b"\t", b"|", b"\x01", b"\x1f")
 
 
-@dataclass(frozen=True, slots=True)
-class Head:
-    """What the top of a CSV file says of its rows.
-
-    Attributes:
-        names: One for each cell of a row.
-        unnamed: The names given to columns that had none. These count only if they hold values.
-        lines_above: How many lines stand above the header.
-        escape_in_doubt: Only a few rows showed that a backslash escapes quotes, and more rows follow the sample.
-    """
-
-    syntax: CsvSyntax
-    names: tuple[str, ...]
-    unnamed: frozenset[str] = frozenset()
-    lines_above: int = 0
-    escape_in_doubt: bool = False
-
-
-NO_HEAD = Head(CsvSyntax(b",", b"", b"", b" \t", 1), ())  # That of a blank file.
-
-
-@dataclass(frozen=True, slots=True)
-class _Trial:
+class _Trial(NamedTuple):
     """The first records under one syntax. `header` is the place of the header among them, and `known` is how many
     of the schema's features it names."""
 
@@ -113,7 +92,7 @@ def read_head(feed: TextFeed, request: ReadRequest, usual: bytes) -> Head:
         )
     if last or options.escape is not None or head.syntax.escape != b"\\":
         return head
-    return replace(head, escape_in_doubt=backslash_votes(text, last, head.syntax) < ENOUGH_ROWS)
+    return head._replace(escape_in_doubt=backslash_votes(text, last, head.syntax) < ENOUGH_ROWS)
 
 
 def _is_one_column_with_commas(text: bytes) -> bool:

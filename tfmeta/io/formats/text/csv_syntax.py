@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -56,8 +57,27 @@ class CsvSyntax:
         return bool(self.quote) and self.quote in text
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Head(NamedTuple):
+    """What the top of a CSV file says of its rows.
+
+    Attributes:
+        names: One for each cell of a row.
+        unnamed: The names given to columns that had none. These count only if they hold values.
+        lines_above: How many lines stand above the header.
+        escape_in_doubt: Only a few rows showed that a backslash escapes quotes, and more rows follow the sample.
+    """
+
+    syntax: CsvSyntax
+    names: tuple[str, ...]
+    unnamed: frozenset[str] = frozenset()
+    lines_above: int = 0
+    escape_in_doubt: bool = False
+
+
+NO_HEAD = Head(CsvSyntax(b",", b"", b"", b" \t", 1), ())  # That of a blank file.
+
+
+class Record(NamedTuple):
     """`cells` is None if its quoting is broken. `end` leaves out the line end, after which the next one starts."""
 
     start: int

@@ -1,19 +1,17 @@
 """Every guess about a text file, made once from its start."""
 
 import shlex
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tfmeta.io.files import InputFile
-from tfmeta.io.formats.text.csv_cells import FirstRows
-from tfmeta.io.formats.text.csv_head import NO_HEAD, Head, read_head
+from tfmeta.io.formats.text.csv_syntax import NO_HEAD, Head
 from tfmeta.io.formats.text.json_layouts import JsonLayout, Lines, read_layout
 from tfmeta.io.formats.text.numbers import POINT, Notation
 from tfmeta.io.formats.text.pieces import TextFeed, open_feed
 from tfmeta.io.request import ReadRequest
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     """How one text file is read.
 
     Attributes:
@@ -30,7 +28,7 @@ class Dialect:
     notation: Notation
     head: Head = NO_HEAD
     list_columns: frozenset[str] = frozenset()
-    layout: JsonLayout = Lines()  # noqa: RUF009
+    layout: JsonLayout = Lines()
 
     def flags(self) -> str:
         """The flags that pin these guesses, for a shell. A decimal mark that the file leaves open has none."""
@@ -52,6 +50,9 @@ def read_dialect(feed: TextFeed, request: ReadRequest, format_name: str) -> Dial
     if format_name == "jsonl":
         layout = read_layout(feed)
         return Dialect(format_name, feed.stream.encoding, stated or POINT, layout=layout)
+    from tfmeta.io.formats.text.csv_cells import FirstRows
+    from tfmeta.io.formats.text.csv_head import read_head
+
     head = read_head(feed, request, b"\t" if format_name == "tsv" else b",")
     rows = FirstRows(feed, head, request.types)
     return Dialect(format_name, feed.stream.encoding, stated or rows.notation(), head, rows.list_columns())
@@ -63,7 +64,7 @@ def dialect_of(file: InputFile, request: ReadRequest, format_name: str) -> Diale
         dialect = read_dialect(feed, request, format_name)
         while feed.stream.encoding is None and not feed.ended:
             feed.take(1 << 20)
-        return replace(dialect, encoding=feed.stream.encoding)
+        return dialect._replace(encoding=feed.stream.encoding)
 
 
 def _for_a_shell(value: str) -> str:

@@ -2,9 +2,8 @@
 
 import decimal
 import re
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +21,7 @@ _SPACES = "\u00a0\u202f\u2009 "
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-@dataclass(frozen=True, slots=True)
-class Notation:
+class Notation(NamedTuple):
     """`marks` are the decimal marks that a number may have.
 
     A number such as 1,234 reads differently under the two marks, and is refused if its mark is among `doubtful`.

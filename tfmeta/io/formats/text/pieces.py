@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from tfmeta.errors import ReadError
 from tfmeta.io.files import InputFile
@@ -111,8 +111,7 @@ def open_feed(file: InputFile, options: ReadOptions) -> Iterator[TextFeed]:
         yield feed
 
 
-@dataclass(frozen=True, slots=True)
-class TextPiece:
+class TextPiece(NamedTuple):
     """Whole records, their number of line ends, and their offset. With a `refusal`, the file ends in an error here."""
 
     text: Text

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks import table
 from benchmarks.race import Race, Side, Work
 from benchmarks.races import validation_shapes as shapes
-from benchmarks.races.validation import bad_rows, table_schema
+from benchmarks.races.validation import bad_rows, table_faults, table_schema
 
 FILES, ROWS = 2_000, 100
 INTEGERS = [f"c{i}" for i in range(5)]
@@ -29,14 +29,8 @@ def integer_parts() -> Iterator[Any]:
         yield pa.table({name: shapes.integers(ROWS, 5 * part + i) for i, name in enumerate(INTEGERS)})
 
 
-def table_faults() -> list[Any]:
-    import polars as pl
-
-    ranges = table.FLOATS | table.INTS
-    allowed = {name: pl.col(name).is_between(*bounds) for name, bounds in ranges.items()}
-    allowed |= {name: pl.col(name).is_in(words) for name, words in table.STRINGS.items()}
-    nulls = [pl.col(name).null_count().alias(f"{name} null") for name in allowed if name not in table.NULLABLE]
-    return [*((~test).sum() for test in allowed.values()), *nulls]
+def table_counts() -> list[Any]:
+    return [fault.sum() for fault in table_faults()]
 
 
 def daily_schema() -> Any:
@@ -48,7 +42,7 @@ def daily_schema() -> Any:
 def daily_faults() -> list[Any]:
     import polars as pl
 
-    return [*table_faults(), (~pl.col("day").is_between(0, 365)).sum()]
+    return [*table_counts(), (~pl.col("day").is_between(0, 365)).sum()]
 
 
 @dataclass(frozen=True)
@@ -82,9 +76,11 @@ class Folder:
     def on_polars(self, engine: Any, folder: Path) -> Work:
         import polars as pl
 
+        faults = self.faults()
+
         def count() -> Any:
             rows = pl.scan_parquet(folder / self.name, hive_partitioning=bool(self.files_a_day))
-            return rows.select(self.faults()).collect(engine=engine)
+            return rows.select(faults).collect(engine=engine)
 
         return Work(count, lambda counts: sum(counts.row(0)))
 
@@ -97,9 +93,9 @@ class Folder:
 
 
 FOLDERS = [
-    Folder("small-files-table", partial(table_parts, 0.0), table_schema, table_faults),
+    Folder("small-files-table", partial(table_parts, 0.0), table_schema, table_counts),
     Folder("small-files-integers", integer_parts, shapes.five_integers, shapes.integer_faults),
     Folder("small-files-by-day-1%-bad", partial(table_parts, 0.01), daily_schema, daily_faults, files_a_day=10),
-    Folder("small-files-zstd", partial(table_parts, 0.0), table_schema, table_faults, compression="zstd"),
+    Folder("small-files-zstd", partial(table_parts, 0.0), table_schema, table_counts, compression="zstd"),
 ]
 RACES = [folder.race() for folder in FOLDERS]

@@ -60,12 +60,11 @@ class WordTable:
 
     def add(self, words: Words, counts: Integers | None = None) -> None:
         """Count each word once, or as often as `counts` says. One whose count is 0 is not added."""
-        if core is None:
-            self._table.add(np.ones(len(words), np.int64) if counts is None else counts, words)
-        elif counts is None:
-            self._table.add_once(*_buffers(words))
+        given = [words] if core is None else _buffers(words)
+        if counts is None:
+            self._table.add_once(*given)
         else:
-            self._table.add(counts, *_buffers(words))
+            self._table.add(counts, *given)
 
     def find(self, words: Words, first: int = 0, absent: int = -1) -> Integers:
         """The number of each word plus `first`, or else `absent`."""
@@ -107,6 +106,9 @@ class _PlainTable:
 
     def text_size(self) -> int:
         return self._text_size
+
+    def add_once(self, words: Words) -> None:
+        self.add(np.ones(len(words), np.int64), words)
 
     def add(self, counts: Integers, words: Words) -> None:
         distinct, codes = _distinct(words)

@@ -60,7 +60,7 @@ class OutputPart(NamedTuple):
 
     @staticmethod
     def unpacked(content: bytes) -> "OutputPart":
-        batch = pa.ipc.open_stream(content).read_next_batch()
+        batch = pa.ipc.open_stream(content, options=pa.ipc.IpcReadOptions(use_threads=False)).read_next_batch()
         boundary = batch.num_columns - len(NOTES)
         return OutputPart(batch.select(range(boundary)), batch.select(range(boundary, batch.num_columns)))
 

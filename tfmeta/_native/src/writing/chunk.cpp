@@ -1,7 +1,6 @@
 #include "writing/chunk.h"
 
 #include <cstring>
-#include <limits>
 #include <type_traits>
 
 #include "common/cpu.h"
@@ -16,55 +15,6 @@ enum PhysicalType { kBoolean = 0, kInt32 = 1, kInt64 = 2, kFloat = 4, kDouble = 
 constexpr int64_t kPageBytes = 1 << 19, kPageLevels = 1 << 18;
 constexpr int64_t kMostNumbers = 1 << 15, kMostWords = 1 << 18, kLargestDictionary = 16 << 20;
 constexpr int64_t kLargestChunk = 1 << 30;  // A page's size and its count must fit in 32 bits.
-constexpr size_t kLongestExtreme = 4096;
-
-template <typename Number>
-using Bits = std::conditional_t<sizeof(Number) == 4, uint32_t, uint64_t>;
-
-template <typename To, typename From>
-To same_bits(From from) {
-    To to;
-    std::memcpy(&to, &from, sizeof to);
-    return to;
-}
-
-template <typename Number>
-std::string as_bytes(Number number) {
-    return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
-// Floats are compared as integers of the same order, which compilers can do on vectors.
-template <typename Number>
-auto sort_key(Number number) {
-    if constexpr (std::is_integral_v<Number>) {
-        return number;
-    } else {
-        using Signed = std::make_signed_t<Bits<Number>>;
-        const auto bits = same_bits<Signed>(number);
-        return bits ^ (bits >> (8 * sizeof(Signed) - 1) & std::numeric_limits<Signed>::max());
-    }
-}
-
-// Nothing if there is a NaN, on whose place readers disagree.
-template <typename Number>
-std::optional<std::pair<std::string, std::string>> extremes_of(const Number* numbers, int64_t count) {
-    if (count == 0) return {};
-    const auto [low, high] = on_wide_vectors([=] {
-        auto least = sort_key(numbers[0]), most = least;
-        for (int64_t at = 0; at < count; ++at) {
-            least = std::min(least, sort_key(numbers[at])), most = std::max(most, sort_key(numbers[at]));
-        }
-        return std::pair(least, most);
-    });
-    if constexpr (std::is_integral_v<Number>) {
-        return std::pair(as_bytes(low), as_bytes(high));
-    } else {
-        const auto number_of = [](auto key) { return same_bits<Number>(sort_key(same_bits<Number>(key))); };
-        const Number least = number_of(low), most = number_of(high), zero = 0;
-        if (least != least || most != most) return {};
-        return std::pair(as_bytes(least == 0 ? -zero : least), as_bytes(most == 0 ? zero : most));  // As specified.
-    }
-}
 
 uint8_t* put_word(std::string_view word, uint8_t* out) {
     const auto size = static_cast<uint32_t>(word.size());
@@ -77,15 +27,6 @@ int64_t plain_size(At word_at, int64_t first, int64_t stop) {
     int64_t size = 4 * (stop - first);
     for (int64_t at = first; at < stop; ++at) size += static_cast<int64_t>(word_at(at).size());
     return size;
-}
-
-// Most words differ in their first eight bytes, and then no call is needed.
-bool precedes(std::string_view word, std::string_view other) {
-    if (word.size() < 8 || other.size() < 8) return word < other;
-    const uint64_t differences = eight_bytes(word.data()) ^ eight_bytes(other.data());
-    if (differences == 0) return word < other;
-    const auto first = static_cast<size_t>(lowest_bit(differences) / 8);
-    return static_cast<uint8_t>(word[first]) < static_cast<uint8_t>(other[first]);
 }
 
 // Calls `action` with a function from a slot to its string. False for another type.
@@ -216,7 +157,7 @@ class Chunk {
                 for (const std::string_view word : dictionary->entries()) out = put_word(word, out);
                 take_(true, entries, page, size);
                 put_codes(entries);
-                note_extremes(entry_at, entries);
+                statistics.extremes = extreme_words(entry_at, entries);
                 return true;
             }
         }
@@ -226,18 +167,8 @@ class Chunk {
                       for (int64_t at = first; at < stop; ++at) out = put_word(word_at(at), out);
                       return out;
                   });
-        note_extremes(word_at, count_);
+        statistics.extremes = extreme_words(word_at, count_);
         return true;
-    }
-
-    template <typename At>
-    void note_extremes(At word_at, int64_t count) {
-        if (count == 0) return;
-        std::string_view least = word_at(0), most = least;
-        for (int64_t at = 1; at < count; ++at) {
-            least = std::min(least, word_at(at), precedes), most = std::max(most, word_at(at), precedes);
-        }
-        if (std::max(least.size(), most.size()) <= kLongestExtreme) statistics.extremes.emplace(least, most);
     }
 
     // If the values have at most `limit` entries: those, and every value's code in its room.

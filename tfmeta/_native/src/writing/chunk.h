@@ -2,9 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <string_view>
 
+#include "writing/extremes.h"
 #include "writing/levels.h"
 
 namespace tfmeta::writing {
@@ -21,7 +20,7 @@ using TakePage = std::function<void(bool is_dictionary, int64_t count, const uin
 
 struct Statistics {
     int64_t nulls = 0;
-    std::optional<std::pair<std::string, std::string>> extremes;
+    Extremes extremes;
 };
 
 class ChunkEncoder {

@@ -254,3 +254,11 @@ def test_batches_with_their_own_dictionaries_of_float16_keep_their_values(tmp_pa
     schema = schema_of('feature { name: "v" type: FLOAT float_domain { max: 1 } }')
     assert tfmeta.validate(iter(batches), schema, good=tmp_path / "good.parquet").ok
     assert pq.ParquetFile(tmp_path / "good.parquet").read()["v"].to_pylist() == [-1.25, 0, 0.5, -1.25]
+
+
+def test_a_dictionary_may_hold_lists_of_views(tmp_path):
+    lists = pa.array([["a"], ["b", "c"]], pa.large_list(pa.string_view()))
+    schema = schema_of('feature { name: "v" type: BYTES value_count { max: 1 } }')
+    table = pa.table({"v": pa.DictionaryArray.from_arrays([1, 0], lists)})
+    tfmeta.validate(table, schema, good=tmp_path / "good.parquet")
+    assert pq.ParquetFile(tmp_path / "good.parquet").read()["v"].to_pylist() == [["a"]]

@@ -93,3 +93,12 @@ def test_a_damaged_later_file_leaves_the_old_output(tmp_path):
         tfmeta.validate([tmp_path / "in0.parquet", tmp_path / "in1.parquet"], SCHEMA, good=good)
     assert good.read_bytes() == before
     assert sorted(os.listdir(tmp_path)) == ["good.parquet", "in0.parquet", "in1.parquet"]
+
+
+def test_an_output_in_a_store_gets_its_row_groups_too(tmp_path):
+    store = pytest.importorskip("fsspec").filesystem("memory")
+    name, table = f"memory://{tmp_path.name}/good.parquet", shard(3 * LONG, v=pa.array(["a", "b"]))
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=LONG)
+    tfmeta.validate(tmp_path / "in.parquet", SCHEMA, good=name)
+    assert pq.ParquetFile(pa.py_buffer(store.cat(name))).read().equals(good_rows(table))
+    store.rm(name)

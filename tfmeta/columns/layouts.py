@@ -82,7 +82,7 @@ def _plain_dictionary(array: pa.DictionaryArray) -> pa.Array:
     words = _plain(array.dictionary)
     entry = column_type(words.type)
     if entry.kind is not Kind.BYTES or entry.depth or not len(words) or isinstance(words, pa.DictionaryArray):
-        return words.take(array.indices)
+        return takeable(words).take(array.indices)
     if words.null_count:
         known = validity(words)
         assert known is not None

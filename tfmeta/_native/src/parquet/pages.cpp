@@ -5,6 +5,7 @@
 #include <cstring>
 #include <optional>
 
+#include "parquet/checksum.h"
 #include "parquet/snappy.h"
 #include "parquet/thrift.h"
 
@@ -104,7 +105,10 @@ Page Pages::next() {
     const Header header = read_header(window_);
     fill(header.stored_size);
     Bytes stored = window_.take(header.stored_size);
-    require(!header.checksum || codecs_.crc32(stored) == *header.checksum);
+    if (header.checksum) {
+        const std::optional<uint32_t> quick = quick_crc32(stored);
+        require(*header.checksum == (quick ? *quick : codecs_.crc32(stored)));
+    }
 
     Page page;
     page.is_dictionary = header.type == kDictionaryPage;

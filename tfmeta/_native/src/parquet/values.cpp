@@ -6,6 +6,8 @@
 namespace tfmeta::parquet {
 namespace {
 
+constexpr int64_t kWordsWorthRemembering = 1024;
+
 std::string_view view(const uint8_t* at, int64_t size) {
     return {reinterpret_cast<const char*>(at), static_cast<size_t>(size)};
 }
@@ -100,10 +102,24 @@ void ValueScreen::screen_strings(Bytes values, int64_t count, std::vector<std::s
         }
         if (kept != nullptr) kept->insert(kept->end(), run, run + length);
         if (screen_.words == nullptr) continue;
-        const auto word_at = [&](int64_t i) { return run[i]; };
-        const auto fits = [&](int64_t i, bool is_member) { return is_member || note(first + i, run[i]); };
-        require(screen_.words->look_up(0, length, word_at, fits));
+        look_up(run, length, [&](int64_t i) { return note(first + i, run[i]); });
     }
+}
+
+// Calls `note(place)` for each word of a run that the screen does not allow.
+template <typename Note>
+void ValueScreen::look_up(const std::string_view* words, int64_t count, Note note) {
+    int64_t places[kStringsInARun], unknown = 0;
+    for (int64_t place = 0; place < count; ++place) {
+        places[unknown] = place;
+        unknown += !(recent_ && recent_->has(words[place]));
+    }
+    const auto word_at = [&](int64_t i) { return words[places[i]]; };
+    const auto fits = [&](int64_t i, bool is_member) {
+        if (is_member && recent_) recent_->add(word_at(i));
+        return is_member || note(places[i]);
+    };
+    require(screen_.words->look_up(0, unknown, word_at, fits));
 }
 
 void ValueScreen::take_dictionary(const Page& page) {
@@ -166,6 +182,7 @@ const std::vector<Hit>& ValueScreen::hits(const Page& page, int64_t count, int64
     if (reading_ == Reading::kBoolean) {
         screen_booleans(page, count);
     } else if (page.encoding == kPlain) {
+        if (screen_.words && count >= kWordsWorthRemembering && !recent_) recent_.emplace();
         screen_plain(page.values, count, nullptr,
                      [this](int64_t place, std::string_view bytes) { return note(place, bytes); });
     } else {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "parquet/pages.h"
+#include "parquet/recent_words.h"
 #include "prefilter/screen.h"
 
 namespace tfmeta::parquet {
@@ -58,6 +59,8 @@ class ValueScreen {
     void screen_plain(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note);
     template <typename Note>
     void screen_strings(Bytes values, int64_t count, std::vector<std::string_view>* kept, Note note);
+    template <typename Note>
+    void look_up(const std::string_view* words, int64_t count, Note note);
     void screen_codes(Bytes codes, int64_t count);
     void screen_booleans(const Page& page, int64_t count) const;
     void pick_strings(Bytes values, std::vector<Hit>& wanted) const;
@@ -72,6 +75,7 @@ class ValueScreen {
     const uint8_t* numbers_ = nullptr;
     std::vector<std::string_view> words_;
     std::vector<const uint8_t*> string_runs_;  // Where each run of the last plain strings starts.
+    std::optional<RecentWords> recent_;  // There once a long plain page has strings to look up.
     std::vector<Hit> hits_;
     int64_t room_ = 0;
 };

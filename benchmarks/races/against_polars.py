@@ -83,7 +83,7 @@ def event_faults() -> list[Any]:
     fits = [field("item") >= 0, field("kind").is_in(KINDS), field("seconds") >= 0]
     return [
         (events.list.len() > LONGEST).fill_null(True),
-        *(events.list.eval(~fit.fill_null(False)).list.any() for fit in fits),
+        *(events.list.agg((~fit.fill_null(False)).any()) for fit in fits),
     ]
 
 
@@ -109,7 +109,7 @@ def click_faults(has_domain: bool = False) -> list[Any]:
     ]
     if has_domain:
         items = pl.Series(clicks.names("i", clicks.ITEMS)).implode()
-        faults += [~pl.col("item").is_in(items), pl.col("history").list.eval(~pl.element().is_in(items)).list.any()]
+        faults += [~pl.col("item").is_in(items), pl.col("history").list.agg((~pl.element().is_in(items)).any())]
     return faults
 
 

@@ -57,7 +57,7 @@ def _column(chance, name, rows):
     feature, usual, odd = _values(chance, arrow_type)
     odd_share, null_share = chance.choice([0, 0, 0.002, 0.02, 0.5]), chance.choice([0, 0, 0.01, 0.4, 1])
     if chance.random() < 0.4:
-        feature["presence"] = {"min_fraction": chance.choice([1, 0.9])}
+        feature["presence"] = chance.choice([{"min_fraction": 1}, {"min_fraction": 0.9}, {"min_count": 5}])
     if chance.random() < 0.04:
         feature = {"type": chance.choice(["INT", "FLOAT", "BYTES"])}
 

@@ -16,6 +16,7 @@ from tests.sources.parquet_cases import damaged, outcome, random_file
 from tests.sources.samples import SMALL_X, parquet_bytes, put, xs
 from tests.support import blamed, schema_of
 from tfmeta._native import core
+from tfmeta.proto import Schema
 
 seeds = st.integers(0, 2**32)
 BIG = ("x", "INT_TYPE_BIG_INT")
@@ -119,6 +120,38 @@ def test_a_changed_byte_fails_its_pages_checksum(path, length):
     place = content.rindex(b"M" + bytes(7))
     with pytest.raises(tfmeta.ReadError, match="checksum"):
         tfmeta.validate(put(path, content[:place] + b"L" + content[place + 1 :]), SMALL_X)
+
+
+def decodes_nothing(path, schema):
+    """The report, of a validation that has Arrow take no more memory than a small file's own bytes."""
+    before = pa.default_memory_pool().total_bytes_allocated()
+    report = tfmeta.validate(path, schema)
+    assert core is None or pa.default_memory_pool().total_bytes_allocated() - before < path.stat().st_size + 100_000
+    return report
+
+
+def test_checksums_of_pages_of_any_length_are_right(path):
+    codes = np.zeros(40_000, np.int32)
+    table = pa.table({f"c{length}": pa.DictionaryArray.from_arrays(codes, [b"x" * length]) for length in range(150)})
+    put(path, parquet_bytes(table, compression="none", write_page_checksum=True, write_statistics=False))
+    schema = schema_of(" ".join(f'feature {{ name: "{name}" type: BYTES }}' for name in table.column_names))
+    assert decodes_nothing(path, schema).ok
+
+
+def test_a_word_is_not_taken_for_a_like_one_that_was_cleared(path):
+    words = ["", "a", "abcdefgh", "abcdefghijklmno", "abcdefghijklmnop", "abcdefghijklmnopq"]
+    strangers = ["\0", "a\0", "abcdefg", "abcdefgh\0", "abcdefghijklmnO", "abcdefghijklmnoP", "abcdefghijklmnopQ"]
+    put(path, parquet_bytes(pa.table({"x": words * 4_000 + strangers * 2}), use_dictionary=False))
+    schema = Schema(feature=[{"name": "x", "type": "BYTES", "string_domain": {"value": words}}])
+    (anomaly,) = decodes_nothing(path, schema).anomalies
+    assert (anomaly.count, anomaly.examples[0].row) == (14, 24_000)
+
+
+@pytest.mark.parametrize(("present", "types"), [(5, []), (4, ["FEATURE_TYPE_LOW_NUMBER_PRESENT"])])
+def test_a_column_that_may_be_mostly_null_is_not_decoded(path, present, types):
+    put(path, xs(*[None] * 50_000, *[1] * present))
+    report = decodes_nothing(path, schema_of('feature { name: "x" type: INT presence { min_count: 5 } }'))
+    assert [anomaly.type for anomaly in report.anomalies] == types
 
 
 @pytest.mark.parametrize("compression", ["zstd", "snappy"])

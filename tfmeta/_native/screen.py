@@ -86,6 +86,7 @@ class Screen:
     kind: int = 0
     allows_nulls: bool = True
     allows_null_items: bool = True  # Only the screen of Parquet's pages sees this.
+    needs_a_value: bool = False  # Rows that are null throughout are not cleared.
     shortest: int = 0
     longest: int = sys.maxsize
     least: int | None = None

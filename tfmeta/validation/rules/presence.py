@@ -106,7 +106,8 @@ class Presence(FeatureRule):
             yield self._too_few(round(present))
 
     def narrow(self, screen: Screen) -> bool:
-        screen.allows_nulls = False
+        screen.allows_nulls &= not self.min_fraction
+        screen.needs_a_value = True  # With no share to meet, the rows that lack it matter only if all do.
         return True
 
     def _never_present(self, lacking: Tally | None) -> Anomaly:

@@ -53,6 +53,7 @@ std::vector<ScreenedFeature> ColumnScreen::features() {
         for (size_t depth = 0; depth < tiers.size(); ++depth) {
             const Tier& tier = tiers[depth];
             const Counts& counts = leaves_[place]->counts(depth);
+            require(counts.present > 0 || !tier.screen->needs_a_value);
             if (depth > 0) fields.push_back(tier.field);
             if (tier.number == features.size())
                 features.push_back({tier.is_checked() ? tier.screen->feature_index : -1, counts, fields, {}});

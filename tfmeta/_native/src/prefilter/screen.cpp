@@ -228,6 +228,7 @@ bool clear(const Screen& screen, const ArrowSchema& type, const Span& span, cons
         return lists_fit(screen, type, span, offset_at, suspects, feature_counts);
     };
     const int64_t present = span.stop - span.start - span.nulls();
+    if (present == 0 && screen.needs_a_value) return false;
     std::optional<int64_t> values;
     if (format == "+l") {
         values = as_lists([at = span.buffer<int32_t>(1)](int64_t slot) { return int64_t{at[slot]}; });
@@ -326,7 +327,9 @@ bool Screen::takes_fields_of(const ArrowSchema& type) const {
         const std::string_view name = name_of(*type.children[place]);
         if (field(name) == nullptr || !names.insert(name).second) return false;
     }
-    const auto is_met = [&](const auto& named) { return named.second->allows_nulls || names.count(named.first); };
+    const auto is_met = [&](const auto& named) {
+        return (named.second->allows_nulls && !named.second->needs_a_value) || names.count(named.first);
+    };
     return kind == kStruct && std::all_of(fields.begin(), fields.end(), is_met);
 }
 
@@ -345,6 +348,7 @@ Screen& Screener::compiled(int64_t feature_index, nb::handle spec) {
                         nb::cast<bool>(spec.attr("allows_nan")),
                         words.is_none() ? nullptr : &nb::cast<const WordSet&>(words)});
     Screen& screen = screens_.back();
+    screen.needs_a_value = nb::cast<bool>(spec.attr("needs_a_value"));
     screen.allows_null_items = nb::cast<bool>(spec.attr("allows_null_items"));
     if (screen.kind != Screen::kAnything) feature_count_ = std::max(feature_count_, feature_index + 1);
     if (screen.kind != Screen::kStruct) return screen;

@@ -168,7 +168,7 @@ class _ExampleDecoder:
         scattered = {
             name: (own.rows, own.array)
             for name, own in context.items()
-            if own.rows is not None and own.kind and not own.misfits
+            if own.rows is not None and len(own.rows) and own.kind and not own.misfits
         }
         columns = {name: in_all_rows(own, len(run)) for name, own in context.items() if name not in scattered}
         lists = {name: examples.columns[is_list, name].array for is_list, name in keys if is_list}

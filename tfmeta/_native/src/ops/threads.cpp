@@ -52,11 +52,12 @@ class Helpers {
         return task;
     }
 
+    // It yields, since the thread that has the next task may be waiting for this very core.
     void stay_awake(std::unique_lock<std::mutex>& lock) {
         const size_t seen = posted_;
         lock.unlock();
         const auto end = std::chrono::steady_clock::now() + kAwake;
-        while (posted_ == seen && std::chrono::steady_clock::now() < end) continue;
+        while (posted_ == seen && std::chrono::steady_clock::now() < end) std::this_thread::yield();
         lock.lock();
     }
 

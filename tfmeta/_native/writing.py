@@ -1,5 +1,6 @@
 """Encodes some rows of a column as Parquet's pages. The fallback declines every column, which Arrow then encodes."""
 
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -45,3 +46,8 @@ class RowEncoder:
 
         found = None if self._native is None else self._native.encode(*array.__arrow_c_array__(), *leaf, take_at)
         return None if found is None else Statistics(*found)
+
+
+def page_checksum(page: pa.Buffer) -> int:
+    checksum: int | None = None if core is None else core.page_checksum(page.address, page.size)
+    return zlib.crc32(page) if checksum is None else checksum

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "common/strings.h"
+#include "parquet/checksum.h"
 #include "writing/chunk.h"
 
 namespace nb = nanobind;
@@ -48,6 +49,13 @@ class RowEncoder {
     ChunkEncoder chunks_;
 };
 
+// None where only zlib can tell.
+nb::object page_checksum(uintptr_t address, size_t size) {
+    const auto* const start = reinterpret_cast<const uint8_t*>(address);
+    const std::optional<uint32_t> checksum = parquet::quick_crc32({start, start + size});
+    return checksum ? nb::object(nb::int_(*checksum)) : nb::none();
+}
+
 }  // namespace
 }  // namespace tfmeta::writing
 
@@ -57,6 +65,7 @@ void bind_writing(nb::module_& module) {
     nb::class_<writing::RowEncoder>(module, "RowEncoder")
         .def(nb::init<const strings::Vector<const int64_t>&>())
         .def("encode", &writing::RowEncoder::encode);
+    module.def("page_checksum", &writing::page_checksum);
 }
 
 }  // namespace tfmeta

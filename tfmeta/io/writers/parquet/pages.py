@@ -1,12 +1,11 @@
 """A column chunk from the native encoder's pages. The numbers are those of the fields in parquet.thrift."""
 
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from tfmeta._native.writing import Leaf, RowEncoder, Statistics
+from tfmeta._native.writing import Leaf, RowEncoder, Statistics, page_checksum
 from tfmeta.io.writers.parquet import thrift
 from tfmeta.io.writers.parquet.row_groups import DATA_OFFSET, DICTIONARY_OFFSET, PLAIN_SIZE, STORED_SIZE, Chunk
 from tfmeta.io.writers.parquet.thrift import BINARY, I32, I64, LIST, STRUCT, TRUE, Struct
@@ -56,7 +55,7 @@ class _Pages:
 
     def take(self, is_dictionary: bool, count: int, content: pa.Buffer) -> None:
         stored = pa.compress(content, "snappy")
-        checksum = (zlib.crc32(stored) ^ 1 << 31) - (1 << 31)  # Thrift's integers are signed.
+        checksum = (page_checksum(stored) ^ 1 << 31) - (1 << 31)  # Thrift's integers are signed.
         kind = _DICTIONARY_PAGE if is_dictionary else _DATA_PAGE
         fields = _integers(kind, len(content), len(stored), checksum)
         if is_dictionary:

@@ -1,5 +1,6 @@
 """Records that each have a few of many keys. Their columns are held as only the rows that have them."""
 
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from random import Random
@@ -120,3 +121,19 @@ def test_a_folder_supplies_only_a_column_that_the_file_lacks(tmp_path, monkeypat
     (folder := tmp_path / "day=1" / "k0=3").mkdir(parents=True)
     sparse_file(folder, 5)
     assert same_in_whole_columns(monkeypatch, lambda: tfmeta.validate(tmp_path, schema_of(FEATURES)).to_dict())
+
+
+def test_keys_without_any_list_do_not_fill_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(examples, "_BATCH_CELLS", 1 << 17)
+    path = tmp_path / "data.tfrecord"
+    schema = schema_of("".join(f'feature {{ name: "k{key}" type: INT }}' for key in range(KEYS)))
+    one_of_each = framed(*(example(**{f"k{key}": None}) for key in range(KEYS)))
+    path.write_bytes(one_of_each)
+    tfmeta.validate(path, schema)  # So that imports do not count.
+    path.write_bytes(one_of_each * 200)
+    tracemalloc.start()
+    try:
+        assert tfmeta.validate(path, schema).rows == KEYS * 200
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20  # An offset for each row and key would take 22 MB.
+    finally:
+        tracemalloc.stop()

@@ -52,9 +52,8 @@ def blocks(file: InputFile, request: ReadRequest, extent: Extent) -> Iterator[Bl
     earlier.set()
     for run in runs(file, wants_long=reader.scatters) if extent.stop is None else [run_at(file, extent)]:
         done = threading.Event()
-        yield partial(
-            reader.batches, run, _scattering(request) if reader.scatters(run) else NO_SCATTERING, earlier, done
-        )
+        scattering = _scattering(request) if reader.scatters(run) else NO_SCATTERING
+        yield partial(reader.batches, run, scattering, earlier, done)
         earlier = done
 
 
@@ -127,7 +126,7 @@ class _ExampleDecoder:
                 if self._failure is not None:  # Spare the work, which nobody will see.
                     raise ReadError(self._failure)
                 examples = self._settled(run, examples, scattering)
-                if _cells_with_misfits(examples) > _BATCH_CELLS:
+                if _cells_to_fill(examples) > _BATCH_CELLS:
                     scattering = NO_SCATTERING
                     continue
                 whole, run = run.part(0, examples.rows), run.part(examples.rows, len(run))
@@ -168,7 +167,7 @@ class _ExampleDecoder:
         scattered = {
             name: (own.rows, own.array)
             for name, own in context.items()
-            if own.rows is not None and len(own.rows) and own.kind and not own.misfits
+            if own.rows is not None and not _needs_nulls(own)
         }
         columns = {name: in_all_rows(own, len(run)) for name, own in context.items() if name not in scattered}
         lists = {name: examples.columns[is_list, name].array for is_list, name in keys if is_list}
@@ -194,10 +193,14 @@ class _ExampleDecoder:
             yield ParseFailure((SEQUENCE_COLUMN, name) if is_list else (name,), rows, _shown(lists), cause)
 
 
-def _cells_with_misfits(examples: Examples) -> int:
-    """The size of the scattered columns that have parse failures, and so must get their nulls after all."""
+def _needs_nulls(column: Decoded) -> bool:
+    """Whether a scattered column must get its nulls after all: it has no list, or it has parse failures."""
+    return column.rows is not None and bool(column.misfits or not len(column.rows))
+
+
+def _cells_to_fill(examples: Examples) -> int:
     assert examples.columns is not None
-    return examples.rows * sum(own.rows is not None and bool(own.misfits) for own in examples.columns.values())
+    return examples.rows * sum(map(_needs_nulls, examples.columns.values()))
 
 
 def _count_names(file: InputFile) -> None:

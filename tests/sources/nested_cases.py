@@ -5,7 +5,7 @@ from unittest import mock
 import pyarrow as pa
 
 import tfmeta
-from tests.sources.parquet_cases import TYPES, _values
+from tests.sources.parquet_cases import TYPES, random_values
 from tests.sources.samples import parquet_bytes
 from tfmeta.proto import Schema
 
@@ -15,7 +15,7 @@ PLAIN_TYPES = [own for own in TYPES if not (pa.types.is_dictionary(own) or pa.ty
 
 def _leaf(chance, odd_share):
     arrow_type = chance.choice(TYPES)
-    feature, usual, odd = _values(chance, arrow_type)
+    feature, usual, odd = random_values(chance, arrow_type)
     plain = arrow_type if arrow_type in PLAIN_TYPES else pa.string()
     return feature, plain, lambda: chance.choice(odd if chance.random() < odd_share else usual)
 

@@ -27,7 +27,7 @@ def _integers(chance, arrow_type, variety):
     return {"type": "INT", "int_domain": bounds}, usual, odd
 
 
-def _values(chance, arrow_type):
+def random_values(chance, arrow_type):
     """A feature's type and domain, values that fit it, and values that may not."""
     variety = chance.choice([0, 2, 6, 30, 300, 5000])
     if arrow_type in INTEGERS:
@@ -54,7 +54,7 @@ def _values(chance, arrow_type):
 
 def _column(chance, name, rows):
     arrow_type = chance.choice(TYPES)
-    feature, usual, odd = _values(chance, arrow_type)
+    feature, usual, odd = random_values(chance, arrow_type)
     odd_share, null_share = chance.choice([0, 0, 0.002, 0.02, 0.5]), chance.choice([0, 0, 0.01, 0.4, 1])
     if chance.random() < 0.4:
         feature["presence"] = chance.choice([{"min_fraction": 1}, {"min_fraction": 0.9}, {"min_count": 5}])

@@ -118,3 +118,10 @@ def test_a_field_in_two_units_is_noticed(tmp_path):
     field = 'feature { name: "at" type: INT int_domain { max: 9 } }'
     schema = schema_of(f'feature {{ name: "s" type: STRUCT struct_domain {{ {field} }} }}')
     assert blamed(tfmeta.validate(tmp_path, schema)) == {("s.at", "UNEXPECTED_DATA_TYPE"): []}
+
+
+def test_a_field_is_not_taken_for_one_whose_name_ends_at_its_zero_byte(path):
+    schema = schema_of('feature { name: "s" type: STRUCT struct_domain { feature { name: "a" type: INT } } }')
+    table = pa.table({"s": [{"a\0b": 1}]})
+    for data in (table, put(path, table)):
+        assert [anomaly.type for anomaly in tfmeta.validate(data, schema).anomalies] == ["SCHEMA_NEW_COLUMN"]

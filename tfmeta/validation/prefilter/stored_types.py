@@ -56,6 +56,8 @@ def checked_features(
 
 
 def _fits(stored: ColumnType, screen: Screen) -> bool:
+    if not stored.children.keys() <= screen.fields.keys():  # Native code reads a name only up to a zero byte.
+        return False
     if screen.logical is not None and not stored.fits(screen.logical):
         return False
     if screen.type_tests and not all(test(stored) for test in screen.type_tests):

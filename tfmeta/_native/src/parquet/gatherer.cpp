@@ -65,7 +65,7 @@ void Gatherer::take_page(const NestedPage& page) {
         are_copied.push_back(is_copied(piece));
         if (!are_copied.back()) continue;
         const int64_t first = value_ranks.ones_before(piece.start), last = value_ranks.ones_before(piece.stop);
-        require(static_cast<int64_t>(values.size()) + last - first <= most_bytes_);
+        require(static_cast<int64_t>(values.size()) + last - first <= most_bytes_ / 4);
         for (int64_t place = first; place < last; ++place) values.push_back({place, {}});
     }
     page.values.pick(page.page, values);

@@ -78,8 +78,9 @@ class PageScreener {
                 const Target& target = targets_.at(column).value();
                 try {
                     for (ScreenedFeature& feature : screened(target, groups, room, workspace)) {
-                        feature_counts.insert(feature_counts.end(), {static_cast<int64_t>(column), feature.feature_index,
-                                                                     feature.counts.present, feature.counts.values});
+                        const auto [present, values, _] = feature.counts;
+                        feature_counts.insert(feature_counts.end(),
+                                              {static_cast<int64_t>(column), feature.feature_index, present, values});
                         if (!feature.excerpts.empty()) with_suspects.emplace_back(column, std::move(feature));
                     }
                 } catch (const Declined&) {

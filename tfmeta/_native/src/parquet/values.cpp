@@ -126,7 +126,8 @@ void ValueScreen::take_dictionary(const Page& page) {
     require(!strangers_ && (page.encoding == kPlain || page.encoding == kPlainDictionary));
     strangers_.emplace(page.count);
     numbers_ = page.values.at;
-    if (keeps_words_ && width_ == 0 && page.count <= page.values.size()) words_.reserve(static_cast<size_t>(page.count));
+    if (keeps_words_ && width_ == 0 && page.count <= page.values.size())
+        words_.reserve(static_cast<size_t>(page.count));
     screen_plain(page.values, page.count, keeps_words_ ? &words_ : nullptr, [this](int64_t code, std::string_view) {
         strangers_->add(code);
         return true;

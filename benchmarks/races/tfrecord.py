@@ -1,5 +1,7 @@
 """The 20-column table as 200,000 Examples in one TFRecord file, and Examples that each have a few of many keys."""
 
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -132,15 +134,10 @@ def validate_sparse_with_tfmeta(folder: Path) -> Work:
     import tfmeta
 
     schema = sparse_schema(tfmeta.proto.Schema())
-    return Work(lambda: tfmeta.validate(sparse_path_in(folder), schema), lambda report: reasons(report.to_proto()))
-
-
-def validate_sparse_with_tfdv(folder: Path) -> Work:
-    import tensorflow_data_validation as tfdv
-    from tensorflow_metadata.proto.v0 import schema_pb2
-
-    schema, describe = sparse_schema(schema_pb2.Schema()), sparse_statistics_with_tfdv(folder).run
-    return Work(lambda: tfdv.validate_statistics(describe(), schema), reasons)
+    return Work(
+        lambda: tfmeta.validate(sparse_path_in(folder), schema),
+        lambda report: {anomaly.feature[0]: anomaly.count for anomaly in report.anomalies},
+    )
 
 
 def sparse_statistics_with_tfmeta(folder: Path) -> Work:
@@ -149,10 +146,25 @@ def sparse_statistics_with_tfmeta(folder: Path) -> Work:
     return Work(lambda: tfmeta.compute_statistics(sparse_path_in(folder)), value_totals)
 
 
-def sparse_statistics_with_tfdv(folder: Path) -> Work:
-    import tensorflow_data_validation as tfdv
+def each_list(folder: Path) -> Iterator[tuple[str, Any]]:
+    """Each key of each record, with its values. No checksum is looked at."""
+    from tfmeta.proto.example_pb2 import SequenceExample
 
-    return Work(lambda: tfdv.generate_statistics_from_tfrecord(sparse_path_in(folder)), value_totals)
+    content, start = Path(sparse_path_in(folder)).read_bytes(), 0
+    while start < len(content):
+        end = start + 12 + int.from_bytes(content[start : start + 8], "little")
+        for entry in SequenceExample.FromString(content[start + 12 : end]).context.entry:
+            yield entry.key, getattr(entry.value, entry.value.WhichOneof("kind")).value
+        start = end + 4
+
+
+def count_faults_in_a_loop(folder: Path) -> Work:
+    allowed = {*range(len(WORDS)), *map(str.encode, WORDS)}
+    return Work(lambda: Counter(key for key, values in each_list(folder) if not allowed.issuperset(values)))
+
+
+def count_values_in_a_loop(folder: Path) -> Work:
+    return Work(lambda: Counter(key for key, values in each_list(folder) for _ in values))
 
 
 RACES = [
@@ -176,7 +188,7 @@ RACES = [
         "validate-tfrecord-sparse",
         [
             Side("tfmeta", validate_sparse_with_tfmeta, memory_limit_mb=400),
-            Side("TFDV", validate_sparse_with_tfdv, "tfdv", repeats=1),
+            Side("a loop over protobuf", count_faults_in_a_loop),
         ],
         prepare_sparse,
     ),
@@ -184,7 +196,7 @@ RACES = [
         "statistics-tfrecord-sparse",
         [
             Side("tfmeta", sparse_statistics_with_tfmeta, memory_limit_mb=400, repeats=3),
-            Side("TFDV", sparse_statistics_with_tfdv, "tfdv", repeats=1),
+            Side("a loop that only counts values", count_values_in_a_loop),
         ],
         prepare_sparse,
     ),

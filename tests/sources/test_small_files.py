@@ -86,6 +86,21 @@ def test_a_clash_of_units_names_the_first_files_with_values(tmp_path, compressio
     assert f"milliseconds in {names[2]} and microseconds in {names[7]}" in anomaly.message
 
 
+def test_a_clash_of_units_in_files_that_each_lack_a_needed_field(tmp_path):
+    def structs(unit, entry):
+        return pa.table({"s": pa.array([entry], pa.struct({"t": pa.timestamp(unit), "x": pa.int64()}))})
+
+    names = write(tmp_path, [structs(unit, entry) for unit in ("ms", "us") for entry in [{"x": 1}, {"t": 1}] * 2])
+    schema = schema_of("""
+        feature { name: "s" type: STRUCT struct_domain {
+          feature { name: "t" type: INT int_domain { max: 99 } }
+          feature { name: "x" type: INT presence { min_count: 1 } }
+        } }
+    """)
+    (anomaly,) = checked(tmp_path, schema).anomalies
+    assert f"milliseconds in {names[1]} and microseconds in {names[5]}" in anomaly.message
+
+
 @pytest.mark.filterwarnings("ignore::tfmeta.Notice")
 @pytest.mark.parametrize("by_arrow", [False, True])
 @pytest.mark.parametrize("last_year", [2030, 9999])

@@ -100,7 +100,13 @@ class PagePrefilter(RowGroupReader):
 
         def is_filled(group: Group) -> bool:
             counts = self._pages.sift([(group.index, group.rows)], column, _SUSPECTS_IN_ALL).feature_counts
-            return bool(counts[counts[:, 1] == index, 3].any())
+            if len(counts):
+                return bool(counts[counts[:, 1] == index, 3].any())
+            # By itself a group may be declined, as it is where another field that needs a value has none.
+            with self.footer.file.reading("the Parquet footer"):
+                footer, measured = self.footer.strip(column, [group])
+            batches = (batch for block in group_blocks(footer, self.source, measured) for batch in block())
+            return any(own.value_count for batch in batches if (own := batch.columns().find(feature)) is not None)
 
         return next(filter(is_filled, groups)).first_row
 

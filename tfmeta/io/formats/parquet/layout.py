@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tfmeta.columns import Kind, column_type
 from tfmeta.columns.types import PLAIN_TEXT
+from tfmeta.io.formats.parquet.fillers import may_have_fillers
 from tfmeta.io.request import ReadRequest
 from tfmeta.io.selection import chosen_columns, chosen_schema
 
@@ -49,6 +50,7 @@ class Layout:
     uneven: list[_Leaf]
     to_check: list[int]
     nanosecond_leaves: list[int]
+    with_fillers: list[str]
 
     def only(self, positions: list[int]) -> "Layout":
         """The layout for reading fewer columns, in batches as long as before."""
@@ -102,7 +104,8 @@ def _work_out_layout(schema: pa.Schema, request: ReadRequest, origin: str) -> La
         nanosecond_leaves += [leaf.number for leaf in own if leaf.counts_nanoseconds]
         place += 1
     kept, leaves = chosen_schema(schema, chosen), None if chosen is None else list(chain.from_iterable(spans))
-    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check, nanosecond_leaves)
+    with_fillers = [field.name for field in map(kept.field, to_check) if may_have_fillers(field)]
+    return Layout(kept, kept.names, spans, leaves, row_bytes, uneven, to_check, nanosecond_leaves, with_fillers)
 
 
 def _leaves(arrow_type: pa.DataType) -> Iterator[_Leaf]:

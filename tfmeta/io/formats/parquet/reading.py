@@ -13,6 +13,7 @@ from tfmeta.errors import ReadError
 from tfmeta.io import sizing
 from tfmeta.io.batch import Batch, Block
 from tfmeta.io.formats.parquet.decoding import OpenFile, Piece, decoded_pieces, place_of
+from tfmeta.io.formats.parquet.fillers import mended
 from tfmeta.io.formats.parquet.footer import Footer, Group, open_reader
 from tfmeta.io.formats.parquet.int96 import with_exact_times
 from tfmeta.io.soundness import check_sound
@@ -141,7 +142,7 @@ def _by_arrow(
         reader = reader or _reader(footer, source, group)
         try:
             for data in reader.iter_batches(rows, [group.index], footer.layout.leaves, threads):
-                yield Piece(group.first_row + done, data, footer.layout.to_check)
+                yield Piece(group.first_row + done, mended(data, footer.layout.with_fillers), footer.layout.to_check)
                 done += data.num_rows
                 if group.may_swell:
                     reader.set_batch_size(_next_step(data))

@@ -188,6 +188,15 @@ def test_other_shard_does_not_retype_the_good_file(tmp_path, kept, rejected, fea
     assert pq.read_schema(good).types == [kept.type]
 
 
+@pytest.mark.parametrize("extension", ["parquet", "arrow"])
+def test_a_tensor_of_run_end_encoded_values_comes_out_as_lists(tmp_path, extension):
+    values = pa.RunEndEncodedArray.from_arrays(pa.array([3, 4], pa.int32()), pa.array([1.0, 2.0]))
+    lists = pa.FixedSizeListArray.from_arrays(values, 2)
+    tensors = pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(values.type, [2]), lists)
+    good = good_of(tmp_path, [tensors], "type: FLOAT", extension)
+    assert tfmeta.read(good).read_all()["v"].to_pylist() == [[1.0, 1.0], [1.0, 2.0]]
+
+
 def test_seconds_stay_times_in_parquet_unless_a_rule_needs_their_unit(tmp_path):
     seconds = pa.array([5], pa.timestamp("s"))
     assert pq.read_table(good_of(tmp_path, [seconds], "type: INT int_domain { min: 0 }"))["v"].type.unit == "ms"

@@ -85,6 +85,23 @@ def test_batches_may_differ_in_types_that_parquet_stores_alike(tmp_path):
     assert pq.ParquetFile(tmp_path / "good.parquet").read()["v"].to_pylist() == wanted
 
 
+def test_partitions_that_are_validated_side_by_side_keep_their_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("TFMETA_THREADS", "4")
+    shards = [shard(LONG * (1 if day % 2 else 6), v=pa.array([day])) for day in range(4)]
+    for day, table in enumerate(shards):
+        (folder := tmp_path / "data" / f"day={day}").mkdir(parents=True)
+        pq.write_table(table, folder / "part.parquet", row_group_size=LONG)
+    tfmeta.validate(tmp_path / "data", SCHEMA, per="day", good=tmp_path / "good.parquet")
+    assert pq.ParquetFile(tmp_path / "good.parquet").read(["flag", "v"]).equals(good_rows(pa.concat_tables(shards)))
+
+
+@pytest.mark.parametrize("rows", [9, LONG])
+def test_a_folder_gives_the_null_of_a_column_that_a_shard_lacks(tmp_path, rows):
+    shards = [shard(rows), shard(9, day=pa.nulls(1, pa.int64()))]
+    good = sort(tmp_path, shards, "day=__HIVE_DEFAULT_PARTITION__/good.parquet")
+    assert pq.read_schema(good).names == ["flag"]
+
+
 def test_a_damaged_later_file_leaves_the_old_output(tmp_path):
     good = sort(tmp_path, [shard(), shard()])
     before = good.read_bytes()

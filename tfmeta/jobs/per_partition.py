@@ -40,6 +40,7 @@ def validate_partitions(
 
         others["whole"] = statistics = StatisticsJob(rules.schema)
         measures = statistics.empty()
+    quarantine = quarantine and quarantine.without_drafts()
     sorted_rows = quarantine and quarantine.empty()
     newest = next((partition for partition in reversed(series) if partition.name != NULL_PARTITION), None)
 

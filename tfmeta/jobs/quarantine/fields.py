@@ -104,7 +104,7 @@ class Chooser:
                 if _common([plain_declared := plain_type(declared.type), common]) == plain_declared:
                     return declared.with_type(plain_declared)
         if len(seen) == 1 and isinstance(seen[0], pa.BaseExtensionType) and plain_type(seen[0]) == common:
-            return pa.field(self.name, seen[0])
+            return pa.field(self.name, portable_type(seen[0]))
         return pa.field(self.name, common)
 
     def _as_integers(self, arrow_type: pa.DataType) -> pa.Field:

@@ -1,8 +1,8 @@
 """Sorts rows by validation's marks, in its pass and on any engine.
 
 The columns of an output are known only at the end, since shards may differ. So each batch's rows are put by in a
-part, a state only lists parts, and `finish` joins them in order. Parquet is mostly spared that second
-step: see `row_groups.py` and `draft.py`.
+part, a state only lists parts, and `finish` joins them in order. Parquet is mostly spared that second step: see
+`row_groups.py` and `draft.py`.
 """
 
 import os
@@ -24,6 +24,7 @@ from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.writers import target_of
 from tfmeta.jobs.quarantine.draft import Draft
 from tfmeta.jobs.quarantine.ledger import Ledger
+from tfmeta.jobs.quarantine.part_store import PartStore
 from tfmeta.jobs.quarantine.parts import as_written
 from tfmeta.jobs.quarantine.sorting import bad_rows, by_reason_bytes, reasons_of
 from tfmeta.jobs.quarantine.spool import Spool
@@ -55,8 +56,13 @@ class Quarantine:
     def advance(self, state: list[Ledger]) -> None:
         """Go on with the drafts, given the state of the rows that come next in the data."""
         for spool, ledger in zip(self.spools, state, strict=True):
-            if spool.draft is not None:
-                spool.draft.advance(ledger.parts)
+            if spool.parts.draft is not None:
+                spool.parts.draft.advance(ledger.parts)
+
+    def without_drafts(self) -> "Quarantine":
+        """For a caller that makes several passes at once, whose blocks come in no one order."""
+        spools = (replace(spool, parts=replace(spool.parts, draft=None)) for spool in self.spools)
+        return replace(self, spools=tuple(spools))
 
     def finish(self, state: list[Ledger]) -> None:
         """Write the outputs. Neither gets its name until both are whole."""
@@ -124,5 +130,6 @@ def open_quarantine(
             beside = os.path.join(tempfile.gettempdir(), "tfmeta") if spare_the_store else output
             folder = folders.enter_context(storage.scratch_folder(beside))
             draft = folders.enter_context(closing(Draft((folder / "draft").path, output.name))) if is_local else None
-            spools.append(Spool(output, targets[is_bad], folder, is_bad, row_rules, expected, stored, draft))
+            parts = PartStore(folder, output.name, draft)
+            spools.append(Spool(output, targets[is_bad], parts, is_bad, row_rules, expected, stored))
         yield Quarantine(rules, tuple(spools), guard_cells)

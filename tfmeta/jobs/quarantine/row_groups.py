@@ -3,16 +3,13 @@
 Nearly always it does have those, and their bytes are only copied. Otherwise they are read back like any other part.
 """
 
-import io
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import pyarrow as pa
 
 from tfmeta.columns.types import PLAIN_TEXT
-from tfmeta.io.formats.parquet.footer import open_reader
 from tfmeta.io.sizing import size_of
-from tfmeta.io.writers.parquet import ParquetSink, RowGroup, RowGroupEncoder
 from tfmeta.io.writers.types import as_parquet_stores, holds, plain_type
 
 Made = TypeVar("Made")
@@ -68,15 +65,3 @@ def _may_change(part: pa.DataType) -> bool:
     if isinstance(part, pa.StructType):
         return not part.num_fields
     return pa.types.is_interval(part) or not (part.id in PLAIN_TEXT or any(test(part) for test in _KEPT_TYPES))
-
-
-def as_file(encoder: RowGroupEncoder, group: RowGroup) -> pa.Buffer:
-    file = io.BytesIO()
-    sink = ParquetSink(file, encoder)
-    sink.append(group)
-    sink.finish()
-    return pa.py_buffer(file.getbuffer())
-
-
-def read_back(file: pa.Buffer, leaves: list[int]) -> pa.Table:
-    return open_reader(pa.BufferReader(file)).read_row_group(0, leaves, False)

@@ -25,13 +25,13 @@ from tfmeta.io.subsets import rows_at
 from tfmeta.io.writers import Target, Writer, open_writer
 from tfmeta.io.writers.folders import folder_keys, implied_keys, kept_columns
 from tfmeta.io.writers.output import refusals
-from tfmeta.io.writers.parquet import RowGroup, RowGroupEncoder, fills_a_row_group, only_row_group
+from tfmeta.io.writers.parquet import fills_a_row_group
 from tfmeta.jobs.quarantine import rechecking
-from tfmeta.jobs.quarantine.draft import Draft
 from tfmeta.jobs.quarantine.fields import AS_TEXT, Chooser, converted
 from tfmeta.jobs.quarantine.ledger import Ledger, LedgerEntry
+from tfmeta.jobs.quarantine.part_store import PartStore
 from tfmeta.jobs.quarantine.parts import NOTES, OutputPart, extended, first_row_of, part_of, without_idle_words
-from tfmeta.jobs.quarantine.row_groups import BySchema, as_file, makes_a_row_group, read_back
+from tfmeta.jobs.quarantine.row_groups import BySchema, makes_a_row_group
 from tfmeta.jobs.quarantine.sorting import added_prefix
 from tfmeta.paths import dotted
 from tfmeta.storage.filetypes import PARQUET, TSV
@@ -43,39 +43,32 @@ _ALWAYS_ON_BAD_ROWS = ("reasons", "file", "row", "line", "raw")
 
 @dataclass(frozen=True, slots=True)
 class Spool:
-    """One output, and the folder in which its parts wait.
-
-    `stored` is the Arrow schema that the input declares. Only a job in one process has a `draft`.
-    """
+    """One output, and its parts. `stored` is the Arrow schema that the input declares."""
 
     output: storage.Location
     target: Target
-    folder: storage.Location
+    parts: PartStore
     holds_bad_rows: bool
     rules: Rules
     expected: Mapping[str, Expected]
     stored: pa.Schema
-    draft: Draft | None = None
     _fields: BySchema[pa.Schema] = dataclasses.field(default_factory=BySchema)
-    _encoders: BySchema[RowGroupEncoder] = dataclasses.field(default_factory=BySchema)
 
     def put_row_group(self, ledger: Ledger, written: Batch, rows: Indices) -> bool:
         """Store these rows as a finished row group, if they can be one. `ledger` is still that of the batch alone."""
-        data = written.data
+        data, keys = written.data, folder_keys(self.output.name)
         if self.target.format is not PARQUET or self.holds_bad_rows or written.failures:
             return False
-        if not set(folder_keys(self.output.name)).isdisjoint(ledger.columns) or not makes_a_row_group(data, len(rows)):
+        if not set(keys).isdisjoint(ledger.columns) or not makes_a_row_group(data, len(rows)):
             return False
         try:
             fields = self._fields.of(data.schema, lambda _: self._body_schema(ledger)[0])
-            encoder = self._encoders.of(fields, RowGroupEncoder)
+            encoder = self.parts.encoder(fields)
             group = encoder.encode_rows(data, rows)
         except (Unwritable, pa.ArrowException):  # Other fields may hold them. If none do, the end will say so.
             return False
-        name = _fresh_name()
-        if self.draft is None or not self.draft.hold(name, encoder, group):
-            self._store(name, as_file(encoder, group))
-        ledger.parts.append(LedgerEntry(name, len(rows), group.size, fields=fields))
+        name = self.parts.put_row_group(encoder, group)
+        ledger.parts.append(LedgerEntry(name, len(rows), group.size, implied_keys(keys, data), fields=fields))
         return True
 
     def put(self, ledger: Ledger, batch: Batch, written: Batch, rows: Indices, reasons: pa.Array | None) -> None:
@@ -92,28 +85,17 @@ class Spool:
         part = part_of(written, rows, self.target, reasons, self.expected, left_out)
         if self.target.is_columnar:
             part = part._replace(body=without_idle_words(part.body, self.stored))
-        self._store(name := _fresh_name(), part.packed())
-        ledger.parts.append(LedgerEntry(name, len(rows), part.size, implied, values))
+        ledger.parts.append(LedgerEntry(self.parts.put(part), len(rows), part.size, implied, values))
         ledger.notes.update(part.notes_in_use)
         if not self.target.is_columnar:
             ledger.note_units(batch, rows)
-
-    def _store(self, name: str, content: pa.Buffer) -> None:
-        store, path = self.folder.filesystem, (self.folder / name).path
-        try:
-            with open(path, "wb") if store is None else store.open_output_stream(path) as file:
-                file.write(content)
-        except Exception as error:  # An fsspec file system raises whatever its client does.
-            unseen = isinstance(error, FileNotFoundError)
-            hint = "; on a cluster, every worker must reach the output's folder under the same name" * unseen
-            raise WriteError(f"{self.output.name}: cannot be written: {storage.cause_of(error)}{hint}") from None
 
     @contextmanager
     def written(self, ledger: Ledger, guard_cells: bool) -> Iterator[None]:
         """Joins the parts on entry. The file gets its name when the block ends."""
         self._refuse_mixed_units(ledger)
-        if self.draft is not None:
-            self.draft.finish()
+        if (draft := self.parts.draft) is not None:
+            draft.finish()
         implied = frozenset(folder_keys(self.output.name)).intersection(*(entry.implied for entry in ledger.parts))
         ledger = replace(ledger, columns=dict.fromkeys(kept_columns(ledger.columns, implied)))
         with refusals(self.target):
@@ -132,7 +114,7 @@ class Spool:
 
         def encoded(entries: list[LedgerEntry]) -> Any:
             if is_ready(entries[0]):
-                return self._row_group(entries[0])
+                return self.parts.row_group(entries[0])
             parts = [self._part(entry, ledger) for entry in entries]
             parts = [
                 OutputPart(part.body, part.notes.select(notes).rename_columns(schema.names[len(body) :]))
@@ -140,7 +122,7 @@ class Spool:
             ]
             return _encoded(writer, parts, body)
 
-        beginning = None if self.draft is None else self.draft.beginning(list(takewhile(is_ready, ledger.parts)))
+        beginning = None if draft is None else draft.beginning(list(takewhile(is_ready, ledger.parts)))
         remaining = ledger.parts[len(beginning.described) if beginning else 0 :]
         with open_writer(
             self.output, schema, guarded=guarded, delimiter=ledger.delimiter, beginning=beginning
@@ -171,10 +153,7 @@ class Spool:
 
     def _part(self, entry: LedgerEntry, ledger: Ledger) -> OutputPart:
         """A stored part, with any column that it left out and that other parts have other values in."""
-        if entry.fields is not None:
-            notes = pa.record_batch([pa.nulls(entry.rows, note.type) for note in NOTES], schema=NOTES)
-            return OutputPart(self._read_back(entry, entry.fields, entry.fields.names), notes)
-        part = OutputPart.unpacked(self._content(entry))
+        part = self.parts.part(entry)
         if entry.left_out is None:
             return part
         values = entry.left_out.select([name for name in entry.left_out.schema.names if name in ledger.columns])
@@ -182,22 +161,6 @@ class Spool:
         return OutputPart(
             pa.record_batch([extended(part.body.column(0), columns, self.target)], ["record"]), part.notes
         )
-
-    def _content(self, entry: LedgerEntry) -> bytes:
-        return storage.read_bytes(self.folder / entry.name)
-
-    def _row_group(self, entry: LedgerEntry) -> RowGroup:
-        held = None if self.draft is None else self.draft.held(entry.name)
-        return held or only_row_group(pa.py_buffer(self._content(entry)))
-
-    def _read_back(self, entry: LedgerEntry, fields: pa.Schema, names: list[str]) -> pa.RecordBatch:
-        """Some columns of a part that is a row group."""
-        encoder = self._encoders.of(fields, RowGroupEncoder)
-        leaves = encoder.leaves_of(set(names))
-        table = None if self.draft is None else self.draft.read(entry.name, leaves)
-        if table is None:
-            table = read_back(as_file(encoder, self._row_group(entry)), leaves)
-        return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
 
     def _encoded_together(self, entries: list[LedgerEntry]) -> Iterator[list[LedgerEntry]]:
         """The parts of each of Parquet's row groups. In other formats, each part by itself."""
@@ -246,11 +209,7 @@ class Spool:
     def _chooser(self, name: str, ledger: Ledger, declared: pa.Field | None) -> Chooser:
         def arrays() -> Iterator[pa.Array]:
             for entry in ledger.parts:
-                if entry.fields is not None:
-                    yield from (
-                        self._read_back(entry, entry.fields, [name]).columns if name in entry.fields.names else ()
-                    )
-                elif (array := OutputPart.column(self._content(entry), name)) is not None:
+                if (array := self.parts.column(entry, name)) is not None:
                     yield array
 
         return Chooser(
@@ -268,11 +227,6 @@ class Spool:
             return True
         as_read = recast(Batch(pa.RecordBatch.from_arrays([array], [name])), self.expected)
         return not as_read.failures and rechecking.passes(self.rules, name, as_read.data.column(0))
-
-
-def _fresh_name() -> str:
-    """So that a worker that repeats another's shard cannot get in its way."""
-    return os.urandom(8).hex()
 
 
 def _encoded(writer: Writer, parts: list[OutputPart], body: pa.Schema) -> Any:

@@ -45,7 +45,8 @@ class RowGroupEncoder:
     def encode(self, batches: Sequence[pa.RecordBatch]) -> RowGroup:
         """All the rows of the batches, of which there is at least one."""
         arrays = {position: [batch.column(position) for batch in batches] for position in range(len(self.schema))}
-        return self._completed({}, arrays, sum(batch.num_rows for batch in batches))
+        rows = sum(batch.num_rows for batch in batches)
+        return _row_group(rows, self._chunks_of(arrays, rows))
 
     def encode_rows(self, batch: pa.RecordBatch, rows: Indices) -> RowGroup:
         """Some rows of one batch, which ascend. Where it can, it reads them in place."""
@@ -56,11 +57,13 @@ class RowGroupEncoder:
                 done[position] = [chunk]
             else:
                 arrays[position] = [taken(array, rows)]
-        return self._completed(done, arrays, len(rows))
+        return _row_group(len(rows), done | self._chunks_of(arrays, len(rows)))
 
-    def _completed(self, done: dict[int, list[Chunk]], arrays: dict[int, list[pa.Array]], rows: int) -> RowGroup:
-        """The row group of the columns that are done, and of those that these arrays make up."""
-        encoder, left = RowEncoder(np.arange(rows if arrays else 1)), {}
+    def _chunks_of(self, arrays: dict[int, list[pa.Array]], rows: int) -> dict[int, list[Chunk]]:
+        """Those of the columns that these arrays make up, by their positions."""
+        if not arrays:
+            return {}
+        encoder, done, left = RowEncoder(np.arange(rows)), {}, {}
         for position, pieces in arrays.items():
             column = _column(pieces, self.schema.field(position))
             if position in self._native and (chunk := _joined_chunk(encoder, column, self._native[position])):
@@ -68,8 +71,7 @@ class RowGroupEncoder:
             else:
                 left[position] = column
         chunks = iter(self._by_arrow(left) if left else ())
-        done |= {position: [next(chunks) for _ in self._leaves[position]] for position in left}
-        return RowGroup(rows, [chunk for position in sorted(done) for chunk in done[position]])
+        return done | {position: [next(chunks) for _ in self._leaves[position]] for position in left}
 
     def _by_arrow(self, columns: dict[int, pa.ChunkedArray]) -> list[Chunk]:
         fields = [self.schema.field(position).with_type(column.type) for position, column in columns.items()]
@@ -80,6 +82,10 @@ class RowGroupEncoder:
             store_schema=False,
         )
         return only_row_group(file).chunks
+
+
+def _row_group(rows: int, columns: dict[int, list[Chunk]]) -> RowGroup:
+    return RowGroup(rows, [chunk for position in sorted(columns) for chunk in columns[position]])
 
 
 def _is_left_to_arrow(arrow_type: pa.DataType) -> bool:

@@ -158,6 +158,13 @@ def test_progress_and_workers(tmp_path):
         assert tfmeta.validate(tmp_path, SMALL_X, engine=pool).to_json() == report.to_json()
 
 
+def test_workers_without_the_native_module(tmp_path, monkeypatch):
+    names = write(tmp_path, [xs(1, 100 * (number == 3)) for number in range(9)])
+    monkeypatch.setenv("TFMETA_NO_NATIVE", "1")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert places(tfmeta.validate(tmp_path, SMALL_X, engine=pool)) == [(names[3], 1)]
+
+
 def test_small_zstandard_pages_are_decompressed_together(tmp_path, monkeypatch):
     names = write(tmp_path, [xs(*range(number, number + 9)) for number in range(93)], compression="zstd")
     calls, decompress = [], pa.decompress

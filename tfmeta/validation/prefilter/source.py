@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tfmeta._native import core
 from tfmeta.io.batch import Batch
 from tfmeta.io.files import InputFile
 from tfmeta.io.recast import Features
@@ -34,12 +35,17 @@ def prefiltered(source: Source, screens: PageScreens, rules: Iterable[Rule], *, 
 def _read_group(joins_rows: bool, wholes: Sequence[FileSplit], request: ReadRequest) -> Iterator[Batch]:
     from tfmeta.validation.prefilter.small_files import read_group  # Only once there are many files.
 
+    if core is None:  # A worker may lack the native module that its driver has.
+        return (batch for whole in wholes for batch in whole.batches(request))
     return read_group(wholes, request, joins_rows=joins_rows)
 
 
 def _open(screens: PageScreens, features: Features, may_stop: bool, file: InputFile, request: ReadRequest) -> Any:
-    from tfmeta.validation.prefilter.pages import PagePrefilter  # Only once there is a Parquet file.
+    from tfmeta.io.formats.parquet import RowGroupReader  # Only once there is a Parquet file.
+    from tfmeta.validation.prefilter.pages import PagePrefilter
 
+    if core is None:  # As in `_read_group`.
+        return RowGroupReader(file, request)
     kind = PagePrefilter
     if may_stop:
         from tfmeta.validation.prefilter.fail_fast import StepwisePrefilter

@@ -137,3 +137,9 @@ def test_keys_without_any_list_do_not_fill_memory(tmp_path, monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 10 << 20  # An offset for each row and key would take 22 MB.
     finally:
         tracemalloc.stop()
+
+
+def test_the_statistics_of_a_folders_column_come_last(tmp_path):
+    (folder := tmp_path / "day=1").mkdir()
+    sparse_file(folder, 5)
+    assert tfmeta.compute_statistics(tmp_path).datasets[0].features[-1].path.step == ["day"]

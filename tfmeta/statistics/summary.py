@@ -9,6 +9,7 @@ import numpy as np
 from tfmeta.columns import Column, Columns, Kind, LogicalType
 from tfmeta.columns.decimals import as_integers
 from tfmeta.io.batch import Batch, ParseFailure
+from tfmeta.io.sources.partitions import is_partition
 from tfmeta.paths import SEQUENCE_COLUMN, FeaturePath
 from tfmeta.schema.domains import ImageValues, LanguageValues
 from tfmeta.schema.model import CompiledSchema, Composite
@@ -100,6 +101,12 @@ class Summary:
         return self
 
 
+def _names_with_scattered(batch: Batch) -> list[str]:
+    """In the order of whole columns: the records' keys by name, then the feature lists and the folders' columns."""
+    last = [column.name for column in batch.data.schema if column.name == SEQUENCE_COLUMN or is_partition(column)]
+    return sorted({*batch.data.schema.names, *(batch.scattered or ())}.difference(last)) + last
+
+
 class MeasurePlan:
     """What to measure. With `features`, only those and the structs above them are."""
 
@@ -135,8 +142,7 @@ class MeasurePlan:
             if (agreement := agreement_of(composite, columns)) is not None:
                 summary.agreements[composite] = agreement
         scattered = batch.scattered or {}
-        in_order = sorted([*columns, *scattered], key=lambda name: (name == SEQUENCE_COLUMN, name)) if scattered else ()
-        for name in in_order or columns:
+        for name in _names_with_scattered(batch) if scattered else columns:
             if self._wants((name,)):
                 # A row that lacks a feature adds nothing to its measures.
                 column = Column(scattered[name][1], (name,)) if name in scattered else columns[name]

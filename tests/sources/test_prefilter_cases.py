@@ -1,5 +1,6 @@
 """Parquet is screened in its pages under fail-fast, for tensors and in stores too, and must say what decoding does."""
 
+import base64
 import io
 import random
 
@@ -137,6 +138,21 @@ def test_stores(path, seed, is_damaged):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shards, "SMALL_FILE_BYTES", 0)  # A smaller file is fetched whole.
         assert_as_decoded(path, schema, read_options={"filesystem": fs.LocalFileSystem()})
+
+
+def test_encrypted_columns_in_a_store_are_refused(path):
+    encryption = pytest.importorskip("pyarrow.parquet.encryption")
+
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, master):
+            return base64.b64encode(key)
+
+    setting = encryption.EncryptionConfiguration(footer_key="f", column_keys={"c": ["x"]}, plaintext_footer=True)
+    factory = encryption.CryptoFactory(lambda _: Keys())
+    properties = factory.file_encryption_properties(encryption.KmsConnectionConfig(), setting)
+    put(path, parquet_bytes(pa.table({"x": np.arange(300_000) * 7919}), encryption_properties=properties))
+    with pytest.raises(tfmeta.ReadError, match="decrypt"):
+        tfmeta.validate(path, SMALL_X, read_options={"filesystem": fs.LocalFileSystem()})
 
 
 class _CountingStore(fs.FSSpecHandler):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -33,11 +33,9 @@ class SmallFiles:
 class FooterCutter:
     """`spans` has the range of bytes of each row group's pages, or nothing if the footer is unusual."""
 
-    def __init__(self, metadata: Any, file_size: int) -> None:
-        """`metadata` is pyarrow's, from which the footer is written again, so that it need not be fetched twice."""
-        sink = pa.BufferOutputStream()
-        metadata.write_metadata_file(sink)
-        self._compiled = core.FooterCutter(sink.getvalue().to_pybytes(), file_size)
+    def __init__(self, ending: bytes, file_size: int) -> None:
+        """`ending` is the file from its footer on."""
+        self._compiled = core.FooterCutter(ending, file_size)
         self.spans: list[tuple[int, int]] = self._compiled.spans()
 
     def ending_for(self, groups: Sequence[int], shift: int) -> bytes:

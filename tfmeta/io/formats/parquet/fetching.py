@@ -20,6 +20,7 @@ from tfmeta.io.formats.parquet.reading import is_long
 from tfmeta.io.request import ReadRequest
 
 _MAGIC = b"PAR1"
+_TAIL_BYTES = 8  # The footer's length, and the magic number.
 _MOST_BYTES = 160 << 20  # Spark's row groups have about 128 MB. Larger ones are streamed.
 _REQUEST_BYTES = 8 << 20
 _REQUESTS_AT_ONCE = 4
@@ -42,7 +43,9 @@ class FetchingReader(RowGroupReader):
         super().__init__(file, request)
         self._open_part, self._stretches = open_part, stretches
         with file.reading("the Parquet footer"):
-            self._cutter = FooterCutter(self.footer.metadata, file.size)
+            # Fetched again, since pyarrow crashes if it is asked to write the footer of a file with encrypted columns.
+            stored, length = self.source.arrow, self.footer.metadata.serialized_size + _TAIL_BYTES
+            self._cutter = FooterCutter(stored.read_at(length, stored.size() - length), file.size)
 
     def blocks(self, groups: Sequence[Group]) -> Iterator[Block]:
         if not (self._cutter.spans and groups_stand_alone(self.footer)):

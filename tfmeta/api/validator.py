@@ -14,7 +14,6 @@ from google.protobuf.message import Message
 from tfmeta.errors import Notice, UsageError
 from tfmeta.io.options import ReadOptionsLike, as_read_options, for_other_data
 from tfmeta.io.request import ReadRequest, expected_types
-from tfmeta.io.sources.memory import MemorySource
 from tfmeta.io.sources.opening import DataLike, Source, open_source
 from tfmeta.jobs.references import ReferencesLike, keys_on_disk, reference_files, with_keys_on_disk, with_references
 from tfmeta.jobs.validate import Controls, Settings, validate_source, validate_stored
@@ -174,6 +173,8 @@ class Validator:
             request = replace(request, keep_spelling=True)
         if are_requests(data):
             batch = self._request_reader.read(data, keep_others=True)
+            from tfmeta.io.sources.memory import MemorySource
+
             source: Source = MemorySource(batch.data, request, batch)
         else:
             source = open_source(data, request, infer_types=settings.with_statistics or splits)

@@ -3,10 +3,9 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -30,8 +29,7 @@ _EXPRESSION = r"(?s)\s*(?P<column>[^=!<>]*[^=!<>\s])\s*(?P<sign>!=|<=|>=|=|<|>)\
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 
-@dataclass(frozen=True, slots=True)
-class PartitionColumn:
+class PartitionColumn(NamedTuple):
     """A column by which data is laid out in files. Its values are Python's: numbers, text, dates, or None.
 
     Attributes:
@@ -83,8 +81,7 @@ def single_values(cells: pa.Array) -> pa.Array:
     return pa.nulls(len(cells), pa.string()) if cells.type.num_fields or pa.types.is_null(cells.type) else cells
 
 
-@dataclass(frozen=True, slots=True)
-class PartitionFilter:
+class PartitionFilter(NamedTuple):
     """A comparison of a partition column with a value. Null meets none but the `sign` "is", which users lack."""
 
     column: PartitionColumn

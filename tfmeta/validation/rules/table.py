@@ -7,7 +7,7 @@ from tfmeta.findings import Anomaly, Unchecked
 from tfmeta.schema.domains import ImageValues, LanguageValues, TimeValues
 from tfmeta.schema.model import CompiledFeature
 from tfmeta.validation.rule import FeatureRule, Rule, RuleContext
-from tfmeta.validation.rules import kinds, numbers, presence, row_count, sizes, strings, units
+from tfmeta.validation.rules import kinds, numbers, presence, sizes, strings, units
 
 FeatureBuilder = Callable[[CompiledFeature, RuleContext], Iterable[FeatureRule | Unchecked]]
 
@@ -42,6 +42,14 @@ def _tensor_rules(context: RuleContext) -> Iterable[Rule | Anomaly]:
     from tfmeta.validation.rules import tensors  # It loads the converters, which most runs do not need.
 
     return tensors.build(context)
+
+
+def _row_count_rules(context: RuleContext) -> Iterable[Rule]:
+    if context.schema.row_count.min is None and context.schema.row_count.max is None:
+        return ()
+    from tfmeta.validation.rules import row_count  # Most schemas have none.
+
+    return row_count.build(context)
 
 
 def _sql_rules(context: RuleContext) -> Iterable[Rule | Unchecked]:
@@ -84,6 +92,6 @@ DATASET_RULES: list[Callable[[RuleContext], Iterable[Rule | Unchecked | Anomaly]
     _composite_rules,
     _tensor_rules,
     _key_rules,
-    row_count.build,
+    _row_count_rules,
     _sql_rules,
 ]

@@ -21,7 +21,7 @@ def strings_among(keys: Mapping[str, Expected], table: pa.Schema) -> dict[str, E
 def typed_column(column: PartitionColumn, expected: Expected) -> PartitionColumn:
     """The column with values of the logical type, for choosing partitions and putting them in order."""
     assert expected.logical is not None
-    return replace(column, parse=partial(parse_as, expected.logical.arrow_type))
+    return column._replace(parse=partial(parse_as, expected.logical.arrow_type))
 
 
 def with_typed_keys(keys: Mapping[str, Expected], batch: Batch) -> Batch:

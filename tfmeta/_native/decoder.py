@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from tfmeta._native import core
-from tfmeta._native.parquet import LocalFile, crc32, unzstd
+from tfmeta._native.parquet import LocalFile, crc32, unzstd, whereabouts
 
 _INT32, _INT64, _FLOAT, _DOUBLE, _BYTE_ARRAY = 1, 2, 4, 5, 6  # Parquet's physical types.
 # The types whose values Arrow takes as they are stored, or cuts to their own width.
@@ -73,10 +73,7 @@ class FileDecoder:
 
     def __init__(self, file: pa.Buffer | LocalFile) -> None:
         self._file = file  # The native side has only its descriptor, or its address.
-        place = (
-            (file.descriptor, 0, file.status.st_size) if isinstance(file, LocalFile) else (-1, file.address, file.size)
-        )
-        self.compiled = core.FileDecoder(*place, unzstd, crc32, pa.allocate_buffer)
+        self.compiled = core.FileDecoder(*whereabouts(file), unzstd, crc32, pa.allocate_buffer)
 
 
 class GroupDecoder:

@@ -61,6 +61,11 @@ class LocalFile:
             return False
 
 
+def whereabouts(file: pa.Buffer | LocalFile) -> tuple[int, int, int]:
+    """For native code: a descriptor or else -1, an address or else 0, and the size."""
+    return (file.descriptor, 0, file.status.st_size) if isinstance(file, LocalFile) else (-1, file.address, file.size)
+
+
 class PageScreener:
     """`columns` are the positions in `schema` that it takes on. `leaves` has each one's first Parquet column."""
 
@@ -69,10 +74,7 @@ class PageScreener:
     ) -> None:
         self.screener = screener
         self._file = file  # The native side has only its descriptor, or its address.
-        if isinstance(file, LocalFile):
-            self._compiled = core.PageScreener(file.descriptor, 0, file.status.st_size, unzstd, crc32)
-        else:
-            self._compiled = core.PageScreener(-1, file.address, file.size, unzstd, crc32)
+        self._compiled = core.PageScreener(*whereabouts(file), unzstd, crc32)
         self.columns: list[int] = self._compiled.aim(
             screener.compiled, schema.names, schema.__arrow_c_schema__(), leaves
         )

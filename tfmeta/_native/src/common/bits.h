@@ -1,4 +1,4 @@
-// Counting bits, and making them of bytes.
+// Loading numbers, counting bits, and making bits of bytes.
 #pragma once
 
 #include <bitset>
@@ -10,6 +10,14 @@
 #endif
 
 namespace tfmeta {
+
+// The values need not be aligned.
+template <typename T>
+T load(const void* values, int64_t slot = 0) {
+    T value;
+    std::memcpy(&value, static_cast<const char*>(values) + slot * static_cast<int64_t>(sizeof(T)), sizeof(T));
+    return value;
+}
 
 inline int64_t ones_in(uint64_t bits) { return static_cast<int64_t>(std::bitset<64>(bits).count()); }
 

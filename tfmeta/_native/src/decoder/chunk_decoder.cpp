@@ -5,16 +5,8 @@
 namespace tfmeta::parquet {
 namespace {
 
-constexpr int64_t kKeptBytes = 4 << 20;  // Of each of a thread's buffers.
-
 // A chunk that is read in one batch passes it on to the next, while it is still in the cache.
 thread_local std::unique_ptr<Workspace> spare_workspace;
-
-// Whether a flat column's levels start with a run that says of all `count` values that they are there.
-bool has_no_nulls(Bytes levels, int64_t count) {
-    const uint64_t head = levels.varint(31);
-    return head % 2 == 0 && static_cast<int64_t>(head / 2) >= count && levels.byte() == 1;
-}
 
 }  // namespace
 
@@ -44,7 +36,7 @@ void ChunkDecoder::take(int64_t rows, Decoded& decoded) {
     if ((rows_left_ -= rows) > 0) return;
     require(!has_levels() && levels_seen_ == chunk_.values);
     pages_.reset();
-    workspace_->release_above(kKeptBytes);
+    workspace_->trim();
     spare_workspace = std::move(workspace_);
 }
 

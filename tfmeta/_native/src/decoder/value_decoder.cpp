@@ -3,6 +3,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "common/bits.h"
 #include "common/utf8.h"
 
 namespace tfmeta::parquet {
@@ -11,13 +12,6 @@ namespace {
 constexpr int64_t kShort = 16;
 
 int64_t stored_width(int64_t type) { return type == kInt32 || type == kFloat ? 4 : 8; }
-
-template <typename Number>
-Number load(const uint8_t* numbers, int64_t place) {
-    Number number;
-    std::memcpy(&number, numbers + place * int64_t{sizeof number}, sizeof number);
-    return number;
-}
 
 // Both sides have slack, and a copy of a fixed size needs no call.
 void copy_string(void* to, const void* from, int64_t size) {
@@ -28,7 +22,7 @@ void copy_string(void* to, const void* from, int64_t size) {
 // Passes over `count` plain strings, and returns their bytes with the lengths between them.
 Bytes take_plain_strings(Bytes& input, int64_t count, bool is_text) {
     const uint8_t* const start = input.at;
-    for (int64_t i = 0; i < count; ++i) input.take(load<uint32_t>(input.take(4).at, 0));
+    for (int64_t i = 0; i < count; ++i) input.take(load<uint32_t>(input.take(4).at));
     // Short ASCII strings have lengths that look like ASCII too, so one pass clears them all.
     if (is_text && !is_ascii(start, input.at)) {
         for (Bytes rest{start, input.at}; rest.size() > 0;) {
@@ -43,7 +37,7 @@ Bytes take_plain_strings(Bytes& input, int64_t count, bool is_text) {
 template <typename Offset>
 void join_strings(const uint8_t* strings, int64_t count, uint8_t* text, int64_t end, Offset* ends) {
     for (int64_t i = 0; i < count; ++i) {
-        const int64_t size = load<uint32_t>(strings, 0);
+        const int64_t size = load<uint32_t>(strings);
         copy_string(text, strings + 4, size);
         strings += 4 + size, text += size, end += size;
         ends[i] = static_cast<Offset>(end);

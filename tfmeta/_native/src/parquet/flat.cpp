@@ -7,13 +7,6 @@ namespace {
 
 constexpr int64_t kBytesForEachSuspect = 64;
 
-// Whether a page's definition levels are one run of 1, as writers give them where no value is null.
-bool is_full(Bytes levels, int64_t count) {
-    bool are_ones = false;
-    const auto repeated = [&](int64_t, uint32_t level) { are_ones = level == 1; };
-    return take_run(levels, 1, count, repeated, [](int64_t, const uint8_t*) {}) == count && are_ones;
-}
-
 class FlatScreen final : public LeafScreen {
   public:
     FlatScreen(const LeafTarget& target, int64_t room)
@@ -21,7 +14,7 @@ class FlatScreen final : public LeafScreen {
 
     void take_page(const Page& page, ValueScreen& values, Workspace& workspace) override {
         int64_t present = page.count;
-        if (target_.leaf.max_definition == 0 || is_full(page.definitions, page.count)) {
+        if (target_.leaf.max_definition == 0 || has_no_nulls(page.definitions, page.count)) {
             add(values.hits(page, present, room_));
         } else {
             const Levels levels(page.definitions, 1, page.count, workspace.definitions);

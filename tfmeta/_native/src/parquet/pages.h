@@ -28,8 +28,10 @@ class Codecs {
 struct Workspace {
     Buffer stored, page, dictionary, repetitions, definitions;
 
-    void release_above(int64_t size) {
-        for (Buffer* buffer : {&stored, &page, &dictionary, &repetitions, &definitions}) buffer->release_above(size);
+    // Frees the buffers that are too large for a thread to keep.
+    void trim() {
+        constexpr int64_t kKeptBytes = 4 << 20;
+        for (Buffer* own : {&stored, &page, &dictionary, &repetitions, &definitions}) own->release_above(kKeptBytes);
     }
 };
 

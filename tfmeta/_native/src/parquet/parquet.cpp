@@ -16,7 +16,6 @@ namespace tfmeta::parquet {
 namespace {
 
 constexpr int64_t kBytesWorthTheGil = 1 << 15;
-constexpr int64_t kKeptBytes = 4 << 20;  // Of each of a thread's buffers.
 
 template <typename Items>
 nb::bytes bytes_of(const Items& items) {
@@ -86,7 +85,7 @@ class PageScreener {
                 } catch (const Declined&) {
                 }
             }
-            workspace.release_above(kKeptBytes);
+            workspace.trim();
         }
         nb::list suspects;
         for (const auto& [column, feature] : with_suspects)

@@ -39,6 +39,13 @@ void each_run(Bytes input, int width, int64_t count, Repeated repeated, Packed p
     }
 }
 
+// Whether a flat page's definition levels are one run of 1, as writers give them where no value is null.
+inline bool has_no_nulls(Bytes levels, int64_t count) {
+    bool are_ones = false;
+    const auto repeated = [&](int64_t, uint32_t level) { are_ones = level == 1; };
+    return take_run(levels, 1, count, repeated, [](int64_t, const uint8_t*) {}) == count && are_ones;
+}
+
 // Unpacks numbers of one width, eight at a time. Both sides must have a Buffer's slack.
 class Unpacker {
   public:

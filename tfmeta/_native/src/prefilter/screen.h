@@ -63,13 +63,6 @@ class Screener {
     int64_t feature_count_ = 0;
 };
 
-template <typename T>
-T load(const void* values, int64_t slot = 0) {
-    T value;
-    std::memcpy(&value, static_cast<const char*>(values) + slot * static_cast<int64_t>(sizeof(T)), sizeof(T));
-    return value;
-}
-
 // Calls `note(slot)` in order for each value that is bad, until it returns false. The values need not be aligned.
 template <typename T, typename Test, typename Note>
 bool each_bad(const void* values, int64_t first, int64_t last, Test is_bad, Note note) {

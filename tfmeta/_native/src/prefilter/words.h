@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/bits.h"
 #include "common/large_pages.h"
 #include "prefilter/form.h"
 
@@ -21,9 +22,7 @@ class WordSet {
         if (words.size() >> 30) throw std::length_error("there are too many words for one table");
         resize_in_large_pages(slots_, 16 + (words.size() < 4096 ? 8 * words.size() : 5 * words.size() / 2));
         for (size_t index = 0; index < words.size(); ++index) {
-#if defined(__GNUC__)
-            if (index + kAhead < words.size()) __builtin_prefetch(&slots_[key_of(words[index + kAhead]).home]);
-#endif
+            if (index + kAhead < words.size()) TFMETA_PREFETCH(&slots_[key_of(words[index + kAhead]).home]);
             const std::string_view word = words[index];
             const Key key = key_of(word);
             Slot& slot = slots_[find(word, key)];
@@ -53,16 +52,12 @@ class WordSet {
             const int64_t count = std::min(kRun, stop - start);
             for (int64_t i = 0; i < count; ++i) {
                 keys[i] = key_of(word_at(start + i));
-#if defined(__GNUC__)
-                __builtin_prefetch(&slots_[keys[i].home]);
-#endif
+                TFMETA_PREFETCH(&slots_[keys[i].home]);
             }
-#if defined(__GNUC__)
             for (int64_t i = 0; text_.size() > kCachedText && i < count; ++i) {
                 const uint64_t place = slots_[keys[i].home].tail - kLong;
-                if (place < text_.size()) __builtin_prefetch(text_.data() + place);
+                if (place < text_.size()) TFMETA_PREFETCH(text_.data() + place);
             }
-#endif
             for (int64_t i = 0; i < count; ++i)
                 if (!visit(start + i, slots_[find(word_at(start + i), keys[i])].tail != kFree)) return false;
         }
@@ -84,13 +79,6 @@ class WordSet {
     struct Key {
         uint64_t head, tail, home;
     };
-
-    template <typename Word>
-    static uint64_t load(const char* at) {
-        Word word;
-        std::memcpy(&word, at, sizeof word);
-        return word;
-    }
 
     static uint64_t mix(uint64_t hash, uint64_t word) {
         hash = (hash ^ word) * 0x9E3779B97F4A7C15;

@@ -1,6 +1,7 @@
 """Structs and lists are screened in Parquet's pages and in memory, which must not change a word of the report."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pyarrow as pa
@@ -125,3 +126,18 @@ def test_a_field_is_not_taken_for_one_whose_name_ends_at_its_zero_byte(path):
     table = pa.table({"s": [{"a\0b": 1}]})
     for data in (table, put(path, table)):
         assert [anomaly.type for anomaly in tfmeta.validate(data, schema).anomalies] == ["SCHEMA_NEW_COLUMN"]
+
+
+def test_the_fields_of_a_wide_struct_share_the_room_for_suspects(path):
+    rows, names = 600_000, [f"f{number}" for number in range(50)]
+    values = pa.array(np.where(np.arange(rows) % 10, 0, 100))
+    put(path, pa.table({"s": pa.StructArray.from_arrays([values] * len(names), names)}))
+    fields = " ".join(f'feature {{ name: "{name}" type: INT int_domain {{ max: 99 }} }}' for name in names)
+    schema = schema_of(f'feature {{ name: "s" type: STRUCT struct_domain {{ {fields} }} }}')
+    tracemalloc.start()
+    try:
+        report, (_, peak) = tfmeta.validate(path, schema), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert [anomaly.count for anomaly in report.anomalies] == [rows // 10] * len(names)
+    assert peak < 30 << 20  # All suspects at once would take over 50 MB.

@@ -48,6 +48,7 @@ class PagePrefilter(RowGroupReader):
     def __init__(self, opened: RowGroupReader, pages: PageScreener, times: Mapping[FeaturePath, ColumnType]) -> None:
         self._times = times
         self.footer, self.source, self._pages = opened.footer, opened.source, pages
+        self._leaf_count = sum(len(self.footer.layout.spans[position]) for position in pages.columns)
 
     @classmethod
     def opened(cls, screens: PageScreens, features: Features, file: InputFile, request: ReadRequest) -> RowGroupReader:
@@ -123,7 +124,7 @@ class PagePrefilter(RowGroupReader):
 
     def _screen(self, stretch: Sequence[Group], columns: Sequence[int]) -> ClearedPages:
         share = sum(group.rows for group in stretch) // _ROWS_FOR_EACH_SUSPECT
-        room = max(min(share, _SUSPECTS_IN_ALL // len(self._pages.columns)), _FEW_SUSPECTS)
+        room = max(min(share, _SUSPECTS_IN_ALL // self._leaf_count), _FEW_SUSPECTS)
         return self._pages.sift([(group.index, group.rows) for group in stretch], columns, room)
 
     def _blocks_after(self, stretch: Sequence[Group], screened: Sequence[ClearedPages]) -> Iterator[Block]:

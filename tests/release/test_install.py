@@ -92,5 +92,5 @@ def test_an_extra_is_enough_by_itself(extra, distributions, tmp_path):
 
 
 def test_all_extras_from_a_git_url(tmp_path):
-    requirement = f"tfmeta[{','.join(EXTRAS)}] @ git+{PROJECT.as_uri()}"
+    requirement = f"tfmeta[{','.join(EXTRAS)}] @ git+file://localhost{PROJECT}"  # An older pip wants the host.
     use_extras(environment(tmp_path, requirement, TORCH), tmp_path, *EXTRAS)

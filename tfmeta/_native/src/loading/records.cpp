@@ -74,7 +74,8 @@ void pack_records(Rows<uint8_t> records, const std::vector<Rows<const uint8_t>>&
     }
 }
 
-void gather_records(Rows<const uint8_t> records, Vector<const int64_t> places, const std::vector<Rows<uint8_t>>& fields) {
+void gather_records(Rows<const uint8_t> records, Vector<const int64_t> places,
+                    const std::vector<Rows<uint8_t>>& fields) {
     const size_t rows = places.size(), record_width = records.shape(1);
     const int64_t* place = places.data();
     check_fields(fields, rows, record_width);

@@ -94,9 +94,13 @@ bool sparse_dense_add(Indices indices, Values values, Integers shape, Values den
         using T = decltype(zero);
         nb::gil_scoped_release released;
         return with_rank(shape.size(), [&](auto rank) {
-            const Sum<T, decltype(rank)> sum{
-                indices.data(), static_cast<const T*>(values.data()), values.size(),              shape.data(),
-                rank,           static_cast<const T*>(dense.data()),  static_cast<T*>(out.data())};
+            const Sum<T, decltype(rank)> sum{indices.data(),
+                                             static_cast<const T*>(values.data()),
+                                             values.size(),
+                                             shape.data(),
+                                             rank,
+                                             static_cast<const T*>(dense.data()),
+                                             static_cast<T*>(out.data())};
             return add_all(sum, dense.size(), threads);
         });
     });

@@ -1,7 +1,6 @@
 // The pages of a chunk, one at a time: read, checked against their checksums, and decompressed.
 #pragma once
 
-
 #include "parquet/footer.h"
 
 namespace tfmeta::parquet {

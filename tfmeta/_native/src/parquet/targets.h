@@ -12,8 +12,8 @@ namespace tfmeta::parquet {
 // One of the features on the way to a leaf: the column itself, and then a field of each struct.
 struct Tier {
     const Screen* screen = nullptr;
-    size_t number = 0;  // Among all the features of the column.
-    int64_t field = 0;  // Its place in the struct above.
+    size_t number = 0;   // Among all the features of the column.
+    int64_t field = 0;   // Its place in the struct above.
     int repetition = 0;  // The highest level that starts an entry.
     // The least definition levels at which Arrow has a slot for an entry, the struct above is not null, the entry is
     // not null, it holds an item, and that is not null. An entry that is no list is its own item.

@@ -1,7 +1,7 @@
 #include "parquet/values.h"
 
-#include "parquet/runs.h"
 #include "common/utf8.h"
+#include "parquet/runs.h"
 
 namespace tfmeta::parquet {
 namespace {

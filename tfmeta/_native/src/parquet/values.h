@@ -75,7 +75,7 @@ class ValueScreen {
     const uint8_t* numbers_ = nullptr;
     std::vector<std::string_view> words_;
     std::vector<const uint8_t*> string_runs_;  // Where each run of the last plain strings starts.
-    std::optional<RecentWords> recent_;  // There once a long plain page has strings to look up.
+    std::optional<RecentWords> recent_;        // There once a long plain page has strings to look up.
     std::vector<Hit> hits_;
     int64_t room_ = 0;
 };

@@ -146,10 +146,7 @@ void bind_screen(nb::module_& module) {
         .def_static("of_array", &words_of_array)
         .def_static("of_form", &words_of_form)
         .def("mark_members", &mark_members);
-    nb::class_<Screener>(module, "Screener")
-        .def(nb::init<>())
-        .def("add", &Screener::add)
-        .def("sift", &sift);
+    nb::class_<Screener>(module, "Screener").def(nb::init<>()).def("add", &Screener::add).def("sift", &sift);
 }
 
 }  // namespace tfmeta

@@ -33,7 +33,7 @@ struct Screen {
     const WordSet* words;
     std::map<std::string, const Screen*, std::less<>> fields = {};  // Of a struct.
     bool allows_null_items = true;                                  // Only Parquet's pages are held to this.
-    bool needs_a_value = false;  // Rows that are null throughout are not cleared.
+    bool needs_a_value = false;                                     // Rows that are null throughout are not cleared.
 
     const Screen* field(std::string_view name) const {
         const auto found = fields.find(name);

@@ -14,8 +14,7 @@ namespace {
 
 // An array's base. numpy asks it for a writable buffer before it lets `setflags` make the array writable.
 struct Owner {
-    PyObject_HEAD
-    void* block;
+    PyObject_HEAD void* block;
     Py_ssize_t size;
 };
 

@@ -140,8 +140,8 @@ class PlainConverter {
     }
 
   private:
-    std::vector<std::optional<Layout>> lay_out_all(nb::handle schema_capsule, nb::handle array_capsule,
-                                                   Purpose purpose, size_t threads) const {
+    std::vector<std::optional<Layout>> lay_out_all(nb::handle schema_capsule, nb::handle array_capsule, Purpose purpose,
+                                                   size_t threads) const {
         const auto& schema = unwrap<ArrowSchema>(schema_capsule, "arrow_schema");
         const auto& batch = unwrap<ArrowArray>(array_capsule, "arrow_array");
         const Columns columns = columns_of(schema, batch);

@@ -81,10 +81,9 @@ class Chunk {
         uint8_t* const flags = rooms_.values_.for_items(count_);
         for (int64_t at = 0; at < count_; ++at) flags[at] = bit_at(leaf_.buffers[1], leaf_.offset + levels_.slots[at]);
         statistics.extremes = extremes_of(flags, count_);
-        put_pages([](int64_t first, int64_t stop) { return room_for_runs(stop - first, 1); },
-                  [=](int64_t first, int64_t stop, uint8_t* out) {
-                      return put_packed(flags + first, stop - first, 1, out);
-                  });
+        put_pages(
+            [](int64_t first, int64_t stop) { return room_for_runs(stop - first, 1); },
+            [=](int64_t first, int64_t stop, uint8_t* out) { return put_packed(flags + first, stop - first, 1, out); });
         return true;
     }
 

@@ -64,6 +64,15 @@ def test_an_unreadable_cell_never_takes_the_default_even_in_a_deprecated_feature
         list(tfmeta.materialize(data, schema))
 
 
+def test_skipping_rows_of_short_string_views():
+    """Before pyarrow 25, what is left of them has a null buffer, which Arrow's C interface crashes on."""
+    words = pa.table({"x": pa.array([["a"], ["no"], ["b"]], pa.large_list(pa.string_view()))})
+    schema = schema_of('feature { name: "x" type: BYTES string_domain { value: ["a", "b"] } }')
+    with pytest.warns(tfmeta.Notice, match="skipped 1"):
+        (batch,) = tfmeta.materialize(words, schema, on_invalid="skip")
+    assert batch["x"].values.tolist() == [b"a", b"b"]
+
+
 def test_tolerated_faults_do_not_stop_it():
     schema = schema_of(
         """feature { name: "x" type: BYTES presence { min_fraction: 0.5 } string_domain { value: "a" }

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tfmeta._native import core
+from tfmeta._native.exporting import exported
 
 IS_AVAILABLE = core is not None
 
@@ -44,7 +45,9 @@ class RowEncoder:
         def take_at(is_dictionary: bool, count: int, address: int, size: int) -> None:
             take(is_dictionary, count, pa.foreign_buffer(address, size))
 
-        found = None if self._native is None else self._native.encode(*array.__arrow_c_array__(), *leaf, take_at)
+        if self._native is None or (capsules := exported(array)) is None:
+            return None
+        found = self._native.encode(*capsules, *leaf, take_at)
         return None if found is None else Statistics(*found)
 
 

@@ -10,7 +10,7 @@ _MAY_LACK_BUFFERS = pa.cpp_version_info.major < 25
 
 def exported(data: pa.RecordBatch | pa.Array) -> tuple[Any, Any] | None:
     """The capsules of its schema and array. None if Arrow cannot export it, as with one extension over another."""
-    if _MAY_LACK_BUFFERS and _lacks_a_buffer(data.to_struct_array() if isinstance(data, pa.RecordBatch) else data):
+    if _MAY_LACK_BUFFERS and lacks_a_buffer(data.to_struct_array() if isinstance(data, pa.RecordBatch) else data):
         return None
     try:
         capsules: tuple[Any, Any] = data.__arrow_c_array__()
@@ -19,13 +19,13 @@ def exported(data: pa.RecordBatch | pa.Array) -> tuple[Any, Any] | None:
     return capsules
 
 
-def _lacks_a_buffer(array: pa.Array) -> bool:
+def lacks_a_buffer(array: pa.Array) -> bool:
     if isinstance(array, pa.StringViewArray | pa.BinaryViewArray):
         return any(buffer is None for buffer in array.buffers()[2:])
     if isinstance(array, pa.ExtensionArray):
-        return _lacks_a_buffer(array.storage)
+        return lacks_a_buffer(array.storage)
     if "_view" not in str(array.type):
         return False
     if isinstance(array, pa.StructArray | pa.UnionArray):
-        return any(_lacks_a_buffer(array.field(place)) for place in range(array.type.num_fields))
-    return _lacks_a_buffer(array.dictionary if isinstance(array, pa.DictionaryArray) else array.values)
+        return any(lacks_a_buffer(array.field(place)) for place in range(array.type.num_fields))
+    return lacks_a_buffer(array.dictionary if isinstance(array, pa.DictionaryArray) else array.values)

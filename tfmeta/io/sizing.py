@@ -77,11 +77,11 @@ def _measured(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatc
         yield batch, round(row_size * rows)
 
 
-def size_of(batch: pa.RecordBatch) -> int:
+def size_of(data: pa.RecordBatch | pa.Array | pa.ChunkedArray) -> int:
     try:
-        return int(batch.nbytes)
+        return int(data.nbytes)
     except (pa.ArrowTypeError, pa.ArrowNotImplementedError):  # Older versions cannot measure views.
-        return int(batch.get_total_buffer_size())
+        return int(data.get_total_buffer_size())
 
 
 def joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:

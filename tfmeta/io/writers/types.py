@@ -72,6 +72,8 @@ def as_parquet_stores(arrow_type: pa.DataType) -> pa.DataType:
         if pa.types.is_decimal(leaf) and not 0 <= leaf.scale <= leaf.precision:
             digits = min(max(leaf.precision - min(leaf.scale, 0), leaf.scale), _DECIMAL256_DIGITS)
             return (pa.decimal128 if digits <= _DECIMAL128_DIGITS else pa.decimal256)(digits, max(leaf.scale, 0))
+        if pa.types.is_decimal(leaf) and leaf.bit_width < 128 and pa.cpp_version_info.major < 22:
+            return pa.decimal128(leaf.precision, leaf.scale)  # Its writer knows no narrower ones.
         if pa.types.is_timestamp(leaf) and leaf.unit == "s":
             return pa.timestamp("ms", leaf.tz)
         if leaf == pa.time32("s"):

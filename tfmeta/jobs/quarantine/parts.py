@@ -13,6 +13,7 @@ from tfmeta.columns.strings import is_utf8
 from tfmeta.io.batch import Batch, ParseFailure
 from tfmeta.io.byte_pieces import Unwritable, choose, join, large, texts
 from tfmeta.io.request import Expected
+from tfmeta.io.sizing import size_of
 from tfmeta.io.sources.partitions import is_partition
 from tfmeta.io.subsets import rows_at
 from tfmeta.io.unify import item_type
@@ -48,7 +49,7 @@ class OutputPart(NamedTuple):
 
     @property
     def size(self) -> int:
-        return int(self.body.nbytes + self.notes.nbytes)
+        return size_of(self.body) + size_of(self.notes)
 
     def packed(self) -> pa.Buffer:
         names = [*self.body.schema.names, *NOTES.names]

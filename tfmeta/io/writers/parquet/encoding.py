@@ -12,6 +12,7 @@ from tfmeta.columns.buffers import validity
 from tfmeta.columns.layouts import taken
 from tfmeta.columns.types import PLAIN_TEXT
 from tfmeta.io.byte_pieces import Unwritable
+from tfmeta.io.sizing import size_of
 from tfmeta.io.writers.parquet.pages import LeafColumn, leaf_columns, native_chunk
 from tfmeta.io.writers.parquet.row_groups import Chunk, RowGroup, footer_of, only_row_group
 from tfmeta.io.writers.types import as_parquet_stores, fitted, holds, plain_type, retyped, without_size_zero
@@ -96,7 +97,7 @@ def _is_left_to_arrow(arrow_type: pa.DataType) -> bool:
 def _joined_chunk(encoder: RowEncoder, column: pa.ChunkedArray, leaf: LeafColumn) -> Chunk | None:
     if column.num_chunks == 1:
         return native_chunk(encoder, column.chunk(0), leaf)
-    return native_chunk(encoder, column.combine_chunks(), leaf) if column.nbytes < _MOST_JOINED_BYTES else None
+    return native_chunk(encoder, column.combine_chunks(), leaf) if size_of(column) < _MOST_JOINED_BYTES else None
 
 
 def _as_file(table: pa.Table, **options: Any) -> pa.Buffer:
@@ -122,7 +123,7 @@ def _column(arrays: list[pa.Array], field: pa.Field) -> pa.ChunkedArray:
 def _has_few_words(array: pa.Array, word_type: pa.DataType) -> bool:
     if not isinstance(array, pa.DictionaryArray) or array.null_count == len(array):
         return False
-    return bool(array.type.value_type == word_type and array.dictionary.nbytes <= _DICTIONARY_BYTES)
+    return bool(array.type.value_type == word_type and size_of(array.dictionary) <= _DICTIONARY_BYTES)
 
 
 def _without_unused_words(array: pa.DictionaryArray) -> pa.DictionaryArray:

@@ -4,6 +4,7 @@ from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
+from tfmeta.io.sizing import size_of
 from tfmeta.io.writers.parquet.encoding import RowGroupEncoder
 from tfmeta.io.writers.parquet.row_groups import MAGIC, RowGroup, file_ending
 
@@ -44,7 +45,7 @@ class ParquetSink:
             return
         self._waiting.append(encoded)
         self._waiting_rows += encoded.num_rows
-        self._waiting_bytes += encoded.nbytes
+        self._waiting_bytes += size_of(encoded)
         if fills_a_row_group(self._waiting_rows, self._waiting_bytes):
             self._flush()
 

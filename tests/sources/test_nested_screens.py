@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tfmeta
@@ -39,6 +39,7 @@ def test_a_files_report_is_that_of_all_its_rows(path, seed):
 
 
 @given(seeds)
+@example(seed=4710079)  # With pyarrow 21's bytes, a struct loses all its fields.
 def test_damage_is_refused_or_read_as_arrow_does(path, seed):
     chance = random.Random(seed)
     schema, content = random_file(chance, 30)

@@ -63,6 +63,8 @@ def written(path, text):
 @pytest.mark.parametrize("name", STORED)
 def test_a_stored_type_fits_one_logical_type(name, tmp_path):
     array, fitting = STORED[name]
+    if name == "decimal32" and pa.cpp_version_info.major < 22:
+        pytest.skip("this pyarrow cannot write the type to Parquet")
     flat, lists = pa.table({"x": array}), pa.table({"x": pa.ListArray.from_arrays([0, 1], array)})
     pq.write_table(flat, tmp_path / "a.parquet")
     for text in (TIMESTAMP, LOCAL, DATE, BOOLEAN, DECIMAL, STRING):

@@ -140,7 +140,7 @@ def taken(array: pa.Array | pa.ChunkedArray, rows: Indices) -> pa.Array | pa.Chu
         return array.take(to_arrow(rows))
     except pa.ArrowNotImplementedError:
         if not _defies_casts(array.type):
-            return _without_null_buffers(takeable(array).take(to_arrow(rows)).cast(array.type))
+            return without_null_buffers(takeable(array).take(to_arrow(rows)).cast(array.type))
     stretches = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1)
     pieces = [array.slice(int(stretch[0]) if len(stretch) else 0, len(stretch)) for stretch in stretches]
     if isinstance(array, pa.ChunkedArray):
@@ -148,22 +148,22 @@ def taken(array: pa.Array | pa.ChunkedArray, rows: Indices) -> pa.Array | pa.Chu
     return pa.concat_arrays(pieces)
 
 
-def _without_null_buffers(cast: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def without_null_buffers(cast: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """The result of a cast to views. Before pyarrow 25 it may have a null data buffer, on which Arrow crashes."""
     if isinstance(cast, pa.ChunkedArray):
-        return pa.chunked_array(map(_without_null_buffers, cast.chunks), cast.type)
+        return pa.chunked_array(map(without_null_buffers, cast.chunks), cast.type)
     if not lacks_a_buffer(cast):
         return cast
     if isinstance(cast, pa.DictionaryArray):
         return pa.DictionaryArray.from_arrays(
-            cast.indices, _without_null_buffers(cast.dictionary), ordered=cast.type.ordered
+            cast.indices, without_null_buffers(cast.dictionary), ordered=cast.type.ordered
         )
     if isinstance(cast, pa.StructArray):
         children = [cast.field(place) for place in range(cast.type.num_fields)]
     else:
         children = [cast.values] if cast.type.num_fields else []
     buffers = cast.buffers()[: cast.type.num_buffers]  # Views that need no data buffer are left with none.
-    mended = list(map(_without_null_buffers, children))
+    mended = list(map(without_null_buffers, children))
     return pa.Array.from_buffers(cast.type, len(cast), buffers, cast.null_count, cast.offset, mended)
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tfmeta.columns import to_arrow, to_mask, to_numpy
 from tfmeta.columns.buffers import splits_of
-from tfmeta.columns.layouts import fields_of, row_major, takeable
+from tfmeta.columns.layouts import fields_of, row_major, takeable, without_null_buffers
 from tfmeta.columns.types import logical_shape
 from tfmeta.io.unify import common_flat, item_type, logical_order
 
@@ -77,7 +77,8 @@ def _opened(array: pa.Array) -> tuple[Any, pa.Array]:
     if (item := item_type(array.type)) is None:
         return to_mask(array.is_valid()).astype(np.int64), takeable(array).drop_null()
     if isinstance(array.type, pa.MapType):
-        array = array.view(pa.list_(item))
+        # An older Arrow's `view` loses the children of an extension type.
+        array = pa.Array.from_buffers(pa.list_(item), len(array), array.buffers()[:2], -1, array.offset, [array.values])
     return to_numpy(array.value_lengths()) * to_mask(array.is_valid()), array.flatten()
 
 
@@ -85,7 +86,7 @@ def _cast(array: pa.Array, target: pa.DataType) -> pa.Array:
     """Arrow would also spell numbers out, parse strings and round floats."""
     if common_flat(array.type, target) is None:
         raise pa.ArrowInvalid("they are different kinds of value")
-    cast = array.cast(target)
+    cast = without_null_buffers(array.cast(target))
     if pa.types.is_floating(target) or pa.types.is_boolean(target):
         before, after = to_numpy(array), to_numpy(cast)
         if ((before != after) & (before == before) & to_mask(array.is_valid())).any():

@@ -45,6 +45,7 @@ def _with_words(array: pa.Array) -> pa.Array:
     if isinstance(array, pa.DictionaryArray):
         return pa.DictionaryArray.from_arrays(array.indices, strings_of([""]).cast(own.value_type), ordered=own.ordered)
     if isinstance(array, pa.StructArray):
-        return pa.StructArray.from_arrays(children, fields=list(own), mask=array.is_null())
+        nulls = array.is_null() if array.null_count else None  # An older Arrow aborts if a map's entries have a mask.
+        return pa.StructArray.from_arrays(children, fields=list(own), mask=nulls)
     buffers = array.buffers()[: own.num_buffers]
     return pa.Array.from_buffers(own, len(array), buffers, offset=array.offset, children=children)

@@ -142,6 +142,8 @@ def _by_arrow(
         reader = reader or _reader(footer, source, group)
         try:
             for data in reader.iter_batches(rows, [group.index], footer.layout.leaves, threads):
+                if data.num_columns < len(footer.layout.names):
+                    _refuse_empty_structs(footer)
                 yield Piece(group.first_row + done, mended(data, footer.layout.with_fillers), footer.layout.to_check)
                 done += data.num_rows
                 if group.may_swell:
@@ -156,6 +158,15 @@ def _by_arrow(
 def _next_step(last: pa.RecordBatch) -> int:
     fitting = last.num_rows * sizing.batch_bytes(last.num_columns) // max(last.get_total_buffer_size(), 1)
     return int(max(1, min(fitting, 4 * last.num_rows, _LONGEST_STEP)))
+
+
+def _refuse_empty_structs(footer: Footer) -> None:
+    """Arrow leaves such a column out of its batches."""
+    for name, leaves in zip(footer.layout.names, footer.layout.spans, strict=True):
+        if not leaves:
+            raise ReadError(
+                f"{footer.file.name}: column {name!r} is a struct with no fields; write the file without it"
+            )
 
 
 def _refuse_wide_deltas(footer: Footer, group: Group, error: OSError) -> None:
